@@ -1,0 +1,48 @@
+"""How a user's mistake travels from where it is found to where it is shown."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+MAX_SHOWN = 100
+
+
+@dataclass(frozen=True)
+class Problem:
+    place: str  # "ratings.csv, line 12, rating"; empty when no file is at fault
+    message: str  # the cause, then the way out
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}" if self.place else self.message
+
+
+class InputError(Exception):
+    """A mistake in what the user gave us. Commands print it without a traceback."""
+
+    def __init__(self, *problems: Problem | str) -> None:
+        self.problems = tuple(Problem("", p) if isinstance(p, str) else p for p in problems)
+        super().__init__(*self.problems)
+
+    def __str__(self) -> str:
+        if len(self.problems) == 1:
+            return str(self.problems[0])
+        lines = [f"{len(self.problems)} problems:"]
+        lines += [f"  {problem}" for problem in self.problems[:MAX_SHOWN]]
+        if len(self.problems) > MAX_SHOWN:
+            lines.append(f"  … and {len(self.problems) - MAX_SHOWN} more")
+        return "\n".join(lines)
+
+
+def raise_problems(problems: Sequence[Problem]) -> None:
+    if problems:
+        raise InputError(*problems)
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence, with its leading space, that names the nearest choice; empty if none is near."""
+    nearest = get_close_matches(word.lower(), list(choices), n=1, cutoff=0.6)
+    return f" Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def counted(number: int, singular: str, plural: str = "") -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"

@@ -1,0 +1,99 @@
+"""Django's settings. Loading them writes nothing, so commands on files leave no home folder."""
+
+import os
+from pathlib import Path
+
+from django.utils.functional import SimpleLazyObject
+
+from studyapp import environment
+
+environment.load_env_file()
+
+_package = Path(__file__).resolve().parent
+# A wheel carries templates, static and fixtures inside the package; a checkout has them beside it.
+BUNDLED = _package / "_bundled" if (_package / "_bundled").is_dir() else _package.parent
+HOME = Path(os.environ.get("STUDYAPP_HOME") or "studyapp-data").expanduser().resolve()
+
+DEBUG = os.environ.get("STUDYAPP_DEBUG", "").lower() in ("1", "true", "yes")
+SECRET_KEY = SimpleLazyObject(lambda: environment.secret_key(HOME))
+DATABASES = {"default": environment.database(HOME)}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+_url = environment.public_url()
+PUBLIC_URL = _url.geturl() if _url else ""
+PATH_PREFIX = _url.path if _url else ""
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if _url and _url.hostname:
+    ALLOWED_HOSTS.append(f"[{_url.hostname}]" if ":" in _url.hostname else _url.hostname)
+    CSRF_TRUSTED_ORIGINS = [f"{_url.scheme}://{_url.netloc.lower()}"]
+FORCE_SCRIPT_NAME = PATH_PREFIX or None
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PATH_PREFIX}/"
+SESSION_COOKIE_NAME = "studyapp_session"
+CSRF_COOKIE_NAME = "studyapp_csrf"
+
+INSTALLED_APPS = [
+    "studyapp",
+    "analysis",
+    "annotation",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "studyapp.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [BUNDLED / "templates"],
+        "OPTIONS": {"context_processors": ["django.contrib.auth.context_processors.auth"]},
+    }
+]
+LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
+LOGIN_REDIRECT_URL = "console"
+
+STATIC_ROOT = BUNDLED / "static"
+STATIC_URL = f"{PATH_PREFIX}/static/"
+WHITENOISE_STATIC_PREFIX = "/static/"
+# Names carry no hash, so browsers must ask again or an upgrade would mix old and new modules.
+WHITENOISE_MAX_AGE = 0
+WHITENOISE_ALLOW_ALL_ORIGINS = False
+MEDIA_ROOT = HOME / "files"
+
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'none'"],
+        "script-src": ["'self'"],
+        "style-src": ["'self'"],
+        "img-src": ["'self'", "blob:"],
+        "connect-src": ["'self'"],
+        "form-action": ["'self'"],
+        "base-uri": ["'none'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
+DATA_UPLOAD_MAX_MEMORY_SIZE = 256 * 2**10
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [],
+    "DEFAULT_PERMISSION_CLASSES": [],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "UNAUTHENTICATED_USER": None,
+}
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "loggers": {"django": {"handlers": ["stderr"]}},
+}
