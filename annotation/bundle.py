@@ -1,0 +1,72 @@
+"""The export bundle: all that the analysis knows of a stored study."""
+
+import json
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from annotation.config import StudyConfig
+from annotation.errors import InputError, Problem
+from annotation.files import FileSet
+
+FORMAT = 1
+DESCRIPTION = "study.json"
+DATASET_FOLDER = "dataset"
+
+
+class ListDescription(BaseModel):
+    number: int
+    sample_ids: list[str]
+    group_ids: list[str]
+
+
+class Departure(BaseModel):
+    """Something that was done otherwise than the frozen plan says."""
+
+    at: str
+    text: str
+
+
+class MetricDescription(BaseModel):
+    higher_is_better: bool = True
+
+
+class StudyDescription(BaseModel):
+    """study.json. Beside it lie one CSV per export, metrics.csv and the dataset's files."""
+
+    format: Literal[1] = 1
+    version: str  # of studyapp
+    slug: str
+    state: str
+    simulated: bool
+    config: StudyConfig
+    opened_at: str | None  # None, like the fingerprint, for a study that was never opened
+    fingerprint: str | None
+    plan: dict[str, object] | None  # what the fingerprint is the SHA-256 of
+    dataset_source: str = ""  # a hub's name and revision, if that is where it came from
+    lists: list[ListDescription]
+    departures: list[Departure]
+    retired: dict[str, str]  # sample id or group id → the reason
+    metrics: dict[str, MetricDescription]
+
+
+def read_description(files: FileSet) -> StudyDescription:
+    place = files.place(DESCRIPTION)
+    if DESCRIPTION not in files:
+        message = f"has no {DESCRIPTION}, so it is not a bundle. `export bundle` writes one."
+        raise InputError(Problem(files.origin, message))
+    try:
+        fields = json.loads(files.read(DESCRIPTION))
+    except (ValueError, RecursionError) as error:
+        raise InputError(Problem(place, "is not valid JSON. Export the bundle again.")) from error
+    found = fields.get("format") if isinstance(fields, dict) else None
+    if isinstance(found, int) and found > FORMAT:
+        message = f"has format {found}, and this studyapp reads up to {FORMAT}. Upgrade studyapp."
+        raise InputError(Problem(place, message))
+    try:
+        return StudyDescription.model_validate(fields)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        message = f"{first['msg']}. Export the bundle again."
+        raise InputError(Problem(f"{place}, {field}", message)) from error

@@ -1,0 +1,22 @@
+"""The study file: what it may hold, and reading it."""
+
+from annotation.config.read import parse_config, read_config
+from annotation.config.schema import (
+    AnalysisPlan,
+    ListRules,
+    PanelSettings,
+    ProfileQuestion,
+    QualityRules,
+    StudyConfig,
+)
+
+__all__ = [
+    "AnalysisPlan",
+    "ListRules",
+    "PanelSettings",
+    "ProfileQuestion",
+    "QualityRules",
+    "StudyConfig",
+    "parse_config",
+    "read_config",
+]

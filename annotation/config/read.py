@@ -1,0 +1,108 @@
+"""Reading study.toml, with messages that name the line and the key."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from annotation.config.schema import StudyConfig
+from annotation.errors import InputError, Problem, did_you_mean
+from annotation.files import read_file
+from annotation.tables.text import decode_text, json_flaw
+
+MAX_BYTES = 2**20
+
+PLAIN_WORDS = {
+    "missing": "is required",
+    "int_type": "must be a whole number, without quotes",
+    "float_type": "must be a number, without quotes",
+    "bool_type": "must be true or false, without quotes",
+    "string_type": "must be text in quotes",
+    "string_too_short": "must not be empty",
+    "tuple_type": "must be a list: values in [square brackets], or tables under [[double ones]]",
+    "model_type": "must be a table: a [heading] with keys under it",
+}
+
+
+def read_config(path: Path, base: StudyConfig | None = None) -> StudyConfig:
+    return parse_config(read_file(path), str(path), base)
+
+
+def parse_config(content: bytes, origin: str, base: StudyConfig | None = None) -> StudyConfig:
+    """Keys that the file leaves out keep their value in `base`, or else their default."""
+    if len(content) > MAX_BYTES:
+        raise InputError(Problem(origin, "is over the limit of 1 MB for a study file."))
+    text, _ = decode_text(content, origin)
+    text = re.sub(r"\r\n?", "\n", text)
+    try:
+        settings = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = ' Use straight quotes (") around text.' if re.search("= *[“„‘]", text) else ""
+        raise InputError(Problem(origin, f"is not valid TOML: {error}.{hint}")) from error
+    if flaw := json_flaw(settings):
+        raise InputError(Problem(origin, flaw))
+    return changed_config(base or StudyConfig(), settings, origin, text)
+
+
+def changed_config(
+    base: StudyConfig, changes: Mapping[str, Any], origin: str, text: str = ""
+) -> StudyConfig:
+    settings = base.model_dump()
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(settings.get(key), dict)
+        settings[key] = settings[key] | value if both_tables else value
+    try:
+        return StudyConfig.model_validate(settings)
+    except ValidationError as error:
+        problems = [_problem(details, origin, text) for details in error.errors()]
+        raise InputError(*problems) from error
+
+
+def _problem(details: ErrorDetails, origin: str, text: str) -> Problem:
+    path = details["loc"]
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+    line = _line_of(path, text)
+    place = ", ".join(filter(None, [origin, f"line {line}" if line else "", key]))
+    if details["type"] == "extra_forbidden":
+        return Problem(place, f"is not a setting.{_nearest_key(path)}")
+    said = re.sub(r"^Value error, |^(Input|String|Tuple) ", "", details["msg"])
+    said = said.replace("should", "must").replace(" after validation", "")
+    return Problem(place, f"{PLAIN_WORDS.get(details['type'], said)}.")
+
+
+def _keys(model: type[BaseModel], table: str = "") -> Iterator[tuple[str, str]]:
+    for name, field in model.model_fields.items():
+        yield table, name
+        for inner in (field.annotation, *get_args(field.annotation)):
+            if isinstance(inner, type) and issubclass(inner, BaseModel):
+                yield from _keys(inner, name)
+
+
+def _nearest_key(path: tuple[int | str, ...]) -> str:
+    table, typo = str(path[0]) if len(path) > 1 else "", str(path[-1])
+    keys = list(_keys(StudyConfig))
+    if (home := next((owner for owner, name in keys if name == typo), None)) is not None:
+        return f" Move it under [{home}]." if home else " Move it above the first [heading]."
+    siblings = [name for owner, name in keys if owner == table]
+    return (
+        did_you_mean(typo, siblings)
+        or did_you_mean(typo, [f"{owner}.{name}".lstrip(".") for owner, name in keys])
+        or f" The settings here are {', '.join(siblings)}."
+    )
+
+
+def _line_of(path: tuple[int | str, ...], text: str) -> int | None:
+    """tomllib keeps no positions, so follow the path's names down the text."""
+    position, found = 0, None
+    for part, following in zip(path, (*path[1:], None), strict=False):
+        if isinstance(part, str):
+            name = re.compile(rf"(?m)^[ \t\[]*{re.escape(part)}[ \t]*[=\].]")
+            matches = list(name.finditer(text, position))
+            if matches:
+                nth = following if isinstance(following, int) and following < len(matches) else 0
+                found = position = matches[nth].start()
+    return None if found is None else text.count("\n", 0, found) + 1

@@ -1,0 +1,147 @@
+"""Every key of study.toml, with its default and its limits."""
+
+from itertools import pairwise
+from typing import Annotated, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
+
+from annotation.config import wording
+from annotation.scale import Scale, plain_number
+
+
+def _web_address(url: str) -> str:
+    if url and (not url.startswith(("https://", "http://")) or len(url.split()) != 1):
+        raise ValueError("must be an address that starts with https://")
+    return url
+
+
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+OptionalLine = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
+Markdown = Annotated[str, StringConstraints(max_length=100_000)]
+Address = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_web_address)]
+Whole = Annotated[int, Field(strict=True, le=1_000_000)]
+Number = Annotated[float, Field(strict=True)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Questions(Section):
+    rating: Line = wording.RATING_QUESTION
+    image_ranking: Line = wording.IMAGE_RANKING_QUESTION
+    prompt_ranking: Line = wording.PROMPT_RANKING_QUESTION
+    marks: Line = wording.MARKS_QUESTION
+
+
+class ScaleSettings(Section):
+    labels: tuple[Line, ...] = Field(wording.SCALE_LABELS, min_length=2, max_length=11)
+    points: tuple[Number, ...] | None = None  # 1, 2, 3 … unless given
+
+    @model_validator(mode="after")
+    def _one_label_a_point(self) -> Self:
+        if self.points is not None and len(self.points) != len(self.labels):
+            raise ValueError(
+                f"has {len(self.points)} points and {len(self.labels)} labels. "
+                "Give one label for every point"
+            )
+        if any(a >= b for a, b in pairwise(self.points or ())):
+            raise ValueError("must list its points from the lowest to the highest")
+        return self
+
+
+class PracticeTrial(Section):
+    image: Line  # a path from the study file's folder
+    prompt: Line
+    feedback: OptionalLine = ""
+
+
+class ProfileQuestion(Section):
+    name: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+    question: Line
+    options: tuple[Line, ...] = Field((), max_length=300)  # free text when there are none
+    required: StrictBool = False
+
+
+class ListRules(Section):
+    size: Whole = Field(16, ge=1, le=1000)  # items, not counting checks
+    checks: Whole = Field(2, ge=0, le=100)
+    rankings: Whole = Field(5, ge=0, le=1000)
+    seed: Whole = Field(0, ge=0)
+
+
+class QualityRules(Section):
+    flags_to_exclude: Whole = Field(2, ge=1)
+    check_tolerance: Number = Field(2, gt=0, le=4)  # in points of a 1–5 scale
+    fast_ms: Whole = Field(1000, ge=0)
+    fast_share: Number = Field(0.25, gt=0, le=1)
+    exclude_same_rating: StrictBool = True
+    min_correlation: Number = Field(0.3, ge=-1, le=1)
+    correlation_is_flag: StrictBool = False
+
+
+class PanelSettings(Section):
+    name: Literal["prolific", "other"] = "prolific"
+    completion_code: Annotated[str, StringConstraints(pattern=r"^[\w.-]{0,64}$")] = ""
+    study_id: OptionalLine = ""  # Prolific's id of this study; other links are then refused
+    id_parameter: OptionalLine = ""
+    redirect_url: Address = ""
+    decline_url: Address = ""
+    required: StrictBool = False  # turn away arrivals whose link has no panel id
+    surplus: Number = Field(0.2, ge=0, le=10)  # as a share of the study's places
+
+    @model_validator(mode="after")
+    def _other_names_its_parameter(self) -> Self:
+        if (self.name == "other") != bool(self.id_parameter):
+            raise ValueError('needs name = "other" and id_parameter together, or neither')
+        return self
+
+
+class AnalysisPlan(Section):
+    margin: Annotated[Number, Field(gt=0)] | None = None  # an eighth of the scale unless given
+    min_ratings: Whole = Field(10, ge=2)
+    min_rankings: Whole = Field(5, ge=1)
+    model: Line | None = None
+
+
+class StudyConfig(Section):
+    title: Line = wording.TITLE
+    contact: OptionalLine = ""
+    consent: Markdown = Field(wording.CONSENT, min_length=1)
+    instructions: Markdown = wording.INSTRUCTIONS
+    debrief: Markdown = wording.DEBRIEF
+    annotators_per_list: Whole = Field(60, ge=1)
+    hold_minutes: Whole = Field(30, ge=1)
+    marks: StrictBool = False
+    rank_by: Literal["prompt"] | None = None
+    image_size: Whole = Field(1024, ge=64, le=4096)
+    questions: Questions = Questions()
+    scale: ScaleSettings = ScaleSettings()
+    practice: tuple[PracticeTrial, ...] = Field(
+        tuple(PracticeTrial(**trial) for trial in wording.PRACTICE), max_length=20
+    )
+    profile: tuple[ProfileQuestion, ...] = Field((), max_length=50)
+    lists: ListRules = ListRules()
+    quality: QualityRules = QualityRules()
+    panel: PanelSettings = PanelSettings()
+    analysis: AnalysisPlan = AnalysisPlan()
+
+    @model_validator(mode="after")
+    def _profile_names_differ(self) -> Self:
+        names = [question.name for question in self.profile]
+        if repeated := next((name for name in names if names.count(name) > 1), None):
+            raise ValueError(f"has two profile questions named '{repeated}'. Rename one")
+        return self
+
+    @property
+    def rating_scale(self) -> Scale:
+        points = self.scale.points or range(1, len(self.scale.labels) + 1)
+        return Scale(tuple(plain_number(point) for point in points))

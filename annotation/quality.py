@@ -1,0 +1,112 @@
+"""Judging annotators by their ratings. Stored studies and plain files go through the same rules."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from annotation.config import QualityRules
+from annotation.scale import Scale
+
+MIN_OTHERS = 5
+MIN_SHARED_STIMULI = 5
+ROUNDING = 1e-9
+
+
+class Rating(NamedTuple):
+    annotator: str
+    sample_id: str
+    value: float
+    rt_ms: float | None = None
+
+
+@dataclass(frozen=True)
+class Check:
+    hypothetical_score: float | None = None
+    control_type: str | None = None
+
+    def fails(self, rating: float, scale: Scale, rules: QualityRules) -> bool:
+        score = scale.to_five_points(rating)
+        if self.hypothetical_score is None:
+            # "Partly" is an honest answer to a wrong colour, but not to a missing subject.
+            return score >= (3 if self.control_type == "absent" else 4) - ROUNDING
+        miss = score - self.hypothetical_score
+        # A check that expects a high rating has no room above, so it is failed from below.
+        if self.hypothetical_score > 3:
+            miss = -miss
+        return miss >= rules.check_tolerance - ROUNDING
+
+
+@dataclass(frozen=True)
+class Verdict:
+    flags: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    failed_checks: int = 0
+    excluded: bool = False
+
+
+def judge_annotators(
+    ratings: Iterable[Rating], checks: Mapping[str, Check], scale: Scale, rules: QualityRules
+) -> dict[str, Verdict]:
+    """A verdict for everyone in `ratings`. `checks` holds the attention checks by sample id."""
+    by_annotator: dict[str, list[Rating]] = defaultdict(list)
+    totals: dict[str, float] = defaultdict(float)
+    counts: dict[str, int] = defaultdict(int)
+    for rating in ratings:
+        by_annotator[rating.annotator].append(rating)
+        totals[rating.sample_id] += rating.value
+        counts[rating.sample_id] += 1
+    verdicts = {}
+    for annotator, own in by_annotator.items():
+        beside_others = [
+            (r.value, (totals[r.sample_id] - r.value) / (counts[r.sample_id] - 1))
+            for r in own
+            if counts[r.sample_id] > MIN_OTHERS
+        ]
+        verdicts[annotator] = _judge(own, _correlation(beside_others), checks, scale, rules)
+    return verdicts
+
+
+def _judge(
+    own: Sequence[Rating],
+    correlation: float | None,
+    checks: Mapping[str, Check],
+    scale: Scale,
+    rules: QualityRules,
+) -> Verdict:
+    checked = sorted((r for r in own if r.sample_id in checks), key=lambda r: r.sample_id)
+    failed = [r for r in checked if checks[r.sample_id].fails(r.value, scale, rules)]
+    flags = [f"failed check {r.sample_id} (rated {r.value:g})" for r in failed]
+    warnings: list[str] = []
+
+    times = [r.rt_ms for r in own if r.rt_ms is not None]
+    fast = sum(time < rules.fast_ms for time in times)
+    if fast and fast >= rules.fast_share * len(times) - ROUNDING:
+        flags.append(f"{fast} of {len(times)} ratings under {rules.fast_ms / 1000:g} s")
+
+    # Without checks a list may hold only good matches, where one rating throughout is honest.
+    same = 0 < len(checked) < len(own) and len({r.value for r in own}) == 1
+    if same:
+        (flags if rules.exclude_same_rating else warnings).append(
+            f"the same rating ({own[0].value:g}) throughout"
+        )
+
+    if correlation is not None and correlation < rules.min_correlation:
+        (flags if rules.correlation_is_flag else warnings).append(
+            f"correlation {correlation:.2f} with the others"
+        )
+
+    excluded = len(flags) >= rules.flags_to_exclude or (same and rules.exclude_same_rating)
+    return Verdict(tuple(flags), tuple(warnings), len(failed), excluded)
+
+
+def _correlation(points: Sequence[tuple[float, float]]) -> float | None:
+    if len(points) < MIN_SHARED_STIMULI:
+        return None
+    mean_own, mean_others = (math.fsum(side) / len(points) for side in zip(*points, strict=True))
+    centred = [(own - mean_own, others - mean_others) for own, others in points]
+    spread = math.fsum(x * x for x, _ in centred) * math.fsum(y * y for _, y in centred)
+    if spread < ROUNDING**2:
+        return None
+    return math.fsum(x * y for x, y in centred) / math.sqrt(spread)

@@ -1,0 +1,7 @@
+"""The one tolerant table reader, and the writer whose files are safe to open in a spreadsheet."""
+
+from annotation.tables.read import parse_table, read_table
+from annotation.tables.table import Table, column_name
+from annotation.tables.write import write_csv, write_table
+
+__all__ = ["Table", "column_name", "parse_table", "read_table", "write_csv", "write_table"]

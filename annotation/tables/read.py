@@ -1,0 +1,189 @@
+"""Reading a table in any format. The content decides which, since extensions often lie."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from annotation.errors import InputError, Problem
+from annotation.files import MAX_FILE_BYTES, read_file
+from annotation.tables.formulas import unguard
+from annotation.tables.grid import (
+    HEADER_SEARCH_ROWS,
+    NumberedRow,
+    canonical_name,
+    header_fit,
+    table_from_grid,
+)
+from annotation.tables.table import Table
+from annotation.tables.text import decode_text, json_values
+
+MAX_CELL_CHARACTERS = 1_000_000
+SEPARATORS = ",;\t|"
+
+
+def read_table(path: Path, expected: Collection[str] = ()) -> Table:
+    return parse_table(read_file(path), str(path), expected)
+
+
+def parse_table(content: bytes, origin: str, expected: Collection[str] = ()) -> Table:
+    """`expected` holds the columns that the caller knows; they mark out the header."""
+    if content.startswith(b"PK\x03\x04"):
+        return _parse_workbook(content, origin, expected)
+    if content.startswith(b"PAR1"):
+        return _parse_parquet(content, origin, expected)
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(Problem(origin, "is an old or locked workbook. Save it as xlsx or CSV."))
+    text, notes = decode_text(content, origin)
+    if re.match(r'\s*(\[\s*)?(\{\s*["}]|\]\s*$)', text) or origin.endswith((".json", ".jsonl")):
+        table = _parse_json(text, origin, expected)
+    else:
+        table = _parse_delimited(text, origin, expected)
+    table.notes[:0] = notes
+    return table
+
+
+def load_pyarrow(origin: str) -> ModuleType:
+    try:
+        import pyarrow.parquet
+    except ImportError as error:
+        message = "Parquet needs pyarrow. Install it with: pip install pyarrow"
+        raise InputError(Problem(origin, message)) from error
+    return pyarrow
+
+
+def _parse_delimited(text: str, origin: str, expected: Collection[str]) -> Table:
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
+    start = text[:200_000]
+
+    def fit(separator: str) -> tuple[int, int]:
+        fits = [(0, 0)]
+        with suppress(csv.Error):
+            rows = csv.reader(io.StringIO(start, newline=""), delimiter=separator)
+            for cells in islice(filter(any, rows), HEADER_SEARCH_ROWS):
+                fits.append(header_fit(cells, expected))
+        return max(fits) if max(fits)[0] else fits[:2][-1]
+
+    separator = max(SEPARATORS, key=fit)
+    table = table_from_grid(_delimited_rows(text, separator, origin), origin, expected, "line")
+    if separator == ";" and any("," in (cell or "") for c in table.columns.values() for cell in c):
+        table.usual_mark = ","
+    return table
+
+
+def _delimited_rows(text: str, separator: str, origin: str) -> Iterator[NumberedRow]:
+    source = io.StringIO(text, newline="")
+    reader = csv.reader(source, delimiter=separator, skipinitialspace=True, strict=True)
+    guarded = "'" in text
+    line = 1
+    try:
+        for cells in reader:
+            yield line, [unguard(cell) for cell in cells] if guarded else cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        message = 'has a quote that does not end its cell. Close it, or write an inner one as "".'
+        if "field limit" in str(error):
+            message = f"has an unclosed quote, or a cell over {MAX_CELL_CHARACTERS:,} characters."
+        raise InputError(Problem(f"{origin}, line {line}", message)) from error
+
+
+def _parse_json(text: str, origin: str, expected: Collection[str]) -> Table:
+    values = list(json_values(text, origin))
+    if len(values) == 1 and (records := _records_within(values[0][1], expected)) is not None:
+        return _from_records(enumerate(records, 1), origin, expected, "record")
+    return _from_records(values, origin, expected, "line")
+
+
+def _records_within(value: Any, expected: Collection[str]) -> list[Any] | None:
+    """A JSON document's rows: a list, a list under some key, or pandas' column by column."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else None
+    parts = list(value.values())
+    if not any(canonical_name(key, expected) in expected for key in value):
+        lists = [part for part in parts if isinstance(part, list) and part]
+        if len(lists) == 1 and isinstance(lists[0][0], dict):
+            return lists[0]
+    if parts and all(isinstance(part, dict) for part in parts):
+        return [{key: value[key].get(index) for key in value} for index in parts[0]]
+    if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
+        return [dict(zip(value, cells, strict=True)) for cells in zip(*parts, strict=True)]
+    return None
+
+
+def _from_records(
+    records: Iterable[tuple[int, Any]], origin: str, expected: Collection[str], unit: str
+) -> Table:
+    table = Table(origin, {}, {}, [], unit)
+    names: dict[str, str] = {}
+    for row, (line, record) in enumerate(records):
+        table.lines.append(line)
+        if not isinstance(record, dict):
+            raise InputError(Problem(table.place(row), 'is not an object such as {"name": …}.'))
+        for key, cell in record.items():
+            if key not in names:
+                names[key] = canonical_name(key, expected)
+                table.headers.setdefault(names[key], key.strip())
+            column = table.columns.setdefault(names[key], [])
+            if len(column) > row:
+                raise InputError(Problem(table.place(row), f"has '{names[key]}' twice."))
+            column.extend([None] * (row - len(column)))
+            column.append(cell)
+    if not table.columns:
+        raise InputError(Problem(origin, "is empty."))
+    for column in table.columns.values():
+        column.extend([None] * (len(table) - len(column)))
+    return table
+
+
+def _parse_parquet(content: bytes, origin: str, expected: Collection[str]) -> Table:
+    pyarrow = load_pyarrow(origin)
+    try:
+        batches = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content)).iter_batches()
+        records = (record for batch in batches for record in batch.to_pylist())
+        return _from_records(enumerate(records, 1), origin, expected, "row")
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        raise InputError(Problem(origin, "is not a whole Parquet file.")) from error
+
+
+def _parse_workbook(content: bytes, origin: str, expected: Collection[str]) -> Table:
+    import openpyxl
+
+    def fit(sheet: Any) -> int:
+        top = islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)
+        return max((header_fit(cells, expected)[0] for _, cells in top), default=-1)
+
+    try:
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        if unpacked > MAX_FILE_BYTES:
+            raise InputError(Problem(origin, "is too large a workbook. Save it as CSV."))
+        with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            sheet = max(book.worksheets, key=fit)
+            table = table_from_grid(_sheet_rows(sheet), origin, expected, "row")
+    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError) as error:
+        raise InputError(Problem(origin, "is not a whole xlsx workbook.")) from error
+    if len(book.worksheets) > 1:
+        table.notes.append(Problem(origin, f"only the sheet '{sheet.title}' was read."))
+    return table
+
+
+def _sheet_rows(sheet: Any) -> Iterator[NumberedRow]:
+    sheet.reset_dimensions()  # some writers state a wrong size, which would hide rows
+    for line, cells in enumerate(sheet.iter_rows(), 1):
+        yield line, [_sheet_value(cell) for cell in cells]
+
+
+def _sheet_value(cell: Any) -> Any:
+    value = cell.value
+    if isinstance(value, str):
+        return re.sub(r"_x(00[0-9A-F]{2}|FFF[EF])_", lambda code: chr(int(code[1], 16)), value)
+    if type(value) is int and re.fullmatch("00+", cell.number_format):  # 7 shown as 007
+        return str(value).zfill(len(cell.number_format))
+    return value.isoformat() if hasattr(value, "isoformat") else value
