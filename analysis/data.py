@@ -1,0 +1,92 @@
+"""Everything that the findings are computed from, however it was loaded."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from annotation.bundle import StudyDescription
+from annotation.config import AnalysisPlan
+from annotation.datasets.model import Dataset, Group, Pair
+from annotation.scale import Scale
+
+
+@dataclass(frozen=True)
+class Skipped:
+    """Stands in for a finding whose inputs are missing."""
+
+    reason: str  # one line saying what would fill it
+
+
+@dataclass(frozen=True)
+class StudyData:
+    """Ids are text throughout. A table that was not given is empty, with its columns."""
+
+    # Finished annotators, excluded or not: annotator, sample_id, rating, rt_ms, excluded,
+    # attention_check, and the file's other columns that vary within a stimulus.
+    finished_ratings: pd.DataFrame
+    # annotator, group_id, member, rank, excluded. Each annotator ranks a group whole.
+    finished_rankings: pd.DataFrame
+    # Included annotators only: annotator, sample_id, x, y (0–1 from the top left).
+    marks: pd.DataFrame
+    # Indexed by sample_id, rated or not: prompt, image_id, attention_check, hypothetical_score
+    # (stretched to the rating scale; NaN if none), cluster (what intervals resample: the prompt,
+    # else prompt_id, else the sample id), then one column for each name in `factors`.
+    stimuli: pd.DataFrame
+    factors: tuple[str, ...]  # labels, nested ones as "factors.added" or "modulators.salience"
+    # Long, as given: metric, score, sample_id (missing for a group member without one),
+    # image_id, prompt (both missing if unknown).
+    metric_scores: pd.DataFrame
+    lower_is_better: frozenset[str] = frozenset()
+    exclusion_reasons: Mapping[str, str] = field(default_factory=dict)  # by annotator
+    scale: Scale = field(default_factory=Scale)
+    plan: AnalysisPlan = field(default_factory=AnalysisPlan)
+    seed: int = 0
+    simulated: bool = False
+    dataset: Dataset | None = None
+    study: StudyDescription | None = None
+
+    @cached_property
+    def screened_ratings(self) -> pd.DataFrame:
+        """Included annotators' ratings, attention checks too."""
+        return self.finished_ratings[~self.finished_ratings["excluded"]]
+
+    @cached_property
+    def ratings(self) -> pd.DataFrame:
+        """The ratings as analysed: included annotators, without attention checks."""
+        return self.screened_ratings[~self.screened_ratings["attention_check"]]
+
+    @cached_property
+    def rankings(self) -> pd.DataFrame:
+        return self.finished_rankings[~self.finished_rankings["excluded"]]
+
+    @cached_property
+    def human_scores(self) -> pd.DataFrame:
+        """`mean` (NaN if unrated) and `n` for every stimulus, attention checks too."""
+        by_stimulus = self.screened_ratings.groupby("sample_id")["rating"]
+        scores = by_stimulus.agg(mean="mean", n="size").reindex(self.stimuli.index)
+        return scores.assign(n=scores["n"].fillna(0).astype(int))
+
+    @cached_property
+    def items(self) -> pd.DataFrame:
+        """The stimuli that are not attention checks."""
+        return self.stimuli[~self.stimuli["attention_check"]]
+
+    @property
+    def pairs(self) -> tuple[Pair, ...]:
+        return self.dataset.pairs if self.dataset else ()
+
+    @property
+    def groups(self) -> tuple[Group, ...]:
+        return self.dataset.groups if self.dataset else ()
+
+    @property
+    def margin(self) -> float:
+        return self.plan.margin or self.scale.span / 8
+
+    def random(self, purpose: str) -> np.random.Generator:
+        """A stream of its own for each purpose, so that adding a metric moves no other number."""
+        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])

@@ -1,0 +1,80 @@
+"""The one look of every figure. Draw inside `house_style()`, then `save_figure`."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+PAGE_WIDTH = 7.0  # inches: two columns of a paper
+PNG_DPI = 170
+
+# Okabe and Ito's palette, which colour-blind readers can tell apart.
+BLUE, VERMILION, GREEN = "#0072B2", "#D55E00", "#009E73"
+ORANGE, SKY, PURPLE = "#E69F00", "#56B4E9", "#CC79A7"
+INK, GREY, PALE = "#1F2328", "#6B7280", "#E5E7EB"
+SERIES = (BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY)
+MARKERS = ("o", "s", "^", "D", "v", "P")
+
+# Colour and marker, so that each still reads in greyscale.
+FAMILIES = {"sensitivity": (VERMILION, "v"), "invariance": (BLUE, "o"), "open": (GREY, "D")}
+RELATIONS = {"match": (BLUE, "o"), "addition": (ORANGE, "s"), "mismatch": (VERMILION, "v")}
+
+SETTINGS: dict[Any, Any] = {
+    "font.family": "DejaVu Sans",
+    "font.size": 8,
+    "text.color": INK,
+    "text.parse_math": False,  # prompts and ids are users' text, dollar signs included
+    "axes.edgecolor": GREY,
+    "axes.labelcolor": INK,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 8.5,
+    "axes.titleweight": "bold",
+    "axes.titlelocation": "left",
+    "axes.axisbelow": True,
+    "axes.prop_cycle": f"cycler(color={list(SERIES)})",
+    "grid.color": PALE,
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "legend.fontsize": 7.5,
+    "lines.linewidth": 1.2,
+    "lines.markersize": 4,
+    "xtick.color": GREY,
+    "ytick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "xtick.labelsize": 7.5,
+    "ytick.labelsize": 7.5,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+        yield
+
+
+def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
+    return Figure(figsize=(width, height), dpi=PNG_DPI, layout="constrained")
+
+
+def label_simulated(figure: Figure) -> None:
+    """Stamp a strip of its own along the top, so that the label never covers data."""
+    strip = 0.18 / figure.get_figheight()
+    if engine := figure.get_layout_engine():
+        engine.set(rect=(0, 0, 1, 1 - strip))  # type: ignore[call-arg]
+    figure.text(0.995, 1 - strip / 2, "SIMULATED DATA", ha="right", va="center", size=7,
+                weight="bold", color=VERMILION)  # fmt: skip
+
+
+def save_figure(figure: Figure, out: IO[bytes], file_format: str) -> None:
+    """PDFs get no date, so that the same input gives the same file."""
+    metadata = {"CreationDate": None} if file_format == "pdf" else None
+    figure.savefig(out, format=file_format, metadata=metadata)
+    figure.set_layout_engine("none")  # laying out is half the cost of saving; once is enough

@@ -1,0 +1,80 @@
+"""What a section of the report is made of. All text is plain: the page escapes it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Caution:
+    """A limit that a reader must know before quoting the numbers beside it."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class TableBlock:
+    """Shown in the page and written whole to tables/NAME.csv.
+
+    A cell is text, a number, a boolean, None or an Estimate. In the CSV an Estimate in column
+    `x` becomes `x`, `x_low` and `x_high`. The page shows p-values in columns named p or p_*.
+    """
+
+    name: str
+    caption: str
+    columns: Mapping[str, str]  # CSV name → heading; an empty heading keeps it out of the page
+    rows: Sequence[Mapping[str, Any]]
+    folded: bool = False  # detail that a reader opens on demand
+    digits: int = 2
+
+
+@dataclass(frozen=True)
+class FigureBlock:
+    """Shown in the page and written to figures/NAME.png and NAME.pdf; drawn only if wanted."""
+
+    name: str
+    caption: str
+    draw: Callable[[], "Figure"]
+
+
+@dataclass(frozen=True)
+class Card:
+    image_id: str
+    title: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Stimuli shown where they are discussed. Left out when there are no images."""
+
+    caption: str
+    cards: Sequence[Card]
+
+
+Block = Heading | Paragraph | Caution | TableBlock | FigureBlock | Gallery
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str  # its anchor in the page
+    title: str
+    findings: Sequence[str] = ()  # the one to three sentences that the report opens with
+    blocks: Sequence[Block] = ()
+    methods: Sequence[str] = ()  # its sentences in the methods paragraph
+    results: Mapping[str, Any] = field(default_factory=dict)  # top-level keys of results.json
+    timings: Mapping[str, float] = field(default_factory=dict)  # CPU seconds of inner steps
+    skipped: str | None = None

@@ -1,0 +1,35 @@
+"""Numbers as the report's sentences and tables write them."""
+
+from collections.abc import Iterable
+
+from analysis.stats.estimate import Estimate
+
+
+def number(value: float, digits: int = 2, signed: bool = False) -> str:
+    return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.0f}%"
+
+
+def with_interval(estimate: Estimate, digits: int = 2, signed: bool = False) -> str:
+    """ "0.68 [0.65, 0.71]"; the report says once that brackets hold 95% intervals."""
+    if estimate.value is None:
+        return f"undefined ({estimate.reason})"
+    value = number(estimate.value, digits, signed)
+    if estimate.low is None or estimate.high is None:
+        return f"{value} (no interval: {estimate.reason})"
+    return f"{value} [{number(estimate.low, digits)}, {number(estimate.high, digits)}]"
+
+
+def p_value(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def listed(words: Iterable[str], most: int = 8) -> str:
+    """ "a, b and c", cut short with "and 12 more"."""
+    parts = list(words)
+    if len(parts) > most:
+        parts = [*parts[: most - 1], f"{len(parts) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
