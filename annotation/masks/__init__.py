@@ -1,0 +1,1 @@
+"""Segmentation masks, and which of their objects a prompt names."""
