@@ -1,0 +1,99 @@
+"""What complete rankings say without a model: their order, concordance and head-to-head wins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from analysis.stats.estimate import CONFIDENCE, Estimate
+
+Ranks = NDArray[np.int64]  # a row for each annotator and a column for each member; 1 is best
+
+ALPHA = 1 - CONFIDENCE
+
+
+@dataclass(frozen=True)
+class Duels:
+    """Every member against every other, as square matrices: the row's member is placed first."""
+
+    n: int
+    wins: NDArray[np.int64]
+    p: NDArray[np.float64]  # exact two-sided sign test
+    p_holm: NDArray[np.float64]
+
+    @property
+    def beats(self) -> NDArray[np.bool_]:
+        return (self.p_holm < ALPHA) & (self.wins > self.wins.T)
+
+    def share(self, first: int, second: int) -> Estimate:
+        """With the Clopper–Pearson interval, which matches the sign test."""
+        won = int(self.wins[first, second])
+        lost = self.n - won
+        low = special.betaincinv(won, lost + 1, ALPHA / 2) if won else 0
+        high = special.betaincinv(won + 1, lost, 1 - ALPHA / 2) if lost else 1
+        return Estimate(won / self.n, float(low), float(high))
+
+
+def consensus_order(ranks: Ranks) -> list[int]:
+    """Columns by mean rank, then by first places, then from the left."""
+    return [int(i) for i in np.lexsort((-(ranks == 1).sum(axis=0), ranks.sum(axis=0)))]
+
+
+def head_to_head(ranks: Ranks) -> NDArray[np.int64]:
+    return (ranks[:, :, None] < ranks[:, None, :]).sum(axis=0)
+
+
+def duels(ranks: Ranks) -> Duels:
+    """Holm's correction runs over all pairs, since the data choose which become neighbours."""
+    wins = head_to_head(ranks)
+    p = np.minimum(1, 2 * special.bdtr(np.minimum(wins, wins.T), len(ranks), 0.5))
+    upper = np.triu_indices_from(p, k=1)
+    adjusted = np.ones_like(p)
+    adjusted[upper] = _holm(p[upper])
+    return Duels(len(ranks), wins, p, np.minimum(adjusted, adjusted.T))
+
+
+def tau_between(places: Ranks, expected: Ranks, beats: NDArray[np.bool_]) -> Estimate:
+    """Kendall's tau of two orders. Its interval lets every unsettled pair go either way."""
+    above = places[:, None] < places[None, :]
+    agree = above & (expected[:, None] < expected[None, :])
+    pairs = above.sum()
+    return Estimate(
+        float(2 * agree.sum() / pairs - 1),
+        float(2 * (agree & beats).sum() / pairs - 1),
+        float(1 - 2 * (above & ~agree & beats).sum() / pairs),
+    )
+
+
+def kendall_w(ranks: Ranks) -> Estimate:
+    """W is the squared length of the mean centred ranking, as a share of its greatest.
+
+    The interval is a t interval on that length. Its lower end allows for the length that noise
+    alone gives, and its variance counts one more annotator who ranks at random, so that a
+    unanimous handful does not claim certainty.
+    """
+    n, size = ranks.shape
+    if n < 2:
+        return Estimate.undefined("it needs two rankings")
+    unit = (ranks - (size + 1) / 2) / np.sqrt(size * (size**2 - 1) / 12)
+    mean = unit.mean(axis=0)
+    w = min(1.0, float(mean @ mean))
+    length = np.sqrt(w)
+    along = unit @ mean / length if w else unit[:, 0] * np.sqrt(size / (size - 1))
+    spread = (n * along.var() + w + 1 / (size - 1)) / (n - 1)
+    reach = special.stdtrit(n - 1, 1 - ALPHA / 2) * np.sqrt(spread / n)
+    unbiased = np.sqrt(max(0, (n * w - 1) / (n - 1)))
+    return Estimate(w, float(max(0, unbiased - reach) ** 2), float(min(1, length + reach) ** 2))
+
+
+def friedman_p(w: float, n: int, size: int) -> float:
+    """The chance of a W this high if everyone ranked at random (chi-squared approximation)."""
+    return float(special.chdtrc(size - 1, n * (size - 1) * w))
+
+
+def _holm(p: NDArray[np.float64]) -> NDArray[np.float64]:
+    """statsmodels collects garbage on each call, which takes far longer than a whole group."""
+    order = np.argsort(p)
+    stepped = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
+    return np.minimum(1, stepped)[np.argsort(order)]
