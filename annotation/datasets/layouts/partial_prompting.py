@@ -1,0 +1,32 @@
+"""The partial-prompting layout: data/metadata.jsonl, with the images under data/."""
+
+from annotation.datasets.entries import Entry, Log, read_entries
+from annotation.datasets.layouts import parquet
+from annotation.datasets.layouts.metadata import Metadata, table_in
+from annotation.datasets.paths import name_within
+from annotation.errors import InputError
+from annotation.files import FileSet
+
+
+def find_metadata(files: FileSet, log: Log) -> Metadata | None:
+    name = table_in(files, "data/", log)
+    if name is None:
+        return None
+    entries = read_entries(files, name, log)
+    if entries and not any(_image_name(entry) in files for entry in entries):
+        files = _with_embedded_images(files, log)
+    return Metadata(parquet.LAYOUT, files, name, entries)
+
+
+def _image_name(entry: Entry) -> str:
+    return name_within("data", str(entry.fields.get("file_name"))) or ""
+
+
+def _with_embedded_images(files: FileSet, log: Log) -> FileSet:
+    """The tools and the analysis write metadata.jsonl for datasets that came as Parquet, too."""
+    try:
+        _, images = parquet.read_shards(files, Log())
+    except InputError as error:
+        log.warnings += error.problems
+        return files
+    return parquet.with_contents(files, images)

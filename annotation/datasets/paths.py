@@ -1,0 +1,36 @@
+"""From a path as a row spells it to a file of the dataset."""
+
+import posixpath
+import re
+from functools import cached_property
+
+from annotation.files import FileSet, composed
+
+
+def name_within(folder: str, path: str) -> str | None:
+    """The name of `path` seen from `folder`; None if it leads outside the dataset."""
+    path = composed(path.strip().replace("\\", "/"))
+    if re.match(r"/|[A-Za-z]:/|\w+://", path):
+        return None
+    name = posixpath.normpath(posixpath.join(folder, path))
+    return None if name.partition("/")[0] == ".." else name
+
+
+class NearNames:
+    """Finds the file that a wrong path probably meant."""
+
+    def __init__(self, files: FileSet) -> None:
+        self.files = files
+
+    @cached_property
+    def _by_key(self) -> dict[str, str]:
+        return {key: name for name in self.files for key in _keys(name)}
+
+    def nearest(self, name: str) -> str | None:
+        return next((self._by_key[key] for key in _keys(name) if key in self._by_key), None)
+
+
+def _keys(name: str) -> tuple[str, str, str]:
+    """Another letter case, then another extension, then another folder."""
+    lower = name.lower()
+    return lower, posixpath.splitext(lower)[0], f"*/{posixpath.basename(lower)}"
