@@ -7,8 +7,8 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from analysis.data import Skipped, StudyData
-from analysis.stats.clustered import clustered_mean
 from analysis.stats.estimate import Estimate
+from analysis.stats.jackknife import jackknife_mean
 from analysis.stats.plackett_luce import Worths, fit_worths
 from analysis.stats.rankings import (
     Duels,
@@ -103,10 +103,10 @@ def find_groups(data: StudyData) -> Groups | Skipped:
     mean_tau = Estimate.undefined("no ranked group has a ranking_hypothetical")
     agreement = Estimate.undefined("no ranked group has two members with different mean ratings")
     if taus:
-        mean_tau = clustered_mean(list(taus.values()), list(taus), bounds=(-1, 1), unit="group")
+        mean_tau = jackknife_mean(list(taus.values()), list(taus), bounds=(-1, 1), unit="group")
     if agreeing:
         keys, same = zip(*agreeing, strict=True)
-        agreement = clustered_mean(same, keys, bounds=(0, 1), unit="group")
+        agreement = jackknife_mean(same, keys, bounds=(0, 1), unit="group")
     return Groups(found, mean_tau, agreement, len(agreeing))
 
 

@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]
 
 
-def clustered_mean(
+def jackknife_mean(
     values: ArrayLike,
     clusters: ArrayLike,
     *,
@@ -73,7 +73,7 @@ def bounded_interval(
     return np.minimum(low, mean), np.maximum(high, mean)
 
 
-def clustered_slope(x: ArrayLike, y: ArrayLike, strata: ArrayLike, clusters: ArrayLike) -> Estimate:
+def jackknife_slope(x: ArrayLike, y: ArrayLike, strata: ArrayLike, clusters: ArrayLike) -> Estimate:
     """The least-squares slope of y on x, with an intercept for each stratum."""
     stratum, cluster = _codes(strata), _codes(clusters)
     dx, dy = _centred(x, stratum), _centred(y, stratum)
