@@ -1,0 +1,105 @@
+// The order of the study. Each turn shows the first step that is not done.
+
+import { accepted, call, Refusal, urls } from "./api.js";
+import { decodeAhead, fetchAll } from "./images.js";
+import { askComment, askConsent, askProfile, showCode, showEnd, tell } from "./screens.js";
+import * as session from "./session.js";
+import * as store from "./store.js";
+import { ask, practise } from "./trial.js";
+import { $, copy, focusScreen, say, show, showProgress } from "./view.js";
+
+const introduced = new Set();
+let intro;
+
+async function arrive() {
+  intro = accepted(await call("GET", urls.intro));
+  const open = intro.open || "preview" in store.params;
+  if (await session.resume(!open && Boolean(location.search))) return;
+  if (!open) throw new Refusal({ code: "study_closed" });
+  decodeAhead(intro.practice);
+  await askConsent(intro);
+  await session.begin();
+}
+
+async function brief() {
+  if (intro.instructions_html) await tell("instructions", intro.instructions_html);
+  const total = intro.practice.length;
+  for (const [i, trial] of intro.practice.entries()) {
+    showProgress(0, 1, say("practice", { n: i + 1, total }));
+    await practise(trial, intro, i + 1 === total);
+  }
+  store.set("briefed", true);
+}
+
+async function answer(trial) {
+  const { kind } = trial;
+  const begun = session.state.trials.find((other) => other.kind === kind) !== trial;
+  if (!begun && !introduced.has(kind) && $(`#before-${kind}`)) await tell(`before-${kind}`);
+  introduced.add(kind);
+  const notice = session.refused.has(session.stepOf(trial)) ? say("again") : "";
+  return (await ask(trial, intro, notice)).answer;
+}
+
+async function finish() {
+  show(copy("saving"));
+  const result = await session.complete();
+  if (!result) return;
+  showCode(intro, result);
+  await session.overtaken();
+}
+
+/** The next step's name, if the server keeps it, and the function that asks for it. */
+function nextStep() {
+  const { isDone, refused, state } = session;
+  const pending = session.pending();
+  const total = state.trials.length;
+  const done = total - pending.length;
+  decodeAhead(pending);
+  showProgress(done, total || 1, "");
+  if (intro.profile.length && !isDone("profile")) {
+    return ["profile", () => askProfile(intro.profile, refused.get("profile"))];
+  }
+  if (pending.length) {
+    const step = session.stepOf(pending[0]);
+    if (!done && !store.get("briefed")) return [step, () => brief().then(() => answerNext())];
+    return [step, answerNext];
+  }
+  if (!isDone("comment")) return ["comment", () => askComment(refused.get("comment"))];
+  return [null, finish];
+
+  function answerNext() {
+    showProgress(done, total, say("progress", { n: done + 1, total }));
+    return answer(pending[0]);
+  }
+}
+
+function offerTools() {
+  $("#preview").hidden = !session.state.preview;
+  $("#help .prose").innerHTML = intro.instructions_html;
+  for (const [id, offered] of [["help", intro.instructions_html], ["leave", session.state.can_withdraw]]) {
+    const dialog = $(`#${id}`);
+    Object.assign($(`#open-${id}`), { hidden: !offered, onclick: () => dialog.showModal() });
+    dialog.onclose = focusScreen;
+  }
+  $("#enlarged").onclose = focusScreen;
+  $("#leave .danger").onclick = () => {
+    show(copy("waiting"));
+    session.withdraw();
+  };
+}
+
+try {
+  show(copy("waiting"));
+  await arrive();
+  offerTools();
+  fetchAll([...intro.practice, ...session.pending()]);
+  for (;;) {
+    const [step, run] = nextStep();
+    await Promise.race([session.overtaken(step), run().then((body) => step && session.give(step, body))]);
+  }
+} catch (error) {
+  if (!error.code) console.error(error);
+  $("#tools").hidden = true;
+  showProgress(0, 1, "");
+  showEnd(error, intro);
+}

@@ -1,0 +1,44 @@
+import { $, $$, copy, say } from "../view.js";
+import { marking } from "./marks.js";
+
+export function rating({ form, intro, chose }) {
+  const scale = copy("scale");
+  const values = intro.scale.map(({ value }) => value);
+  // A key picks the point with that number, or where points are not digits, the nth.
+  const byValue = values.every((value) => /^(\d|10)$/.test(value));
+  const keys = values.map((value, i) => (byValue ? value : i + 1)).map(String);
+  if (!keys.includes("0") && keys.includes("10")) keys[keys.indexOf("10")] = "0";
+  const digits = keys.filter((key) => key.length === 1);
+  $(".keys", form).textContent = say("rating-keys", { first: digits[0], last: digits.at(-1) });
+
+  let chosen;
+  for (const { value, label } of intro.scale) {
+    const point = copy("point", { number: String(value).replace("-", "−"), label });
+    $("input", point).onchange = () => {
+      const changedMind = chosen !== undefined;
+      chosen = value;
+      chose(changedMind);
+    };
+    scale.append(point);
+  }
+  scale.style.setProperty("--rows", Math.ceil(values.length / 2));
+  $(".answer", form).append(scale);
+  const marks = intro.marks && marking(form, intro.marks, chose);
+
+  return {
+    lacks: () => (chosen === undefined ? "choose-rating" : marks?.lacks()),
+    answer: () => ({ value: chosen, ...marks?.answer() }),
+    key(name, event) {
+      const input = $$("input", scale)[keys.indexOf(name)];
+      if (!input) return marks?.key(name, event);
+      input.focus();
+      input.click();
+      return true;
+    },
+    fit() {
+      scale.classList.remove("listed");
+      const cramped = $$(".point", scale).some((point) => point.scrollWidth > point.clientWidth);
+      scale.classList.toggle("listed", cramped || scale.offsetHeight > 110);
+    },
+  };
+}
