@@ -1,4 +1,4 @@
-"""Pearson, Spearman and Kendall's tau-b, with intervals that resample whole clusters."""
+"""Pearson, Spearman and Kendall's tau-b, with intervals that leave out whole clusters."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -6,16 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+from scipy.stats import kendalltau
 
 from analysis.stats.estimate import Estimate
-from analysis.stats.resampling import bootstrap_estimate, cluster_codes, ratio, resampled
+from analysis.stats.resampling import (
+    Spread,
+    Weighted,
+    cluster_codes,
+    interval_around,
+    jackknife,
+    ratio,
+)
 from analysis.stats.ties import tie_levels
 
 MIN_POINTS = 3
 MAX_POINTS_FOR_ALL_PAIRS = 2500
-
-# From rows of weights, one per point, to the correlation under each row.
-Weighted = Callable[[np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -73,8 +78,8 @@ def weighted_kendall(x: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Weighte
     levels_x, levels_y = tie_levels(x), tie_levels(y)
     if len(x) > MAX_POINTS_FOR_ALL_PAIRS:
         return lambda weights: np.array([_kendall(levels_x, levels_y, row) for row in weights])
-    signs_x, signs_y = pair_signs(levels_x), pair_signs(levels_y)
-    tables = [by_cluster(signs, codes) for signs in (signs_x * signs_y, signs_x**2, signs_y**2)]
+    signs_x, signs_y = _pair_signs(levels_x), _pair_signs(levels_y)
+    tables = [_by_cluster(signs, codes) for signs in (signs_x * signs_y, signs_x**2, signs_y**2)]
     first_points = np.unique(codes, return_index=True)[1]
 
     def statistic(weights: np.ndarray) -> np.ndarray:
@@ -85,13 +90,13 @@ def weighted_kendall(x: np.ndarray, y: np.ndarray, codes: np.ndarray) -> Weighte
     return statistic
 
 
-def pair_signs(levels: np.ndarray) -> np.ndarray:
+def _pair_signs(levels: np.ndarray) -> np.ndarray:
     """For every two points: 1 if the first is higher, −1 if lower, 0 if they tie."""
     higher = (levels[:, None] > levels).view(np.int8)
     return higher - higher.T
 
 
-def by_cluster(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _by_cluster(table: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """A points × points table summed to clusters × clusters."""
     members = _membership(codes, np.float32)
     return (members @ (members @ table).T).T.astype(float)
@@ -110,8 +115,6 @@ def _centred_ranks(levels: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray,
 
 
 def _kendall(levels_x: np.ndarray, levels_y: np.ndarray, weights: np.ndarray) -> float:
-    from scipy.stats import kendalltau  # slow to import, and only large data needs it
-
     times = weights.astype(int)
     return kendalltau(np.repeat(levels_x, times), np.repeat(levels_y, times)).statistic
 
@@ -146,8 +149,8 @@ def _estimates(
     def each(weights: np.ndarray) -> np.ndarray:
         return np.column_stack([statistic(weights) for statistic in statistics]).clip(-1, 1)
 
-    values, replicates = each(np.ones((1, len(x))))[0], resampled(each, codes, rng)
+    values, replicates = each(np.ones((1, len(x))))[0], jackknife(each, codes, rng)
     return [
-        bootstrap_estimate(value, column, int(codes.max()) + 1, within=(-1, 1))
+        interval_around(value, Spread.of_jackknife(column), int(codes.max()) + 1, (-1, 1))
         for value, column in zip(values, replicates.T, strict=True)
     ]

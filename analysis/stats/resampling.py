@@ -1,11 +1,12 @@
-"""The bootstrap over whole clusters, such as the stimuli that share a prompt.
+"""Resampling whole clusters, such as the stimuli that share a prompt.
 
-A resample is a row of weights: how often each item's cluster was drawn. A statistic that takes
-such rows is computed for all resamples at once.
+A resample is a row of weights: how often each item is in it. A statistic that takes such rows is
+computed for all resamples at once.
 """
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,10 +15,40 @@ from scipy.special import stdtrit
 from analysis.stats.estimate import CONFIDENCE, Estimate
 
 MIN_CLUSTERS = 5
-MOST_DRAWS = 1000
-FEWEST_DRAWS = 100
-WEIGHTS_IN_ALL = 10_000_000  # large data gets fewer draws
+FOLDS = 5
+WEIGHTS_IN_ALL = 5_000_000  # large data gets fewer resamples
 WEIGHTS_AT_ONCE = 1_000_000
+FEWEST_DRAWS, MOST_DRAWS = 100, 1000
+FEWEST_BLOCKS, MOST_BLOCKS = 50, 500
+
+# From rows of weights, one weight an item, to the statistic under each row (NaN if undefined).
+Weighted = Callable[[np.ndarray], np.ndarray]
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A statistic's sampling variance, and how well that is known."""
+
+    variance: float  # NaN if some resample leaves the statistic undefined
+    freedom: float
+
+    @classmethod
+    def of_jackknife(cls, replicates: np.ndarray) -> "Spread":
+        """Satterthwaite's degrees of freedom fall when a few clusters carry the statistic.
+
+        That is the rule with skewed ratings, where the few bad stimuli make most of the variance.
+        """
+        count = len(replicates)
+        if np.ptp(replicates) < 1e-12:
+            return cls(0.0, count - 1)
+        squares = (replicates - replicates.mean()) ** 2
+        steadiness = 2 * count * squares.mean() ** 2 / max(squares.var(), 1e-100)
+        return cls(float(squares.mean() * (count - 1)), float(min(count - 1, steadiness)))
+
+    def __add__(self, other: "Spread") -> "Spread":
+        variance = self.variance + other.variance
+        unsteadiness = self.variance**2 / self.freedom + other.variance**2 / other.freedom
+        return Spread(variance, variance**2 / unsteadiness if unsteadiness else self.freedom)
 
 
 def cluster_codes(clusters: ArrayLike) -> tuple[np.ndarray, int]:
@@ -26,62 +57,50 @@ def cluster_codes(clusters: ArrayLike) -> tuple[np.ndarray, int]:
     return codes, len(names)
 
 
-def draws_for(items: int) -> int:
-    return max(FEWEST_DRAWS, min(MOST_DRAWS, WEIGHTS_IN_ALL // max(items, 1)))
+def random_blocks(clusters: ArrayLike, rng: np.random.Generator, most: int) -> np.ndarray:
+    """Each item's block, when whole clusters are dealt out to at most so many."""
+    codes, count = cluster_codes(clusters)
+    return (rng.permutation(count) % most)[codes]
 
 
 def cluster_weights(clusters: ArrayLike, rng: np.random.Generator, draws: int) -> np.ndarray:
-    """A draws × items array: how often each item's cluster is in each resample."""
+    """A draws × items array: how often each item's cluster is in each bootstrap resample."""
     codes, count = cluster_codes(clusters)
     drawn = rng.integers(count, size=(draws, count)) + count * np.arange(draws)[:, None]
     times = np.bincount(drawn.ravel(), minlength=draws * count).reshape(draws, count)
     return times.astype(float)[:, codes]
 
 
-def resampled(
-    statistic: Callable[[np.ndarray], np.ndarray], clusters: ArrayLike, rng: np.random.Generator
-) -> np.ndarray:
-    """`statistic` of the items' weights, a row for each resample, in bounded memory."""
-    codes, _ = cluster_codes(clusters)
-    draws, step = draws_for(len(codes)), max(1, WEIGHTS_AT_ONCE // len(codes))
-    sizes = [min(step, draws - done) for done in range(0, draws, step)]
-    return np.concatenate([statistic(cluster_weights(codes, rng, size)) for size in sizes])
+def bootstrap(statistic: Weighted, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The statistic of each resample drawn with replacement."""
+    draws = max(FEWEST_DRAWS, min(MOST_DRAWS, WEIGHTS_IN_ALL // len(codes)))
+    batches = _batches(draws, len(codes))
+    return np.concatenate([statistic(cluster_weights(codes, rng, len(b))) for b in batches])
 
 
-def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
-    """NaN marks the resamples in which a statistic is undefined."""
-    shape = np.broadcast_shapes(np.shape(above), np.shape(below))
-    return np.divide(above, below, out=np.full(shape, np.nan), where=below > 0)
+def jackknife(statistic: Weighted, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """The statistic without each cluster in turn, or each block of clusters if they are many."""
+    most = max(FEWEST_BLOCKS, min(MOST_BLOCKS, WEIGHTS_IN_ALL // len(codes)))
+    blocks = codes if codes.max() < most else random_blocks(codes, rng, most)
+    if not blocks.any():
+        return statistic(np.ones((1, len(codes))))
+    batches = _batches(blocks.max() + 1, len(codes))
+    return np.concatenate([statistic((blocks != b[:, None]).astype(float)) for b in batches])
 
 
-def standard_error(replicates: np.ndarray, clusters: int) -> float:
-    """The bootstrap's, less its known shortfall with few clusters. 0 if nothing varies."""
-    defined = replicates[np.isfinite(replicates)]
-    if len(defined) < 2 or np.ptp(defined) <= 1e-12 * np.abs(defined).max():
-        return 0.0
-    return float(defined.std(ddof=1) * math.sqrt(clusters / (clusters - 1)))
-
-
-def bootstrap_estimate(
-    value: float,
-    replicates: np.ndarray,
-    clusters: int,
-    within: tuple[float, float] | None = None,
+def interval_around(
+    value: float, spread: Spread, clusters: int, within: tuple[float, float] | None = None
 ) -> Estimate:
-    """Student's interval on the bootstrap's standard error.
-
-    For a statistic that lies `within` two bounds it is built on the logit scale between them
-    (Fisher's z, for a correlation), where the error depends less on the value.
-    """
+    """Student's interval. Between bounds it is on the logit scale: Fisher's z, for −1 and 1."""
     value = float(value)
     if clusters < MIN_CLUSTERS:
         reason = f"an interval needs {MIN_CLUSTERS} prompts to resample, and this has {clusters}"
         return Estimate(value, reason=reason)
-    reach = standard_error(replicates, clusters) * float(
-        stdtrit(clusters - 1, (1 + CONFIDENCE) / 2)
-    )
-    if not reach:
+    if math.isnan(spread.variance):
+        return Estimate(value, reason="it rests on one prompt or one annotator")
+    if not spread.variance:
         return Estimate(value, reason="every resample gives the same value")
+    reach = math.sqrt(spread.variance) * float(stdtrit(spread.freedom, (1 + CONFIDENCE) / 2))
     if within is None or not within[0] < value < within[1]:
         return Estimate(value, value - reach, value + reach)
     middle, half = (within[0] + within[1]) / 2, (within[1] - within[0]) / 2
@@ -90,17 +109,12 @@ def bootstrap_estimate(
     return Estimate(value, float(middle + half * low), float(middle + half * high))
 
 
-def clustered_mean(
-    values: ArrayLike,
-    clusters: ArrayLike,
-    rng: np.random.Generator,
-    within: tuple[float, float] | None = None,
-) -> Estimate:
-    """The mean of `values`, with an interval that resamples their clusters."""
-    numbers = np.asarray(values, dtype=float)
-    if not len(numbers):
-        return Estimate.undefined("there is nothing to average")
-    codes, count = cluster_codes(clusters)
-    sums, sizes = np.bincount(codes, numbers), np.bincount(codes)
-    replicates = resampled(lambda times: times @ sums / (times @ sizes), np.arange(count), rng)
-    return bootstrap_estimate(numbers.mean(), replicates, count, within)
+def ratio(above: np.ndarray, below: np.ndarray) -> np.ndarray:
+    """NaN where there is nothing to divide by."""
+    shape = np.broadcast_shapes(np.shape(above), np.shape(below))
+    return np.divide(above, below, out=np.full(shape, np.nan), where=below > 0)
+
+
+def _batches(resamples: int, items: int) -> list[np.ndarray]:
+    step = max(1, WEIGHTS_AT_ONCE // items)
+    return np.split(np.arange(resamples), range(step, resamples, step))

@@ -1,0 +1,160 @@
+"""How far the ratings of one item agree, with any number of ratings an item."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+from statsmodels.stats.inter_rater import fleiss_kappa
+
+from analysis.stats.estimate import Estimate
+from analysis.stats.resampling import (
+    Spread,
+    cluster_codes,
+    interval_around,
+    jackknife,
+    random_blocks,
+    ratio,
+)
+
+MIN_RATERS_TO_RESAMPLE = 5
+RATER_BLOCKS = 20
+NOTHING_SHARED = "no stimulus has two ratings"
+NO_VARIATION = "every rating is the same, so chance alone explains the agreement"
+
+
+@dataclass(frozen=True)
+class Alphas:
+    """Krippendorff's: one less observed over expected disagreement. It can be negative."""
+
+    nominal: Estimate
+    ordinal: Estimate
+    interval: Estimate
+
+
+@dataclass(frozen=True)
+class RawAgreement:
+    reach: float  # two ratings agree when they are at most this far apart
+    share: Estimate  # of the pairs of ratings of an item, averaged over items
+    by_chance: float | None  # for two ratings drawn at random from all that were given
+
+
+@dataclass(frozen=True)
+class Agreement:
+    alpha: Alphas
+    fleiss_kappa: Estimate
+    exact: RawAgreement
+    near: RawAgreement
+    # Of the items with two or more ratings, which are the only ones that can show agreement:
+    items: int = 0
+    ratings: int = 0
+    raters: int = 0
+    clusters: int = 0
+
+
+def agreement(
+    items: np.ndarray,
+    raters: np.ndarray,
+    ratings: np.ndarray,
+    clusters: np.ndarray,
+    rng: np.random.Generator,
+    near: float = 1,
+) -> Agreement:
+    """From one entry per rating; `items` index `clusters`.
+
+    Intervals add the variance from leaving out clusters to that from leaving out raters.
+    """
+    shared = np.bincount(items)[items] > 1
+    if not shared.any():
+        none = Estimate.undefined(NOTHING_SHARED)
+        raw = (RawAgreement(reach, none, None) for reach in (0, near))
+        return Agreement(Alphas(none, none, none), none, *raw)
+    kept, rows = np.unique(items[shared], return_inverse=True)
+    values, columns = np.unique(ratings[shared], return_inverse=True)
+    codes, cluster_count = cluster_codes(clusters[kept])
+    people, rater_count = cluster_codes(raters[shared])
+
+    def tally(chosen: np.ndarray) -> _Tally:
+        cells = np.ones(chosen.sum()), (rows[chosen], columns[chosen])
+        counts = sparse.csr_array(cells, shape=(len(kept), len(values)))
+        return _Tally(counts[counts.sum(axis=1) > 1], values - values[0], near)
+
+    whole = tally(np.ones(len(rows), dtype=bool))
+    spreads = [Spread.of_jackknife(c) for c in jackknife(whole.statistics, codes, rng).T]
+    if rater_count >= MIN_RATERS_TO_RESAMPLE:
+        blocks = random_blocks(people, rng, RATER_BLOCKS)
+        without = np.array([tally(blocks != block).unweighted() for block in np.unique(blocks)])
+        spreads = [s + Spread.of_jackknife(c) for s, c in zip(spreads, without.T, strict=True)]
+
+    found = whole.unweighted()
+    sizes = whole.counts.sum(axis=1)
+    if even := len(values) > 1 and sizes.min() == sizes.max():
+        found[3] = fleiss_kappa(whole.counts.toarray())
+    nominal, ordinal, interval, kappa, same, close = (
+        Estimate.undefined(NO_VARIATION)
+        if np.isnan(value)
+        else interval_around(value, spread, cluster_count, (lowest, 1))
+        for value, spread, lowest in zip(found, spreads, (-1, -1, -1, -1, 0, 0), strict=True)
+    )
+    if len(values) > 1 and not even:
+        kappa = Estimate.undefined(
+            "it needs equally many ratings of every stimulus, and these have "
+            f"{sizes.min():.0f} to {sizes.max():.0f}"
+        )
+    return Agreement(
+        Alphas(nominal, ordinal, interval),
+        kappa,
+        RawAgreement(0, same, whole.by_chance(0)),
+        RawAgreement(near, close, whole.by_chance(near)),
+        len(kept),
+        len(rows),
+        rater_count,
+        cluster_count,
+    )
+
+
+class _Tally:
+    """How often each item got each value."""
+
+    def __init__(self, counts: sparse.csr_array, values: np.ndarray, near: float) -> None:
+        self.counts, self.values, self.sizes = counts, values, counts.sum(axis=1)
+        self.same, self.close = self._agreeing(0), self._agreeing(near)
+
+    def unweighted(self) -> np.ndarray:
+        return self.statistics(np.ones((1, len(self.sizes))))[0]
+
+    def statistics(self, weights: np.ndarray) -> np.ndarray:
+        """Three alphas, kappa and two raw agreements for each row of weights."""
+        totals = weights @ self.counts
+        ratings = totals.sum(axis=1)
+        unequal = ratings**2 - (totals**2).sum(axis=1)
+        disagreement = ratio(weights @ (self.sizes * (1 - self.same)), unequal)
+        mid_ranks = np.cumsum(totals, axis=1) - totals / 2
+        ordinal, interval = (
+            np.where(unequal > 0, self._squared_disagreement(weights, totals, places), np.nan)
+            for places in (mid_ranks, self.values[None, :])
+        )
+        alphas = [1 - (ratings - 1) * share for share in (disagreement, ordinal, interval)]
+        raw = [ratio(weights @ share, weights.sum(axis=1)) for share in (self.same, self.close)]
+        return np.column_stack([*alphas, 1 - ratings * disagreement, *raw])
+
+    def by_chance(self, reach: float) -> float:
+        shares = self.counts.sum(axis=0) / self.sizes.sum()
+        return float(shares @ self._within(reach) @ shares)
+
+    def _within(self, reach: float) -> np.ndarray:
+        return (np.abs(self.values[:, None] - self.values) <= reach * (1 + 1e-9)).astype(float)
+
+    def _agreeing(self, reach: float) -> np.ndarray:
+        neighbours = self.counts @ sparse.csr_array(self._within(reach))
+        pairs = (neighbours * self.counts).sum(axis=1) - self.sizes
+        return pairs / (self.sizes * (self.sizes - 1))
+
+    def _squared_disagreement(
+        self, weights: np.ndarray, totals: np.ndarray, places: np.ndarray
+    ) -> np.ndarray:
+        """`places` holds a number for each value: one row, or one for each row of weights."""
+        sums, squares = places @ self.counts.T, places**2 @ self.counts.T
+        observed = (weights * ((self.sizes * squares - sums**2) / (self.sizes - 1))).sum(axis=1)
+        ratings = totals.sum(axis=1)
+        centred = places - ratio((totals * places).sum(axis=1), ratings)[:, None]
+        return ratio(observed, ratings * (totals * centred**2).sum(axis=1))

@@ -1,0 +1,91 @@
+"""How well the items' means would repeat with other raters, from random halves of the raters."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import rankdata
+
+from analysis.stats.correlation import MIN_POINTS, weighted_pearson
+from analysis.stats.estimate import Estimate
+from analysis.stats.resampling import Spread, cluster_codes, interval_around, jackknife
+from analysis.stats.ties import tie_levels
+
+SPLITS = 40
+
+
+@dataclass(frozen=True)
+class SplitHalf:
+    correlation: Estimate  # between the halves' means
+    reliability: Estimate  # of the mean of all raters
+    n: int  # items with two or more ratings
+
+    @property
+    def ceiling(self) -> Estimate:
+        """The correlation with these means that the noise-free means would have."""
+        return _through(math.sqrt, self.reliability)
+
+
+def split_half(
+    items: np.ndarray,
+    raters: np.ndarray,
+    ratings: np.ndarray,
+    clusters: np.ndarray,
+    rng: np.random.Generator,
+    *,
+    ranks: bool = False,
+) -> SplitHalf:
+    """From one entry per rating; `items` index `clusters`. `ranks` gives Spearman's version.
+
+    Raters are split, not ratings, so that a list's lenient panel counts as the noise that it is.
+    """
+    shared = np.bincount(items)[items] > 1
+    kept, items = np.unique(items[shared], return_inverse=True)
+    raters, ratings, sizes = raters[shared], ratings[shared], np.bincount(items)
+    if len(kept) < MIN_POINTS:
+        return _undefined(f"it needs {MIN_POINTS} stimuli with two ratings each", len(kept))
+
+    smaller, totals = sizes // 2, np.bincount(items, ratings)
+    places = np.arange(len(items)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    in_first_half = places < np.repeat(smaller, sizes)
+    statistics = []
+    for _ in range(SPLITS):
+        turns = rng.permutation(raters.max() + 1)
+        chosen = np.argsort(items * len(turns) + turns[raters])[in_first_half]
+        sums = np.bincount(items[chosen], ratings[chosen])
+        means = [sums / smaller, (totals - sums) / (sizes - smaller)]
+        levels = [tie_levels(half) for half in means]
+        if all(half.any() for half in levels):
+            statistics.append(weighted_pearson(*(map(rankdata, levels) if ranks else means)))
+    if not statistics:
+        return _undefined("the stimuli's means do not vary", len(kept))
+
+    def mean_correlation(weights: np.ndarray) -> np.ndarray:
+        return np.mean([statistic(weights) for statistic in statistics], axis=0).clip(-1, 1)
+
+    codes, count = cluster_codes(clusters[kept])
+    value = mean_correlation(np.ones((1, len(kept))))[0]
+    spread = Spread.of_jackknife(jackknife(mean_correlation, codes, rng))
+    halves = interval_around(value, spread, count, (-1, 1))
+    if value <= 0:
+        reason = "the two halves of the annotators do not agree at all"
+        return SplitHalf(halves, Estimate.undefined(reason), len(kept))
+    evenness = float(np.mean(4 * smaller * (sizes - smaller) / sizes**2))
+    return SplitHalf(halves, _through(lambda r: _stepped_up(r, evenness), halves), len(kept))
+
+
+def _stepped_up(correlation: float, evenness: float) -> float:
+    """Spearman–Brown, in Horst's form for halves of unequal size (`evenness` below 1)."""
+    r = max(correlation, 0)
+    return 2 * r / (r + math.sqrt(r**2 + evenness * (1 - r**2)))
+
+
+def _through(rising: Callable[[float], float], estimate: Estimate) -> Estimate:
+    numbers = estimate.value, estimate.low, estimate.high
+    value, low, high = (None if x is None else rising(x) for x in numbers)
+    return Estimate(value, low, high, estimate.reason)
+
+
+def _undefined(reason: str, n: int) -> SplitHalf:
+    return SplitHalf(Estimate.undefined(reason), Estimate.undefined(reason), n)
