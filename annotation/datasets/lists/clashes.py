@@ -1,0 +1,62 @@
+"""The hard rules: a list shows no image twice, and no two members of a pair."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from annotation.datasets.model import Dataset, Stimulus
+
+MAX_NAMED = 12
+
+
+class Tie(NamedTuple):
+    """Something that stimuli share, and that keeps them out of one list."""
+
+    kind: str
+    name: str
+
+
+Ties = Mapping[str, tuple[Tie, ...]]  # by sample_id
+
+
+class Clash(NamedTuple):
+    tie: Tie
+    stimuli: Sequence[Stimulus]
+
+    def __str__(self) -> str:
+        shared = "show the same image," if self.tie.kind == "image" else "are members of the pair"
+        return f"{named(s.sample_id for s in self.stimuli)} {shared} {self.tie.name}"
+
+
+def ties_of(dataset: Dataset) -> Ties:
+    first_ids: dict[str, str] = {}
+    # Two ids for one file are one image to an annotator.
+    same = {key: first_ids.setdefault(name, key) for key, name in dataset.images.items()}
+    ties = {
+        stimulus.sample_id: [Tie("image", same.get(key, key)) for key in stimulus.image_ids]
+        for stimulus in dataset.stimuli
+    }
+    for pair in dataset.pairs:
+        for member in pair.members:
+            ties[member.sample_id].append(Tie("pair", pair.pair_id))
+    return {sample_id: tuple(dict.fromkeys(own)) for sample_id, own in ties.items()}
+
+
+def clashes_among(stimuli: Iterable[Stimulus], ties: Ties) -> list[Clash]:
+    """The members of a prompt pair share their image too, and are reported once."""
+    tied: dict[Tie, list[Stimulus]] = defaultdict(list)
+    for stimulus in stimuli:
+        for tie in ties[stimulus.sample_id]:
+            tied[tie].append(stimulus)
+    clashes: dict[tuple[str, ...], Clash] = {}
+    for tie, own in tied.items():
+        if len(own) > 1:
+            clashes.setdefault(tuple(s.sample_id for s in own), Clash(tie, own))
+    return list(clashes.values())
+
+
+def named(names: Iterable[object]) -> str:
+    words = [str(name) for name in names]
+    if len(words) > MAX_NAMED:
+        words[MAX_NAMED - 1 :] = [f"{len(words) - MAX_NAMED + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
