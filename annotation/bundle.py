@@ -47,6 +47,7 @@ class StudyDescription(BaseModel):
     lists: list[ListDescription]
     departures: list[Departure]
     retired: dict[str, str]  # sample id or group id → the reason
+    withdrawals: int = 0  # people who took back their consent; nothing else is kept of them
     metrics: dict[str, MetricDescription]
 
 

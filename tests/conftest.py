@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.installation import Installation
+
 # Tests run side by side, and idle BLAS threads spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -27,3 +29,18 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("the public datasets are absent: set STUDYAPP_PUBLIC_DATA to their folder")
     return folder
+
+
+@pytest.fixture
+def installation(tmp_path):
+    installed = Installation(tmp_path / "lab")
+    yield installed
+    installed.remove()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        uses_orm = item.get_closest_marker("django_db")
+        if uses_orm or {"db", "transactional_db", "installation"} & set(item.fixturenames):
+            item.add_marker("database")

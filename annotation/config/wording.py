@@ -48,3 +48,4 @@ PRACTICE = (
         "feedback": "The image shows nothing that the description says, so a low rating fits.",
     },
 )
+BUILTIN_IMAGES = {"builtin:kite": "practice/kite.svg", "builtin:key": "practice/key.svg"}

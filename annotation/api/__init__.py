@@ -1,0 +1,1 @@
+"""The annotator's API: parse, call one function, present."""

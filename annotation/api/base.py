@@ -1,0 +1,80 @@
+"""What every view of the API shares: JSON in, JSON out, and one shape of error."""
+
+import json
+import logging
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from rest_framework.exceptions import APIException
+from rest_framework.renderers import JSONRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from annotation.refusal import Refusal, invalid
+
+logger = logging.getLogger("django.request")
+
+# Any other refusal is a conflict with the state of things: 409.
+STATUSES = {
+    "bad_link": 400,
+    "consent_required": 400,
+    "invalid": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "too_large": 413,
+    "server_error": 500,
+    "unavailable": 503,
+}
+
+
+class JsonView(APIView):
+    statuses = STATUSES
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return JSONRenderer(), JSONRenderer.media_type
+
+    def handle_exception(self, exc: Exception) -> Response:
+        if isinstance(exc, APIException):
+            return Response({"code": exc.default_code, "detail": exc.detail}, exc.status_code)
+        refusal = exc if isinstance(exc, Refusal) else self._failure(exc)
+        status = self.statuses.get(refusal.code, 409)
+        body = {"code": refusal.code, "detail": refusal.detail, **refusal.extra}
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+        return Response(body, status, headers=headers)
+
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        response["Cache-Control"] = "no-store"
+        return super().finalize_response(request, response, *args, **kwargs)
+
+    def _failure(self, error: Exception) -> Refusal:
+        logger.error("%s %s failed", self.request.method, self.request.path, exc_info=error)
+        code = (
+            "unavailable"
+            if isinstance(error, OperationalError | InterfaceError)
+            else "server_error"
+        )
+        return Refusal(code, "The server could not do that just now. Try again.")
+
+
+def json_object(request: Request) -> dict[str, Any]:
+    try:
+        body = json.loads(request.body)
+    except RequestDataTooBig as error:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**10
+        raise Refusal("too_large", f"The body is over the limit of {limit} KB.") from error
+    except (ValueError, RecursionError) as error:
+        raise invalid("The body is not valid JSON.") from error
+    if not isinstance(body, dict):
+        raise invalid("The body must be a JSON object.")
+    return body
+
+
+@csrf_exempt
+def no_such_route(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"code": "not_found", "detail": "There is no such address."}, status=404)

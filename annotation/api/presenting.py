@@ -1,0 +1,91 @@
+"""What the browser gets. It is built up field by field, so that no label can slip through."""
+
+from typing import Any
+
+import nh3
+from django.db.models import Count
+from django.templatetags.static import static
+from django.urls import reverse
+from markdown_it import MarkdownIt
+
+from annotation.config.wording import BUILTIN_IMAGES
+from annotation.duration import estimated_minutes
+from annotation.models import Study, StudyList, Trial
+from annotation.storage import PRACTICE_FOLDER, copy_name
+from annotation.trials import KINDS
+from annotation.trials.rating import MAX_MARKS
+
+# An image in the wording would be a request to another host.
+MARKDOWN = MarkdownIt("js-default").disable("image")
+
+
+def safe_html(markdown: str) -> str:
+    """Links open in a new tab, so that following one does not leave the study."""
+    new_tab = {"a": {"target": "_blank"}}
+    return nh3.clean(MARKDOWN.render(markdown), set_tag_attribute_values=new_tab)
+
+
+def image_url(copy: str) -> str:
+    return reverse("image", args=[copy])
+
+
+def present_intro(study: Study) -> dict[str, Any]:
+    config = study.config
+    points = zip(config.rating_scale.points, config.scale.labels, strict=True)
+    return {
+        "title": config.title,
+        "contact": config.contact,
+        "open": study.admits_arrivals,
+        "minutes": _minutes(study),
+        "consent_html": safe_html(config.consent),
+        "instructions_html": safe_html(config.instructions),
+        "debrief_html": safe_html(config.debrief),
+        "scale": [{"value": value, "label": label} for value, label in points],
+        "marks": {"question": config.questions.marks, "limit": MAX_MARKS} if config.marks else None,
+        "profile": [question.model_dump() for question in config.profile],
+        "practice": [
+            {
+                "position": position,
+                "kind": "rating",
+                "question": config.questions.rating,
+                "prompt": practice.prompt,
+                "images": [_practice_url(study, practice.image)],
+                "options": [],
+                "answered": False,
+                "feedback": practice.feedback,
+            }
+            for position, practice in enumerate(config.practice, 1)
+        ],
+        "decline_url": config.panel.decline_url or None,
+    }
+
+
+def present_trial(study: Study, trial: Trial, answered: bool) -> dict[str, Any]:
+    stimulus = trial.stimulus
+    options = (stimulus.options[index] for index in trial.shown)
+    return {
+        "position": trial.position,
+        "kind": stimulus.kind,
+        "question": stimulus.question or KINDS[stimulus.kind].question(stimulus, study.config),
+        "prompt": stimulus.prompt or None,
+        "images": [image_url(image["copy"]) for image in stimulus.images],
+        "options": [
+            {"image": image_url(option["copy"])} if "copy" in option else {"text": option["text"]}
+            for option in options
+        ],
+        # A stimulus retired in mid-session keeps its position, and needs no answer.
+        "answered": answered or stimulus.retired,
+    }
+
+
+def _practice_url(study: Study, name: str) -> str:
+    if name in BUILTIN_IMAGES:
+        return static(BUILTIN_IMAGES[name])
+    return image_url(copy_name(study, study.files.get(name=f"{PRACTICE_FOLDER}/{name}").sha256))
+
+
+def _minutes(study: Study) -> int:
+    """By the first list, since lists differ by a trial or two."""
+    first: StudyList = study.lists.earliest("number")
+    counts = dict(first.stimuli.order_by().values_list("kind").annotate(Count("id")))
+    return estimated_minutes(counts.get("rating", 0), counts.get("ranking", 0), study.config)

@@ -1,0 +1,142 @@
+"""The two things that a token can stand for: an annotator's session, or a preview of one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from random import Random
+from secrets import token_hex
+from typing import Any
+
+from django.core import signing
+
+from annotation.api.presenting import present_trial
+from annotation.domain import sessions
+from annotation.domain.answers import clean_answer, record_answer
+from annotation.domain.places import draw_trials
+from annotation.links import previewed_list
+from annotation.models import Annotator, Answer, Study, StudyList, Trial
+from annotation.refusal import Refusal, withdrawn
+
+TOKEN_SALT = "annotation.session"
+
+
+def _signer() -> signing.Signer:
+    return signing.Signer(salt=TOKEN_SALT)
+
+
+def _no_such_trial(position: int) -> Refusal:
+    return Refusal("not_found", f"This session has no trial at position {position}.")
+
+
+@dataclass
+class RealSession:
+    study_id: int
+    pseudonym: str
+    can_withdraw: bool
+
+    @cached_property
+    def annotator(self) -> Annotator:
+        mine = Annotator.objects.filter(study_id=self.study_id, pseudonym=self.pseudonym)
+        if annotator := mine.select_related("study").first():
+            return annotator
+        raise withdrawn()  # we signed this token, so its annotator did exist
+
+    def describe(self) -> dict[str, Any]:
+        annotator = self.annotator
+        trials = annotator.trials.select_related("stimulus").order_by("position")
+        answers = Answer.objects.filter(trial__annotator=annotator)
+        answered = set(answers.values_list("pk", flat=True))
+        return {
+            "token": _signer().sign_object(
+                ["real", self.study_id, self.pseudonym, self.can_withdraw]
+            ),
+            "annotator": self.pseudonym,
+            "trials": [present_trial(annotator.study, t, t.pk in answered) for t in trials],
+            "profile_done": annotator.profile is not None,
+            "completed": annotator.finished_at is not None,
+            "can_withdraw": self.can_withdraw,
+            "preview": False,
+        }
+
+    def answer(self, position: int, given: dict[str, Any]) -> bool:
+        try:
+            trial = self.annotator.trials.select_related("stimulus").get(position=position)
+        except Trial.DoesNotExist as error:
+            raise _no_such_trial(position) from error
+        return record_answer(trial, given)
+
+    def save_profile(self, given: dict[str, Any]) -> None:
+        sessions.save_profile(self.annotator, given)
+
+    def save_comment(self, comment: Any) -> None:
+        sessions.save_comment(self.annotator, comment)
+
+    def complete(self) -> tuple[str, str]:
+        finished = sessions.finish(self.annotator)
+        return finished.completion_code, finished.redirect_url
+
+    def withdraw(self) -> None:
+        if not self.can_withdraw:
+            detail = "To withdraw, use the browser that you started in, or contact the researcher."
+            raise Refusal("forbidden", detail)
+        sessions.withdraw(self.annotator)
+
+
+@dataclass
+class PreviewSession:
+    """Checks answers as a real session does, and stores nothing at all."""
+
+    list_id: int
+    seed: str
+
+    @classmethod
+    def start(cls, study: Study, preview: str, resume_key: str) -> "PreviewSession":
+        seed = study.keyed_hash("preview", resume_key or token_hex())[:16]
+        return cls(previewed_list(study, preview, Random(seed)).pk, seed)
+
+    @cached_property
+    def study_list(self) -> StudyList:
+        if study_list := StudyList.objects.filter(pk=self.list_id).select_related("study").first():
+            return study_list
+        raise Refusal("unauthorized", "The study has changed. Open the preview link again.")
+
+    def _trials(self) -> list[Trial]:
+        return draw_trials(self.study_list, Random(self.seed))
+
+    def describe(self) -> dict[str, Any]:
+        return {
+            "token": _signer().sign_object(["preview", self.list_id, self.seed]),
+            "annotator": "preview",
+            "trials": [present_trial(self.study_list.study, t, False) for t in self._trials()],
+            "profile_done": False,
+            "completed": False,
+            "can_withdraw": True,
+            "preview": True,
+        }
+
+    def answer(self, position: int, given: dict[str, Any]) -> bool:
+        trial = next((each for each in self._trials() if each.position == position), None)
+        if trial is None:
+            raise _no_such_trial(position)
+        clean_answer(trial, given, self.study_list.study.config)
+        return True
+
+    def save_profile(self, given: dict[str, Any]) -> None:
+        sessions.clean_profile(given, self.study_list.study.config)
+
+    def save_comment(self, comment: Any) -> None:
+        sessions.clean_comment(comment)
+
+    def complete(self) -> tuple[str, str]:
+        return "PREVIEW", ""
+
+    def withdraw(self) -> None:
+        """There is nothing to erase."""
+
+
+def session_for(authorization: str) -> RealSession | PreviewSession:
+    scheme, _, token = authorization.partition(" ")
+    try:
+        kind, *fields = _signer().unsign_object(token.strip() if scheme.lower() == "bearer" else "")
+    except signing.BadSignature as error:
+        raise Refusal("unauthorized", "This request has no valid session token.") from error
+    return PreviewSession(*fields) if kind == "preview" else RealSession(*fields)

@@ -1,0 +1,56 @@
+"""Checking an answer, and storing it exactly once."""
+
+from datetime import datetime
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.config import StudyConfig
+from annotation.errors import did_you_mean
+from annotation.models import Annotator, Answer, Trial
+from annotation.refusal import Refusal, invalid, withdrawn
+from annotation.trials import KINDS
+from annotation.trials.kind import Value, is_number
+
+TIMINGS = ("rt_ms", "first_choice_ms", "changes", "hidden_ms")
+MAX_TIMING = 10**12
+SKIP = {"skipped": "image_failed"}
+
+
+def record_answer(trial: Trial, given: Value, now: datetime | None = None) -> bool:
+    """True if stored now, False if this very answer was stored before."""
+    value, timings = clean_answer(trial, given, trial.annotator.study.config)
+    now = now or timezone.now()
+    with transaction.atomic(savepoint=False):
+        # This also locks the annotator, so a retry or a withdrawal waits for its turn.
+        present = Annotator.objects.filter(pk=trial.annotator_id).update(last_seen_at=now)
+        earlier = list(Answer.objects.filter(pk=trial.pk).values_list("value", flat=True))
+        if present and not earlier:
+            Answer.objects.create(trial=trial, value=value, answered_at=now, **timings)
+    if not present:
+        raise withdrawn()
+    if earlier and earlier != [value]:
+        raise Refusal("already_answered", "This one was answered before; that answer stays.")
+    return not earlier
+
+
+def clean_answer(trial: Trial, given: Value, config: StudyConfig) -> tuple[Value, dict[str, int]]:
+    kind = KINDS[trial.stimulus.kind]
+    timings = {name: _timing(name, given[name]) for name in TIMINGS if given.get(name) is not None}
+    answer = {name: value for name, value in given.items() if name not in TIMINGS}
+    if "skipped" in answer:
+        if answer != SKIP:
+            raise invalid('A skip is {"skipped": "image_failed"}, with no answer beside it.')
+        return answer, timings
+    if unknown := sorted(answer.keys() - kind.fields):
+        name = unknown[0][:60]
+        hint = did_you_mean(name, [*kind.fields, *TIMINGS])
+        raise invalid(f"{name!a} is not part of a {kind.name}.{hint}")
+    return kind.clean(answer, trial, config), timings
+
+
+def _timing(name: str, value: Any) -> int:
+    if not is_number(value) or not 0 <= value <= MAX_TIMING:
+        raise invalid(f"'{name}' must be a number from 0 to {MAX_TIMING:,}.")
+    return round(value)

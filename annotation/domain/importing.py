@@ -1,0 +1,159 @@
+"""Storing checked materials as a study: all of them, or nothing."""
+
+import os
+import re
+import secrets
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Literal, NamedTuple
+
+from django.db import IntegrityError, transaction
+from django.utils.text import slugify
+
+from annotation import storage
+from annotation.bundle import DATASET_FOLDER
+from annotation.domain.locks import lock_study
+from annotation.domain.plan import digest
+from annotation.domain.stimuli import store_stimuli
+from annotation.errors import InputError
+from annotation.images import open_image, web_copy
+from annotation.materials import Materials
+from annotation.models import StoredFile, Study
+from annotation.progress import with_progress
+
+CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ"
+
+
+class Imported(NamedTuple):
+    study: Study
+    outcome: Literal["created", "replaced", "unchanged"]
+    dropped_metrics: tuple[str, ...] = ()
+
+
+def check_slug(slug: str) -> None:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
+        raise InputError(
+            f"'{slug}' cannot name a study in a link. Use up to 50 lower-case letters, digits, "
+            f"- and _, such as '{slugify(slug)[:50] or 'pilot'}'."
+        )
+
+
+def import_study(slug: str, materials: Materials, source: str = "") -> Imported:
+    """Create the study, or replace a draft that nobody has answered."""
+    check_slug(slug)
+    config = materials.config
+    dataset_digest = digest(materials.dataset_digests)
+    settings = config.model_dump_json()
+    import_digest = digest(
+        [dataset_digest, materials.practice_digests, settings, materials.supplied_lists]
+    )
+    earlier = Study.objects.filter(slug=slug).first()
+    if earlier:
+        if earlier.import_digest == import_digest:
+            return Imported(earlier, "unchanged")
+        require_editable(earlier, "it cannot be imported differently")
+    study = Study(
+        slug=slug,
+        settings=settings,
+        # A new key gives this import files of its own, which nothing else can be using.
+        key=secrets.token_hex(32),
+        generated_code="".join(secrets.choice(CODE_LETTERS) for _ in range(8)),
+        dataset_digest=dataset_digest,
+        dataset_source=source,
+        supplied_lists=materials.supplied_lists,
+        import_digest=import_digest,
+    )
+    try:
+        _store_files(study, materials)
+        imported, stale = _store_rows(study, materials, earlier)
+    except BaseException:
+        if not Study.objects.filter(key=study.key).exists():
+            digests = [*materials.dataset_digests.values(), *materials.practice_digests.values()]
+            storage.remove_files(study, digests)
+        raise
+    if earlier:
+        storage.remove_files(earlier, stale)
+    return imported
+
+
+def require_editable(study: Study, consequence: str) -> None:
+    if study.state != Study.State.DRAFT:
+        raise InputError(
+            f"Study '{study}' was frozen when it opened, so {consequence}. `study configure` can "
+            "still change the target, the contact and the panel; for more, use another --study."
+        )
+    if study.simulated:
+        raise InputError(
+            f"Study '{study}' holds simulated answers, so {consequence}. "
+            f"Clear them with `study reset --study {study}`."
+        )
+
+
+def _store_files(study: Study, materials: Materials) -> None:
+    dataset = materials.dataset
+    digests, practice = materials.dataset_digests, materials.practice_digests
+    loaders = {sha256: partial(dataset.files.read, name) for name, sha256 in digests.items()}
+    loaders |= {
+        sha: partial(materials.practice.__getitem__, name) for name, sha in practice.items()
+    }
+    shown = {digests[name]: name for name in dataset.images.values()}
+    shown |= {sha256: name for name, sha256 in practice.items()}
+
+    def store(sha256: str) -> None:
+        content = loaders[sha256]()
+        storage.store(storage.original_path(study, sha256), content)
+        if sha256 in shown:
+            copy = web_copy(open_image(content, shown[sha256]), materials.config.image_size)
+            storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy)
+
+    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+    try:
+        list(with_progress(pool.map(store, loaders), "Storing images", len(loaders)))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@transaction.atomic
+def _store_rows(
+    study: Study, materials: Materials, earlier: Study | None
+) -> tuple[Imported, list[str]]:
+    """Also returns the digests of the files that are no longer needed."""
+    stale: list[str] = []
+    dropped: tuple[str, ...] = ()
+    if earlier:
+        lock_study(earlier)
+        require_editable(earlier, "it cannot be imported differently")
+        stale = list(earlier.files.values_list("sha256", flat=True))
+        dropped = _empty(earlier, same_dataset=earlier.dataset_digest == study.dataset_digest)
+        study.pk, study.created_at = earlier.pk, earlier.created_at
+        study.generated_code = earlier.generated_code  # it may be on the panel already
+    try:
+        study.save()
+    except IntegrityError as error:
+        raise InputError(f"Study '{study}' was created meanwhile. Try again.") from error
+    StoredFile.objects.bulk_create(
+        StoredFile(study=study, name=f"{folder}/{name}", sha256=sha256)
+        for folder, digests in (
+            (DATASET_FOLDER, materials.dataset_digests),
+            (storage.PRACTICE_FOLDER, materials.practice_digests),
+        )
+        for name, sha256 in digests.items()
+    )
+    store_stimuli(study, materials)
+    study.events.create(action="imported", text="The dataset was imported.")
+    for text in materials.plan.departures:
+        study.events.create(action="lists", text=text, departure=True)
+    return Imported(study, "replaced" if earlier else "created", dropped), stale
+
+
+def _empty(study: Study, same_dataset: bool) -> tuple[str, ...]:
+    study.lists.all().delete()
+    study.stimuli.all().delete()
+    study.files.all().delete()
+    study.events.filter(departure=True).delete()
+    if same_dataset:
+        return ()
+    # The same id may now name another image, and a stale score would be a wrong number.
+    names = tuple(study.metrics.values_list("name", flat=True))
+    study.metrics.all().delete()
+    return names

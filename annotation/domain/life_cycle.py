@@ -1,0 +1,110 @@
+"""A study's life: draft, open, paused, closed; and what may happen to it on the way."""
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.domain.locks import lock_study
+from annotation.domain.plan import current_plan, digest
+from annotation.domain.review import clean_reason, review_list
+from annotation.errors import InputError, did_you_mean
+from annotation.models import Answer, Stimulus, Study, Trial
+
+
+@transaction.atomic
+def open_study(study: Study) -> None:
+    """Admit arrivals. The first time, this freezes the plan."""
+    lock_study(study)
+    if study.simulated:
+        raise InputError(
+            f"Study '{study}' holds simulated answers, so it admits no one. "
+            f"Clear them with `study reset --study {study}`."
+        )
+    if study.state == Study.State.DRAFT:
+        study.plan = current_plan(study)
+        study.fingerprint = digest(study.plan)
+        study.opened_at = timezone.now()
+    _change_state(study, Study.State.OPEN, "opened")
+
+
+def pause_study(study: Study) -> None:
+    _stop_arrivals(study, Study.State.PAUSED)
+
+
+def close_study(study: Study) -> None:
+    _stop_arrivals(study, Study.State.CLOSED)
+
+
+@transaction.atomic
+def _stop_arrivals(study: Study, state: Study.State) -> None:
+    lock_study(study)
+    if study.state == Study.State.DRAFT:
+        raise InputError(f"Study '{study}' is a draft, which admits no one. `study open` opens it.")
+    _change_state(study, state, state.value)
+
+
+def _change_state(study: Study, state: Study.State, action: str) -> None:
+    if study.state == state:
+        return
+    # Collecting more after seeing the results is something that a reader must be told.
+    reopened = study.state == Study.State.CLOSED and state != Study.State.CLOSED
+    text = f"The study was {action}{' again after it had been closed' if reopened else ''}."
+    study.state = state
+    study.save()
+    study.events.create(action=action, text=text, departure=reopened)
+
+
+@transaction.atomic
+def retire_stimulus(study: Study, name: str, reason: str) -> list[Stimulus]:
+    """Stop showing a stimulus or group. Returns the others that still show one of its images."""
+    reason = clean_reason(reason)
+    lock_study(study)
+    matches = list(study.stimuli.filter(name=name))
+    if not matches:
+        hint = did_you_mean(name, study.stimuli.values_list("name", flat=True))
+        raise InputError(f"Study '{study}' has no stimulus or group '{name}'.{hint}")
+    if study.stimuli.filter(name=name, retired_reason="").update(retired_reason=reason):
+        study.events.create(action="retired", text=f"{name} was retired: {reason}", departure=True)
+    for study_list in study.lists.filter(stimuli__in=matches).distinct():
+        if not study_list.stimuli.filter(retired_reason="", attention_check=False).exists():
+            study.lists.filter(pk=study_list.pk).update(retired=True)
+        review_list(study_list)  # nobody stays excluded over a check that was itself broken
+    copies = {image["copy"] for match in matches for image in match.images}
+    return [
+        other
+        for other in study.stimuli.filter(retired_reason="")
+        if any(shown.get("copy") in copies for shown in [*other.images, *other.options])
+    ]
+
+
+@transaction.atomic
+def mark_simulated(study: Study) -> None:
+    lock_study(study)
+    if study.annotators.filter(simulated_kind="").exists():
+        raise InputError(
+            f"Study '{study}' has real annotators, and simulated answers never mix with theirs. "
+            "Import the dataset under another --study and simulate there."
+        )
+    if not study.simulated:
+        study.simulated = True
+        study.save(update_fields=["simulated"])
+        study.events.create(action="simulated", text="Simulated annotators were added.")
+
+
+@transaction.atomic
+def reset_study(study: Study) -> int:
+    """Remove the simulated annotators, and return how many there were."""
+    lock_study(study)
+    if study.annotators.filter(simulated_kind="").exists():
+        raise InputError(
+            f"Study '{study}' has real annotators, whose answers are never deleted. "
+            "To start afresh, import the dataset under another --study."
+        )
+    count = study.annotators.count()
+    Answer.objects.filter(trial__annotator__study=study).delete()
+    Trial.objects.filter(annotator__study=study).only("id").delete()
+    study.annotators.all().delete()
+    if study.simulated:
+        study.simulated = False
+        study.save(update_fields=["simulated"])
+        study.events.create(action="reset", text="The simulated annotators were removed.")
+    return count

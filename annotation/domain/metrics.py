@@ -1,0 +1,55 @@
+"""Keeping metric scores with a study."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from django.db import transaction
+
+from annotation.domain.locks import lock_study
+from annotation.errors import InputError, did_you_mean
+from annotation.models import MetricScore, Study
+from annotation.scores import Score
+
+
+@transaction.atomic
+def store_scores(
+    study: Study,
+    scores: Iterable[Score],
+    directions: Iterable[tuple[str, bool]] = (),
+    replace: bool = False,
+) -> dict[str, int]:
+    """Add to each metric's scores, or `replace` them all. Returns how many each was given.
+
+    `directions` says, by name, whether higher is better; a metric keeps what it was last told.
+    """
+    by_metric: dict[str, list[Score]] = defaultdict(list)
+    for score in scores:
+        by_metric[score.metric].append(score)
+    lock_study(study)
+    for name, given in by_metric.items():
+        metric, _ = study.metrics.get_or_create(name=name)
+        kept = (
+            {}
+            if replace
+            else {
+                (s.sample_id, s.image_id, s.prompt): s.score for s in metric.scores.order_by("id")
+            }
+        )
+        kept |= {(s.sample_id or "", s.image_id or "", s.prompt or ""): s.score for s in given}
+        metric.scores.all().delete()
+        MetricScore.objects.bulk_create(
+            MetricScore(metric=metric, sample_id=sample, image_id=image, prompt=prompt, score=value)
+            for (sample, image, prompt), value in kept.items()
+        )
+    for name, higher_is_better in directions:
+        _require_among(name, by_metric)
+        study.metrics.filter(name=name).update(higher_is_better=higher_is_better)
+    return {name: len(given) for name, given in by_metric.items()}
+
+
+def _require_among(name: str, names: Collection[str]) -> None:
+    if name not in names:
+        raise InputError(
+            f"The file has no metric '{name}'.{did_you_mean(name, names)} "
+            f"It has {', '.join(names)}."
+        )

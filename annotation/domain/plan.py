@@ -1,0 +1,42 @@
+"""The plan that opening a study freezes, and its fingerprint."""
+
+import hashlib
+import json
+from collections import defaultdict
+from typing import Any
+
+from annotation.datasets.model import PlannedList
+from annotation.models import Study, StudyList
+
+# How people are recruited, not what they are asked or how their answers are judged.
+CHANGEABLE = frozenset({"annotators_per_list", "contact", "hold_minutes", "panel"})
+
+
+def digest(value: Any) -> str:
+    canonical = json.dumps(value, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()
+
+
+def planned_lists(study: Study) -> list[PlannedList]:
+    """The lists as they were built, retired stimuli included."""
+    entries = StudyList.stimuli.through.objects.filter(studylist__study=study)
+    names: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    for number, kind, name in entries.values_list(
+        "studylist__number", "stimulus__kind", "stimulus__name"
+    ):
+        names[number][kind == "ranking"].append(name)
+    return [
+        PlannedList(number, tuple(sorted(samples)), tuple(sorted(groups)))
+        for number, (samples, groups) in sorted(names.items())
+    ]
+
+
+def current_plan(study: Study) -> dict[str, Any]:
+    """The files' digest covers the stimuli and the hypotheses, which are in the dataset."""
+    lists = [[each.number, each.sample_ids, each.group_ids] for each in planned_lists(study)]
+    settings = study.config.model_dump_json(exclude=set(CHANGEABLE))
+    return {
+        "files": digest(dict(study.files.values_list("name", "sha256"))),
+        "lists": digest(lists),
+        "settings": json.loads(settings),
+    }

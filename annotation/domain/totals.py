@@ -1,0 +1,53 @@
+"""How far a study has come. Every page and command that shows totals takes them from here."""
+
+from dataclasses import dataclass, fields
+
+from django.db.models import Count, Q
+
+from annotation.domain.locks import snapshot
+from annotation.domain.places import holds_a_place
+from annotation.models import Answer, Study
+
+
+@dataclass(frozen=True)
+class People:
+    """Everyone who consented and did not withdraw is in exactly one of these."""
+
+    included: int = 0  # finished, and not excluded
+    excluded: int = 0
+    active: int = 0
+    left: int = 0  # unfinished, with a lapsed hold
+
+    @property
+    def started(self) -> int:
+        return self.included + self.excluded + self.active + self.left
+
+
+@dataclass(frozen=True)
+class Totals:
+    people: People
+    by_list: dict[int, People]
+    places: int
+    answers: int
+    withdrawals: int
+
+
+def count_totals(study: Study) -> Totals:
+    holding, unfinished = holds_a_place(study), Q(finished_at=None)
+    with snapshot():
+        lists = list(study.lists.all())
+        counts = study.annotators.values_list("study_list").annotate(
+            n_included=Count("id", filter=holding & ~unfinished),
+            n_excluded=Count("id", filter=Q(excluded=True)),
+            n_active=Count("id", filter=holding & unfinished),
+            n_left=Count("id", filter=~holding & Q(excluded=False)),
+        )
+        by_id = {list_id: People(*numbers) for list_id, *numbers in counts}
+        sums = (sum(getattr(each, f.name) for each in by_id.values()) for f in fields(People))
+        return Totals(
+            people=People(*sums),
+            by_list={each.number: by_id.get(each.pk, People()) for each in lists},
+            places=sum(not each.retired for each in lists) * study.config.annotators_per_list,
+            answers=Answer.objects.filter(trial__annotator__study=study).count(),
+            withdrawals=study.withdrawals.count(),
+        )

@@ -1,0 +1,56 @@
+"""Making the database ready, so that no command needs `migrate` run first."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django.conf import settings
+from django.core.files import locks
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from annotation.errors import InputError, Problem
+
+MIGRATION_LOCK = 0x57D1A99
+
+
+def prepare_database() -> None:
+    try:
+        settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (settings.HOME / ".lock").open("w") as lock:
+            locks.lock(lock, locks.LOCK_EX)
+            str(settings.SECRET_KEY)  # made here, once, before any worker can race for it
+            _migrate()
+    except OSError as error:
+        message = f"{settings.HOME} cannot be used: {error.strerror}."
+        raise InputError(Problem("STUDYAPP_HOME", message)) from error
+    except DatabaseError as error:
+        raise InputError(f"The database cannot be opened: {error}") from error
+
+
+def _migrate() -> None:
+    with _alone_among_machines():
+        executor = MigrationExecutor(connection)
+        known = executor.loader.disk_migrations
+        applied = executor.loader.applied_migrations
+        if any(key[0] == "annotation" and key not in known for key in applied):
+            raise InputError("This database was written by a newer studyapp. Upgrade studyapp.")
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+@contextmanager
+def _alone_among_machines() -> Iterator[None]:
+    if connection.vendor != "postgresql":
+        yield
+        return
+    postgres: Any = connection
+    try:  # not through the pool, which would retry for ten seconds and then hide the cause
+        direct = postgres.Database.connect(**postgres.get_connection_params())
+    except postgres.Database.Error as error:
+        cause = str(error).strip().splitlines()[0]
+        raise InputError(Problem("DATABASE_URL", cause)) from error
+    with direct:
+        direct.execute("SELECT pg_advisory_xact_lock(%s)", [MIGRATION_LOCK])
+        yield

@@ -1,0 +1,43 @@
+from django.db import models
+from django.db.models import Q
+
+from annotation.models.annotator import Annotator
+from annotation.models.stimulus import Stimulus
+
+
+class Trial(models.Model):
+    """A stimulus at its drawn place in one annotator's session."""
+
+    annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="trials", db_index=False)
+    position = models.PositiveIntegerField()
+    stimulus = models.ForeignKey(Stimulus, models.PROTECT, related_name="trials")
+    shown = models.JSONField(default=list)  # indexes into the stimulus's options, as on screen
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("annotator", "position", name="one_trial_a_position"),
+            models.UniqueConstraint("annotator", "stimulus", name="a_stimulus_is_shown_once"),
+            models.CheckConstraint(name="positions_start_at_one", condition=Q(position__gte=1)),
+        ]
+
+    def __str__(self) -> str:
+        return f"trial {self.position}"
+
+
+class Answer(models.Model):
+    """Written once and never changed. The shape of `value` belongs to the trial's kind."""
+
+    trial = models.OneToOneField(Trial, models.CASCADE, primary_key=True, related_name="answer")
+    value = models.JSONField()
+    answered_at = models.DateTimeField()
+    rt_ms = models.PositiveBigIntegerField(null=True)
+    first_choice_ms = models.PositiveBigIntegerField(null=True)
+    changes = models.PositiveBigIntegerField(null=True)
+    hidden_ms = models.PositiveBigIntegerField(null=True)
+
+    def __str__(self) -> str:
+        return f"answer {self.pk}"
+
+    @property
+    def skipped(self) -> bool:
+        return "skipped" in self.value

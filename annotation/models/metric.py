@@ -1,0 +1,29 @@
+from django.db import models
+
+from annotation.models.study import Study
+
+
+class Metric(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="metrics")
+    name = models.CharField(max_length=200)
+    higher_is_better = models.BooleanField(default=True)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint("study", "name", name="one_metric_a_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class MetricScore(models.Model):
+    """Keyed by the dataset's ids, since a group member need not be a stimulus of its own."""
+
+    metric = models.ForeignKey(Metric, models.CASCADE, related_name="scores")
+    sample_id = models.CharField(max_length=200, blank=True)
+    image_id = models.TextField()
+    prompt = models.TextField()
+    score = models.FloatField()
+
+    def __str__(self) -> str:
+        return f"{self.sample_id or self.image_id}: {self.score}"

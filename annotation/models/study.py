@@ -1,0 +1,85 @@
+import hmac
+from functools import lru_cache
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.config import StudyConfig
+
+
+@lru_cache(maxsize=64)
+def _parsed(settings: str) -> StudyConfig:
+    return StudyConfig.model_validate_json(settings)
+
+
+class Study(models.Model):
+    class State(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.SlugField(max_length=50, unique=True)
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    simulated = models.BooleanField(default=False)
+    # Every setting, defaults too, so that a later change of a default leaves this study alone.
+    settings = models.TextField()
+    # Kept with the study, not derived from SECRET_KEY: changing that must not let people re-enter.
+    key = models.CharField(max_length=64)
+    generated_code = models.CharField(max_length=16)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    dataset_digest = models.CharField(max_length=64)
+    dataset_source = models.TextField(blank=True)
+    supplied_lists = models.CharField(max_length=10, default="use")  # or "keep", "rebuild"
+    import_digest = models.CharField(max_length=64)
+
+    plan = models.JSONField(null=True)
+    fingerprint = models.CharField(max_length=64, blank=True)
+    opened_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(
+                name="only_a_draft_is_unfrozen",
+                condition=Q(state="draft", opened_at=None, fingerprint="")
+                | (~Q(state="draft") & Q(opened_at__isnull=False) & ~Q(fingerprint="")),
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @property
+    def config(self) -> StudyConfig:
+        return _parsed(self.settings)
+
+    @property
+    def admits_arrivals(self) -> bool:
+        return self.state == self.State.OPEN and not self.simulated
+
+    @property
+    def completion_code(self) -> str:
+        return self.config.panel.completion_code or self.generated_code
+
+    def keyed_hash(self, *parts: str) -> str:
+        return hmac.digest(self.key.encode(), "\0".join(parts).encode(), "sha256").hex()
+
+
+class Event(models.Model):
+    """The study's log. The report lists the events that are departures from the plan."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="events")
+    at = models.DateTimeField(default=timezone.now)
+    action = models.CharField(max_length=30)
+    text = models.TextField()
+    departure = models.BooleanField(default=False)
+    # What is said about a person goes when they withdraw.
+    annotator = models.ForeignKey("Annotator", models.CASCADE, null=True, related_name="+")
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.text

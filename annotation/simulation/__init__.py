@@ -1,0 +1,1 @@
+"""Simulated annotators, for trying a study and its analysis before anyone is paid."""

@@ -1,0 +1,73 @@
+"""Simulated people going through a study, by the same functions that serve a browser."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from random import Random
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.domain.answers import record_answer
+from annotation.domain.life_cycle import mark_simulated
+from annotation.domain.places import seat_annotator
+from annotation.domain.sessions import finish
+from annotation.domain.totals import count_totals
+from annotation.errors import InputError
+from annotation.models import Study
+from annotation.progress import with_progress
+from annotation.refusal import Refusal
+from annotation.simulation.people import CARELESS_SHARE, QUITTING_SHARE, Person
+from annotation.trials import KINDS
+
+MAX_ANNOTATORS = 1_000_000
+READING = timedelta(seconds=45)
+
+
+def simulate(
+    study: Study,
+    annotators: int | None = None,
+    seed: int = 0,
+    careless: float = CARELESS_SHARE,
+    quitting: float = QUITTING_SHARE,
+) -> Counter[str]:
+    """How many of each kind came: fewer than asked for when the study fills.
+
+    Without a number they come until it does, or until that is plainly out of reach.
+    """
+    if annotators is None:
+        annotators = min(MAX_ANNOTATORS, 3 * count_totals(study).places + 20)
+    if not 1 <= annotators <= MAX_ANNOTATORS:
+        raise InputError(f"--annotators must be from 1 to {MAX_ANNOTATORS:,}.")
+    if not (careless >= 0 and quitting >= 0 and careless + quitting <= 1):
+        raise InputError("--careless and --quitting are shares that add up to 1 at most.")
+    mark_simulated(study)
+    earlier = study.annotators.count()
+    # Far enough back that a quitter's hold has lapsed when the next person comes.
+    start = timezone.now() - timedelta(days=1, minutes=study.config.hold_minutes)
+    came: Counter[str] = Counter()
+    for number in with_progress(range(earlier, earlier + annotators), "Simulating"):
+        person = Person.draw(Random(f"{seed}:{number}"), careless, quitting)
+        try:
+            _go_through(study, person, start)
+        except Refusal as refusal:
+            if refusal.code != "study_full":
+                raise
+            break
+        came[person.kind] += 1
+    return came
+
+
+@transaction.atomic
+def _go_through(study: Study, person: Person, now: datetime) -> None:
+    annotator = seat_annotator(study, person.random, now, simulated_kind=person.kind)
+    trials = list(annotator.trials.select_related("stimulus").order_by("position"))
+    if person.kind == "quitter":
+        del trials[person.random.randrange(len(trials)) :]
+    now += READING * person.pace
+    for trial in trials:
+        kind = KINDS[trial.stimulus.kind]
+        timings = person.timings(kind.typical_ms)
+        now += timedelta(milliseconds=timings["rt_ms"])
+        record_answer(trial, kind.simulate(person, trial, study.config) | timings, now)
+    if person.kind != "quitter":
+        finish(annotator, now)

@@ -1,0 +1,64 @@
+"""Where a study's files lie: the originals of its import, and the copies that annotators get."""
+
+from collections.abc import Iterable
+from functools import partial
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+
+from annotation.bundle import DATASET_FOLDER
+from annotation.datasets.model import Dataset
+from annotation.datasets.read import read_dataset
+from annotation.errors import InputError, Problem
+from annotation.files import FileSet
+from annotation.models import Study
+
+PRACTICE_FOLDER = "practice"
+
+
+def original_path(study: Study, sha256: str) -> str:
+    return f"originals/{study.keyed_hash('originals')[:16]}/{sha256}"
+
+
+def copy_name(study: Study, sha256: str) -> str:
+    """Keyed, so that an address cannot be matched against a published dataset's files."""
+    return study.keyed_hash("copy", sha256)[:32]
+
+
+def copy_path(name: str) -> str:
+    return f"copies/{name[:2]}/{name}.webp"
+
+
+def store(path: str, content: bytes) -> None:
+    try:
+        default_storage.save(path, ContentFile(content))
+    except OSError as error:
+        message = f"The study's files cannot be stored in STUDYAPP_HOME: {error.strerror}."
+        raise InputError(message) from error
+
+
+def remove_files(study: Study, digests: Iterable[str]) -> None:
+    for sha256 in digests:
+        default_storage.delete(original_path(study, sha256))
+        default_storage.delete(copy_path(copy_name(study, sha256)))
+
+
+def stored_files(study: Study) -> FileSet:
+    loaders = {
+        name: partial(_read, original_path(study, sha256), name)
+        for name, sha256 in study.files.values_list("name", "sha256")
+    }
+    return FileSet(study.slug, loaders)
+
+
+def stored_dataset(study: Study) -> Dataset:
+    return read_dataset(stored_files(study).under(DATASET_FOLDER), rank_by=study.config.rank_by)
+
+
+def _read(path: str, name: str) -> bytes:
+    try:
+        with default_storage.open(path) as file:
+            return file.read()
+    except OSError as error:
+        message = "is not among the stored files. Set STUDYAPP_HOME to this database's folder."
+        raise InputError(Problem(name, message)) from error

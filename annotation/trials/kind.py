@@ -1,0 +1,31 @@
+"""What a kind of trial has to say about itself."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from annotation.config import StudyConfig
+from annotation.models import Stimulus, Trial
+from annotation.simulation.people import Person
+
+Value = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class TrialKind:
+    name: str
+    question: Callable[[Stimulus, StudyConfig], str]
+    fields: frozenset[str]  # what its answer may hold, timings aside
+    # The answer in its stored form, the same for equal answers; or an `invalid` refusal.
+    clean: Callable[[Value, Trial, StudyConfig], Value]
+    # Its own export: the table's name, its first columns, and the rows that one answer makes.
+    table: str
+    columns: tuple[str, ...]
+    rows: Callable[[Value, Trial], Iterator[dict[str, Any]]]
+    simulate: Callable[[Person, Trial, StudyConfig], Value]
+    typical_ms: int  # what a simulated annotator takes over it
+
+
+def is_number(value: Any) -> bool:
+    """JSON's true is no number, though Python's is."""
+    return type(value) in (int, float)

@@ -1,0 +1,74 @@
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from annotation.datasets.hub import fetch_dataset
+
+from annotation.domain.importing import Imported, check_slug, import_study
+from annotation.domain.life_cycle import open_study
+from annotation.files import open_files
+from annotation.management.base import UserCommand
+from annotation.management.database import prepare_database
+from annotation.materials import Materials, gather_materials
+from annotation.models import Study
+from studyapp.overview import contents_in_words, launch_in_lines, launch_warnings
+
+
+class Command(UserCommand):
+    help = "Check a dataset and store it as a study, with its lists. Its layout is detected."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("path", metavar="PATH", help="a folder, a zip or hf:OWNER/NAME[@REV]")
+        parser.add_argument("--study", required=True, metavar="SLUG", help="its name in links")
+        parser.add_argument(
+            "--config", type=Path, metavar="FILE", help="default: the dataset's study.toml, if any"
+        )
+        parser.add_argument("--annotators-per-list", type=int, metavar="N", help="default: 60")
+        parser.add_argument("--open", action="store_true", help="freeze the plan and admit people")
+        supplied = parser.add_mutually_exclusive_group()
+        for mode, text in (
+            ("keep", "use the dataset's lists even if they break a hard rule (reported)"),
+            ("rebuild", "ignore the dataset's lists and build new ones"),
+        ):
+            supplied.add_argument(
+                f"--{mode}-lists", dest="supplied", action="store_const", const=mode, help=text
+            )
+
+    def handle(self, *, path: str, study: str, **options: Any) -> None:
+        check_slug(study)
+        target = options["annotators_per_list"]
+        changes = {} if target is None else {"annotators_per_list": target}
+        with ExitStack() as cleanup:
+            folder, source = Path(path), ""
+            if str(path).startswith("hf:"):
+                folder = Path(cleanup.enter_context(TemporaryDirectory()))
+                source = fetch_dataset(path, folder)
+            materials = gather_materials(
+                open_files(folder), options["config"], changes, options["supplied"] or "use"
+            )
+            prepare_database()
+            imported = import_study(study, materials, source)
+        self._report(imported, materials)
+        if imported.study.state != Study.State.DRAFT:
+            return
+        if options["open"]:
+            open_study(imported.study)
+            self.warn(launch_warnings(imported.study))
+            self.say("\n".join(launch_in_lines(imported.study)))
+        else:
+            self.say(f"Try it with `study preview {study}`, and start with `study open {study}`.")
+
+    def _report(self, imported: Imported, materials: Materials) -> None:
+        study = imported.study
+        if imported.outcome == "unchanged":
+            self.say(f"Study '{study}' was already imported from this; nothing changed.")
+            return
+        self.warn([*materials.dataset.warnings, *materials.plan.warnings])
+        if imported.dropped_metrics:
+            names = ", ".join(imported.dropped_metrics)
+            self.warn([f"The dataset changed, so the scores of {names} were dropped."])
+        verb = "Imported" if imported.outcome == "created" else "Replaced the draft of"
+        source = f" from {study.dataset_source}" if study.dataset_source else ""
+        self.say(f"{verb} study '{study}'{source}: {contents_in_words(study)}.")

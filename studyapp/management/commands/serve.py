@@ -1,0 +1,38 @@
+from argparse import ArgumentParser
+from ipaddress import ip_address
+from typing import Any
+
+from django.conf import settings
+
+from annotation.errors import InputError
+from annotation.links import DEFAULT_PORT, site_address, study_link
+from annotation.management.base import UserCommand
+from annotation.management.database import prepare_database
+from annotation.models import Study
+from studyapp.overview import state_in_words
+from studyapp.server import MAX_WORKERS, free_address, serve
+
+
+class Command(UserCommand):
+    help = "Serve every study. This is the production server."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", metavar="H", help="default: %(default)s")
+        parser.add_argument(
+            "--port", type=int, default=DEFAULT_PORT, metavar="P", help="default: %(default)s"
+        )
+        parser.add_argument("--workers", type=int, default=1, metavar="N", help="default: 1")
+
+    def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+        if not 1 <= workers <= MAX_WORKERS:
+            raise InputError(f"--workers must be from 1 to {MAX_WORKERS}.")
+        address = free_address(host, port)
+        prepare_database()
+        if not settings.PUBLIC_URL and not ip_address(address).is_loopback:
+            self.warn(["Other machines are refused until STUDYAPP_URL holds the public address."])
+        site = site_address(port)
+        self.say(f"Serving {site}/ on {host}, port {port}. Ctrl-C stops it.")
+        for study in Study.objects.order_by("slug"):
+            self.say(f"  {study_link(study, site)}  ({state_in_words(study)})")
+        self.stdout.flush()
+        serve(address, port, workers)

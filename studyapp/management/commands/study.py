@@ -1,0 +1,139 @@
+import json
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from annotation.config import read_config
+from annotation.config.read import changed_config
+from annotation.domain import life_cycle
+from annotation.domain.configuring import configure_study
+from annotation.domain.review import overrule
+from annotation.domain.totals import count_totals
+from annotation.errors import InputError, counted
+from annotation.links import DEFAULT_PORT, preview_link, site_address
+from annotation.management.base import UserCommand
+from annotation.management.database import prepare_database
+from annotation.management.studies import add_study_argument, chosen_study
+from annotation.materials import beside
+from annotation.models import Study
+from studyapp import overview
+
+ON_A_STUDY = {
+    "show": "its links, progress by list and log",
+    "preview": "print a link that shows the study and stores nothing",
+    "open": "admit annotators; the first time, freeze the plan",
+    "pause": "stop new arrivals for a while",
+    "close": "stop new arrivals",
+    "configure": "change settings; once frozen, only the target, contact and panel",
+    "reset": "remove simulated annotators",
+}
+WITH_A_REASON = {
+    "retire": ("ID", "stop showing a broken stimulus or group; its answers are kept"),
+    "exclude": ("ANNOTATOR", "leave someone out of the analysis, whatever the rules say"),
+    "include": ("ANNOTATOR", "keep someone in the analysis, whatever the rules say"),
+}
+
+
+class Command(UserCommand):
+    help = "See studies, and take them through their life cycle."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
+        actions.add_parser("list", help="every study, a line each")
+        texts = ON_A_STUDY | {name: text for name, (_, text) in WITH_A_REASON.items()}
+        parsers = {
+            name: actions.add_parser(name, help=text, description=text, allow_abbrev=False)
+            for name, text in texts.items()
+        }
+        for each in parsers.values():
+            each.add_argument("slug", nargs="?", metavar="SLUG", help="the same as --study")
+            add_study_argument(each)
+        for name, (subject, _) in WITH_A_REASON.items():
+            parsers[name].add_argument("subject", metavar=subject)
+            parsers[name].add_argument("--reason", required=True, help="logged, and reported")
+        parsers["show"].add_argument("--json", action="store_true")
+        parsers["preview"].add_argument("--list", type=int, metavar="N", help="default: any")
+        parsers["preview"].add_argument("--port", type=int, default=DEFAULT_PORT, metavar="P")
+        configure = parsers["configure"]
+        configure.add_argument("--config", type=Path, metavar="FILE", help="changes its keys only")
+        configure.add_argument("--annotators-per-list", type=int, metavar="N")
+        configure.add_argument("--contact", metavar="TEXT")
+        configure.add_argument("--completion-code", metavar="CODE")
+
+    def handle(self, *, action: str, **options: Any) -> None:
+        if action == "list":
+            self._list()
+            return
+        slug, flag = options["slug"], options["study"]
+        if slug and flag and slug != flag:
+            raise InputError(f"Name one study, not both '{slug}' and '{flag}'.")
+        getattr(self, f"_{action}")(chosen_study(slug or flag, self.note), options)
+
+    def _list(self) -> None:
+        prepare_database()
+        rows = []
+        for study in Study.objects.order_by("slug"):
+            totals = count_totals(study)
+            counts = [totals.people.included, totals.places, totals.answers]
+            rows.append([study.slug, overview.state_in_words(study), *counts, study.config.title])
+        headings = ["study", "state", "included", "places", "answers", "title"]
+        self.say("\n".join(overview.aligned(headings, rows)) if rows else "There is no study yet.")
+
+    def _show(self, study: Study, options: dict[str, Any]) -> None:
+        if options["json"]:
+            self.say(json.dumps(overview.standing(study), indent=2))
+        else:
+            self.say("\n".join(overview.standing_in_lines(study)))
+
+    def _preview(self, study: Study, options: dict[str, Any]) -> None:
+        self.say(preview_link(study, site_address(options["port"]), options["list"]))
+        self.note("The link works while `serve` runs. It takes no place and stores nothing.")
+
+    def _open(self, study: Study, options: dict[str, Any]) -> None:
+        life_cycle.open_study(study)
+        self.warn(overview.launch_warnings(study))
+        self.say("\n".join(overview.launch_in_lines(study)))
+
+    def _pause(self, study: Study, options: dict[str, Any]) -> None:
+        life_cycle.pause_study(study)
+        self.say(f"Study '{study}' is paused. People who have started can still finish.")
+
+    def _close(self, study: Study, options: dict[str, Any]) -> None:
+        life_cycle.close_study(study)
+        self.say(f"Study '{study}' is closed. People who have started can still finish.")
+
+    def _configure(self, study: Study, options: dict[str, Any]) -> None:
+        path, code = options["config"], options["completion_code"]
+        changes = {
+            k: options[k] for k in ("annotators_per_list", "contact") if options[k] is not None
+        }
+        if code is not None:
+            changes["panel"] = {"completion_code": code}
+        if not path and not changes:
+            raise InputError("Say what to change: see `study configure --help`.")
+        config = read_config(path, study.config) if path else study.config
+        config = changed_config(config, changes, "the command line")
+        keys, warnings = configure_study(study, config, beside(path) if path else None)
+        self.warn(warnings)
+        self.say(f"Changed {', '.join(keys)}." if keys else "Nothing changed.")
+
+    def _reset(self, study: Study, options: dict[str, Any]) -> None:
+        removed = counted(life_cycle.reset_study(study), "simulated annotator")
+        self.say(f"Removed {removed}. Study '{study}' is {overview.state_in_words(study)}.")
+
+    def _retire(self, study: Study, options: dict[str, Any]) -> None:
+        name = options["subject"]
+        others = life_cycle.retire_stimulus(study, name, options["reason"])
+        if others:
+            self.warn([f"Its image is still shown in {', '.join(each.name for each in others)}."])
+        self.say(f"{name} is retired. Its answers stay in the exports, and out of the analysis.")
+
+    def _exclude(self, study: Study, options: dict[str, Any]) -> None:
+        overrule(study, options["subject"], True, options["reason"])
+        self.say(
+            f"{options['subject']} is excluded. Their answers are kept, and their place freed."
+        )
+
+    def _include(self, study: Study, options: dict[str, Any]) -> None:
+        overrule(study, options["subject"], False, options["reason"])
+        self.say(f"{options['subject']} is included.")

@@ -1,0 +1,121 @@
+"""A study's standing, as the commands print it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from typing import Any
+
+from annotation.domain.plan import planned_lists
+from annotation.domain.totals import count_totals
+from annotation.errors import counted
+from annotation.exports.tables import timestamp
+from annotation.links import panel_link, site_address, study_link
+from annotation.models import Study
+from annotation.storage import stored_dataset
+
+
+def standing(study: Study) -> dict[str, Any]:
+    totals = count_totals(study)
+    site = site_address()
+    return {
+        "slug": study.slug,
+        "title": study.config.title,
+        "state": study.state,
+        "simulated": study.simulated,
+        "link": study_link(study, site),
+        "panel_link": panel_link(study, site),
+        "completion_code": study.completion_code,
+        "opened_at": timestamp(study.opened_at),
+        "fingerprint": study.fingerprint or None,
+        "dataset_source": study.dataset_source or None,
+        "annotators_per_list": study.config.annotators_per_list,
+        "places": totals.places,
+        "answers": totals.answers,
+        "annotators": {"started": totals.people.started, **asdict(totals.people)},
+        "withdrawals": totals.withdrawals,
+        "lists": [
+            {**asdict(planned), **asdict(totals.by_list[planned.number])}
+            for planned in planned_lists(study)
+        ],
+        "metrics": list(study.metrics.values_list("name", flat=True)),
+        "log": [
+            {"at": timestamp(event.at), "text": event.text, "departure": event.departure}
+            for event in study.events.all()
+        ],
+    }
+
+
+def state_in_words(study: Study) -> str:
+    return f"{study.state}, with simulated answers" if study.simulated else study.state
+
+
+def contents_in_words(study: Study) -> str:
+    rated = study.stimuli.filter(kind="rating")
+    return (
+        f"{counted(rated.filter(attention_check=False).count(), 'item')}, "
+        f"{counted(rated.filter(attention_check=True).count(), 'attention check')} and "
+        f"{counted(study.stimuli.filter(kind='ranking').count(), 'group')} "
+        f"in {counted(study.lists.count(), 'list')}"
+    )
+
+
+def standing_in_lines(study: Study) -> Iterator[str]:
+    facts = standing(study)
+    people = facts["annotators"]
+    frozen = f"{study.opened_at:%Y-%m-%d %H:%M} UTC, {study.fingerprint}" if study.opened_at else ""
+    summary = {
+        "Study": f"{study}: {facts['title']}",
+        "State": state_in_words(study),
+        "Stimuli": contents_in_words(study),
+        "Source": study.dataset_source,
+        "Frozen": frozen,
+        "Link": facts["link"],
+        "Panel link": facts["panel_link"],
+        "Code": facts["completion_code"],
+        "Places": f"{people['included']} of {facts['places']} filled",
+        "Annotators": f"{people['started']} started, and {facts['withdrawals']} more withdrew",
+        "Answers": f"{facts['answers']:,}",
+        "Metrics": ", ".join(facts["metrics"]),
+    }
+    yield from (f"{name:<11} {text}" for name, text in summary.items() if text)
+    states = ("included", "excluded", "active", "left")
+    yield ""
+    yield from aligned(
+        ["list", "ratings", "rankings", *states],
+        [
+            [each["number"], len(each["sample_ids"]), len(each["group_ids"])]
+            + [each[state] for state in states]
+            for each in facts["lists"]
+        ],
+    )
+    yield ""
+    for event in study.events.all():
+        yield f"{event.at:%Y-%m-%d %H:%M}  {event.text}{' (departure)' if event.departure else ''}"
+
+
+def launch_in_lines(study: Study) -> Iterator[str]:
+    from analysis.power import power_summary  # slow to load, and only needed here
+
+    site = site_address()
+    yield f"Study '{study}' is open. Its plan is frozen under {study.fingerprint}."
+    yield f"  Link        {study_link(study, site)}"
+    yield f"  Panel link  {panel_link(study, site)}"
+    yield f"  Code        {study.completion_code}"
+    yield "The links work while `serve` runs."
+    yield ""
+    yield power_summary(stored_dataset(study), planned_lists(study), study.config)
+
+
+def launch_warnings(study: Study) -> list[str]:
+    if study.config.contact:
+        return []
+    return ["Annotators have nobody to write to. `study configure --contact ADDRESS` adds someone."]
+
+
+def aligned(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:
+    """Numbers to the right, text to the left."""
+    columns = list(zip(headings, *rows, strict=True))
+    widths = [max(len(str(cell)) for cell in column) for column in columns]
+    sides = [">" if isinstance(column[-1], int) else "<" for column in columns]
+    for row in (headings, *rows):
+        cells = zip(row, sides, widths, strict=True)
+        yield "  ".join(f"{cell!s:{side}{width}}" for cell, side, width in cells).rstrip()

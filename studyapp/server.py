@@ -1,0 +1,66 @@
+"""Running the application under granian."""
+
+import socket
+from collections.abc import Callable
+from typing import Any
+
+from django.db import connection
+from granian import Granian
+from granian.constants import Interfaces
+from granian.log import LogLevels
+
+from annotation.errors import InputError
+from studyapp.environment import SERVER_THREADS
+
+MAX_WORKERS = 64
+# Granian counts idle keep-alive connections against this, and a browser opens up to six.
+CONNECTIONS = 8192
+
+
+def free_address(host: str, port: int) -> str:
+    """The host's address, once the port is known to be free there.
+
+    Granian would share a port with another granian, and send each half of the annotators.
+    """
+    if not 1 <= port <= 65535:
+        raise InputError("--port must be from 1 to 65535.")
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        socket.create_server(address, family=family).close()
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        raise InputError(
+            f"Cannot listen on {host}, port {port}: {cause}. Choose another --port or --host."
+        ) from error
+    return str(address[0])
+
+
+def serve(address: str, port: int, workers: int = 1) -> None:
+    # Workers may be forked, and must not inherit a connection.
+    connection.close()
+    if close_pool := getattr(connection, "close_pool", None):
+        close_pool()
+    Granian(
+        "studyapp.wsgi:application",
+        address=address,
+        port=port,
+        interface=Interfaces.WSGI,
+        workers=workers,
+        blocking_threads=SERVER_THREADS,
+        backlog=CONNECTIONS,
+        websockets=False,
+        log_level=LogLevels.error,
+        respawn_failed_workers=True,
+        workers_kill_timeout=5,
+    ).serve(target_loader=_load_application, wrap_loader=False)
+
+
+def _load_application() -> Callable[..., Any]:
+    """Granian's own loader puts the working directory first, where an analysis.py may lie."""
+    from django.urls import get_resolver
+
+    from studyapp.wsgi import application
+
+    get_resolver().check()  # imports every view now, so that the first arrival does not wait
+    return application

@@ -1,0 +1,19 @@
+"""The WSGI application."""
+
+import os
+from collections.abc import Iterable
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.settings")
+_django = get_wsgi_application()
+
+
+def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    """Some proxies strip the path prefix and some pass it on; either works."""
+    path = environ.get("PATH_INFO", "")
+    if f"{path}/".startswith(f"{settings.PATH_PREFIX}/"):
+        environ["PATH_INFO"] = path.removeprefix(settings.PATH_PREFIX) or "/"
+    return _django(environ, start_response)
