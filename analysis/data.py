@@ -4,13 +4,15 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from annotation.bundle import StudyDescription
-from annotation.config import AnalysisPlan
+from annotation.config import AnalysisPlan, StudyConfig
 from annotation.datasets.model import Dataset, Group, Pair
+from annotation.errors import Problem
 from annotation.scale import Scale
 
 
@@ -19,6 +21,20 @@ class Skipped:
     """Stands in for a finding whose inputs are missing."""
 
     reason: str  # one line saying what would fill it
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What the report says about where the tables came from. No statistic depends on it."""
+
+    config: StudyConfig | None = None  # the study file, if there was one
+    departures: tuple[str, ...] = ()
+    warnings: tuple[Problem, ...] = ()
+    judged_here: bool = False  # the quality rules ran on loading, for want of an `excluded` column
+    unfinished: int = 0  # annotators who answered something and stopped
+    empty_ratings: int = 0
+    durations: tuple[float, ...] = ()  # seconds, of the included annotators
+    paths: tuple[Path, ...] = ()  # the files and folders that were read
 
 
 @dataclass(frozen=True)
@@ -48,6 +64,8 @@ class StudyData:
     simulated: bool = False
     dataset: Dataset | None = None
     study: StudyDescription | None = None
+    retired: frozenset[str] = frozenset()  # sample and group ids, whose answers are left out
+    provenance: Provenance = field(default_factory=Provenance)
 
     @cached_property
     def screened_ratings(self) -> pd.DataFrame:

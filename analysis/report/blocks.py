@@ -19,6 +19,11 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Caution:
     """A limit that a reader must know before quoting the numbers beside it."""
 
@@ -65,7 +70,7 @@ class Gallery:
     cards: Sequence[Card]
 
 
-Block = Heading | Paragraph | Caution | TableBlock | FigureBlock | Gallery
+Block = Heading | Paragraph | Bullets | Caution | TableBlock | FigureBlock | Gallery
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,185 @@
+"""A bundle and loose files take the same way to `StudyData`, so they give the same numbers."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from analysis.data import Provenance, StudyData
+from analysis.inputs.metrics import check_names, read_metrics
+from analysis.inputs.options import Options
+from analysis.inputs.rankings import read_rankings
+from analysis.inputs.ratings import read_marks, read_ratings
+from analysis.inputs.rows import flags, note_unknown, texts
+from analysis.inputs.screening import exclusion_reasons, judge, share_status
+from analysis.inputs.sources import COLUMNS, Sources, TableSource
+from analysis.inputs.stimuli import split_stimuli
+from annotation.bundle import DATASET_FOLDER, StudyDescription, read_description
+from annotation.config import StudyConfig, parse_config, read_config
+from annotation.datasets.model import Dataset
+from annotation.datasets.read import read_dataset
+from annotation.errors import InputError, Problem
+from annotation.files import FileSet, open_files
+from annotation.tables import Table, parse_table
+
+Place = str | os.PathLike[str]
+
+STUDY_FILE = "study.toml"
+NO_OPTIONS = Options()
+STATUS_FIELDS = ["finished", "exclusion_reason", "retired", "simulated"]
+
+
+@dataclass(frozen=True)
+class Tables:
+    ratings: Table
+    rankings: Table
+    marks: Table
+    metrics: Sequence[Table]
+
+
+def load_files(
+    ratings: TableSource | None = None,
+    rankings: TableSource | None = None,
+    dataset: Place | Dataset | None = None,
+    metrics: Sequence[TableSource] = (),
+    *,
+    marks: TableSource | None = None,
+    config: Place | StudyConfig | None = None,
+    options: Options = NO_OPTIONS,
+) -> StudyData:
+    if ratings is None and rankings is None and (dataset is None or not len(metrics)):
+        raise InputError(
+            "There is nothing to analyse. Give --ratings, --rankings, or --dataset with --metrics."
+        )
+    sources = Sources(options.columns)
+    given = {"ratings": ratings, "rankings": rankings, "marks": marks}
+    tables = Tables(
+        **{k: _no_table(k) if s is None else sources.open(s, k) for k, s in given.items()},
+        metrics=[sources.open(source, "metrics") for source in metrics],
+    )
+    sources.check_rules_used()
+    data = _assemble(tables, *open_design(dataset, config), options)
+    places = [Path(p).expanduser() for p in (dataset, config) if isinstance(p, str | os.PathLike)]
+    return replace(data, provenance=replace(data.provenance, paths=(*sources.paths, *places)))
+
+
+def load_bundle(files: FileSet, options: Options = NO_OPTIONS) -> StudyData:
+    if options.columns:
+        raise InputError(Problem("--column", "is for files. A study's columns are already named."))
+    study = read_description(files)
+    dataset = read_dataset(files.under(DATASET_FOLDER), rank_by=study.config.rank_by)
+
+    def table(kind: str) -> Table:
+        name = f"{kind}.csv"
+        return parse_table(files.read(name), files.place(name), COLUMNS.get(kind, STATUS_FIELDS))
+
+    metrics = [table("metrics")] if "metrics.csv" in files else []
+    tables = Tables(table("ratings"), table("rankings"), table("marks"), [*filter(len, metrics)])
+    data = _assemble(tables, dataset, study.config, options, study)
+    durations = _durations(table("annotators"))
+    return replace(data, provenance=replace(data.provenance, durations=durations))
+
+
+def open_design(
+    dataset: Place | Dataset | None, config: Place | StudyConfig | None
+) -> tuple[Dataset | None, StudyConfig | None]:
+    """Without a study file of the caller's, the one in the dataset's folder holds."""
+    if isinstance(config, str | os.PathLike):
+        config = read_config(Path(config).expanduser())
+    if isinstance(dataset, str | os.PathLike):
+        files = open_files(Path(dataset).expanduser())
+        if config is None and STUDY_FILE in files:
+            config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE))
+        dataset = read_dataset(files, rank_by=config.rank_by if config else None)
+    return dataset, config
+
+
+def _assemble(
+    tables: Tables,
+    dataset: Dataset | None,
+    given_config: StudyConfig | None,
+    options: Options,
+    study: StudyDescription | None = None,
+) -> StudyData:
+    config = given_config or StudyConfig()
+    scale, plan = options.rating_scale(config), options.plan(config)
+    ratings, empty_ratings = read_ratings(tables.ratings, scale, dataset, options.repeats)
+    rankings = read_rankings(tables.rankings, dataset, options.repeats)
+    marks = read_marks(tables.marks)
+    answers = (ratings, rankings, marks)
+
+    share_status(answers, "finished", default=1)
+    judged_here = "excluded" not in tables.ratings and len(ratings) > 0
+    if judged_here:
+        judge(ratings, dataset, scale, config.quality)
+    share_status(answers, "excluded", default=0)
+    retired = {
+        *ratings["sample_id"][ratings["retired"]],
+        *rankings["group_id"][rankings["retired"]],
+    }
+    retired |= set(study.retired if study else ())
+    finished = [rows[rows["finished"] == 1] for rows in answers]
+    stopped = {
+        name for rows in answers for name in rows["annotator"][rows["finished"] == 0].unique()
+    }
+
+    warnings = list(dataset.warnings if dataset and not study else ())
+    kept = _kept(finished[0], retired, ["sample_id", "annotator"])
+    kept, stimuli, factors = split_stimuli(kept, dataset, scale, warnings)
+    ranks = _kept(finished[1], retired, ["group_id", "annotator", "rank"]).astype({"rank": int})
+    points = _kept(finished[2], retired, ["sample_id", "annotator", "x", "y"])
+    known = points["sample_id"].isin(stimuli.index)
+    note_unknown(tables.marks, points["sample_id"][~known], "no stimulus has")
+    warnings += [*tables.ratings.notes, *tables.rankings.notes, *tables.marks.notes]
+    scores = read_metrics(tables.metrics, stimuli, dataset, warnings)
+    check_names(options.lower_is_better, scores)
+    declared = {n for n, m in study.metrics.items() if not m.higher_is_better} if study else set()
+
+    departures = [f"{d.at[:10]}: {d.text}" for d in study.departures] if study else []
+    departures += options.departures(config) if given_config else ()
+    return StudyData(
+        finished_ratings=kept,
+        finished_rankings=ranks,
+        marks=points[known & ~points["excluded"]].drop(columns="excluded"),
+        stimuli=stimuli,
+        factors=factors,
+        metric_scores=scores[~scores["sample_id"].isin(retired)].reset_index(drop=True),
+        lower_is_better=frozenset({*declared, *options.lower_is_better}),
+        exclusion_reasons=exclusion_reasons(finished[:2]),
+        scale=scale,
+        plan=plan,
+        seed=options.seed,
+        simulated=bool(study and study.simulated) or any(r["simulated"].any() for r in answers),
+        dataset=dataset,
+        study=study,
+        retired=frozenset(retired),
+        provenance=Provenance(
+            config=given_config,
+            departures=tuple(departures),
+            warnings=tuple(warnings),
+            judged_here=judged_here,
+            unfinished=len(stopped),
+            empty_ratings=empty_ratings,
+        ),
+    )
+
+
+def _kept(rows: pd.DataFrame, retired: set[str], order: list[str]) -> pd.DataFrame:
+    """Sorted, so that no result depends on the order of a file's rows."""
+    live = rows[~rows[order[0]].isin(retired)].drop(columns=STATUS_FIELDS)
+    return live.astype({"excluded": bool}).sort_values(order, ignore_index=True)
+
+
+def _no_table(kind: str) -> Table:
+    names = COLUMNS[kind][:4]
+    return Table(kind, {name: [] for name in names}, {name: name for name in names}, [])
+
+
+def _durations(annotators: Table) -> tuple[float, ...]:
+    if "duration_s" not in annotators:
+        return ()
+    included = (texts(annotators, "status") == "finished") & ~flags(annotators, "excluded")
+    seconds = pd.Series(annotators.numbers("duration_s"), dtype=float)
+    return tuple(sorted(seconds[included].dropna()))

@@ -1,0 +1,56 @@
+"""Gathering the metrics' scores from one or more tables."""
+
+from collections.abc import Collection, Sequence
+
+import pandas as pd
+
+from annotation.datasets.model import Dataset
+from annotation.errors import InputError, Problem, did_you_mean, raise_problems
+from annotation.scores import Score, Target, dataset_targets, read_scores
+from annotation.tables import Table
+
+KEY = ["metric", "sample_id", "image_id", "prompt"]
+
+
+def read_metrics(
+    tables: Sequence[Table], stimuli: pd.DataFrame, dataset: Dataset | None, warnings: list[Problem]
+) -> pd.DataFrame:
+    targets = dataset_targets(dataset) if dataset else _rated_targets(stimuli)
+    if tables and not targets:
+        message = "has nothing to be compared with. Give --ratings that count, or --dataset."
+        raise InputError(Problem(tables[0].origin, message))
+    scores = _frame([])
+    for table in tables:
+        found, notes = read_scores(table, targets)
+        warnings += notes
+        scores = pd.concat([scores, _frame(found)], ignore_index=True).drop_duplicates()
+        if len(clashes := scores.loc[scores.duplicated(KEY), "metric"]):
+            message = f"scores '{clashes.iloc[0]}' otherwise than an earlier file. Rename one."
+            raise InputError(Problem(table.origin, message))
+    return scores.sort_values(KEY, ignore_index=True)
+
+
+def check_names(names: Collection[str], scores: pd.DataFrame) -> None:
+    known = scores["metric"].unique().tolist()
+    choices = f" The metrics are {', '.join(known[:30])}." if known else " Give --metrics FILE."
+    raise_problems(
+        [
+            Problem(
+                "--lower-is-better",
+                f"there is no metric '{name}'.{did_you_mean(name, known) or choices}",
+            )
+            for name in names
+            if name not in known
+        ]
+    )
+
+
+def _frame(scores: Sequence[Score]) -> pd.DataFrame:
+    frame = pd.DataFrame(scores, columns=list(Score._fields))
+    text = {name: frame[name].astype(str).where(frame[name].notna()) for name in KEY}
+    return frame.assign(score=frame["score"].astype(float), **text)
+
+
+def _rated_targets(stimuli: pd.DataFrame) -> list[Target]:
+    content = stimuli[["image_id", "prompt"]].astype(object)
+    return [Target(*row) for row in content.where(content.notna(), None).itertuples()]

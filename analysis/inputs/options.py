@@ -1,0 +1,72 @@
+"""The choices that `analyze` and the Python API share, and how they change a study's plan."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import ValidationError
+
+from annotation.config import AnalysisPlan, StudyConfig
+from annotation.errors import InputError, Problem
+from annotation.scale import Scale
+
+Repeats = Literal["first", "last"] | None
+
+
+@dataclass(frozen=True)
+class Options:
+    """What is left as None comes from the study file, or else is the default."""
+
+    scale: str | None = None
+    model: str | None = None
+    margin: float | None = None
+    min_ratings: int | None = None
+    min_rankings: int | None = None
+    seed: int = 0
+    columns: Mapping[str, str] = field(default_factory=dict)  # {"sample_id": "item+generator"}
+    repeats: Repeats = None
+    lower_is_better: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.seed, int) or self.seed < 0:
+            raise InputError(Problem("--seed", "must be a whole number, 0 or more."))
+        if self.repeats not in (None, "first", "last"):
+            raise InputError(Problem("--repeats", "must be first or last."))
+
+    def rating_scale(self, config: StudyConfig) -> Scale:
+        return config.rating_scale if self.scale is None else Scale.parse(self.scale)
+
+    def plan(self, config: StudyConfig) -> AnalysisPlan:
+        given = {name: getattr(self, name) for name in AnalysisPlan.model_fields}
+        changes = {name: value for name, value in given.items() if value is not None}
+        try:
+            plan = AnalysisPlan.model_validate(config.analysis.model_dump() | changes)
+        except ValidationError as error:
+            problems = (
+                Problem(
+                    f"--{str(details['loc'][0]).replace('_', '-')}",
+                    details["msg"].removeprefix("Value error, ").replace("Input should", "must")
+                    + ".",
+                )
+                for details in error.errors()
+            )
+            raise InputError(*problems) from error
+        scale = self.rating_scale(config)
+        if plan.margin is not None and plan.margin >= scale.span:
+            message = f"{plan.margin:g} spans the whole scale {scale}. Give a smaller margin."
+            raise InputError(Problem("--margin", message))
+        return plan
+
+    def departures(self, config: StudyConfig) -> Iterator[str]:
+        planned, used = config.analysis, self.plan(config)
+        planned_scale, scale = config.rating_scale, self.rating_scale(config)
+        settings = {
+            "scale": (planned_scale, scale),
+            "margin": (planned.margin or planned_scale.span / 8, used.margin or scale.span / 8),
+            "minimum number of ratings": (planned.min_ratings, used.min_ratings),
+            "minimum number of rankings": (planned.min_rankings, used.min_rankings),
+            "model": (planned.model or "the default one", used.model or "the default one"),
+        }
+        for name, (before, after) in settings.items():
+            if "".join(str(before).split()) != "".join(str(after).split()) and before != after:
+                yield f"The {name} in this analysis is {after}; the plan has {before}."

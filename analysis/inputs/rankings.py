@@ -1,0 +1,71 @@
+"""Reading and checking the table of rankings: each is whole, with no tie and no gap."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from analysis.inputs.options import Repeats
+from analysis.inputs.rows import note_unknown, read_rows, settle_repeats
+from annotation.datasets.model import Dataset
+from annotation.errors import MAX_SHOWN, Problem, counted, did_you_mean, raise_problems
+from annotation.tables import Table
+
+RANKING = ["annotator", "group_id"]
+
+
+def read_rankings(table: Table, dataset: Dataset | None, repeats: Repeats) -> pd.DataFrame:
+    rows = read_rows(table, (*RANKING, "member"), ("rank",))
+    raise_problems(table.problems)
+    unanswered = rows.groupby(RANKING)["rank"].transform("count") == 0
+    if unanswered.any():
+        message = f"{counted(unanswered.sum(), 'row')} of rankings without any rank left out."
+        table.notes.append(Problem(table.origin, message))
+    rows = settle_repeats(rows[~unanswered], (*RANKING, "member"), table, repeats)
+    raise_problems(table.problems)
+    if dataset and dataset.groups:
+        members = {g.group_id: {member.name for member in g.members} for g in dataset.groups}
+        rows = _in_dataset(rows, members, table)
+    else:
+        members = {str(group): set(names) for group, names in rows.groupby("group_id")["member"]}
+    # Someone who stopped may have stopped halfway through a ranking, which is never analysed.
+    _check_whole(rows[rows["finished"] != 0], members, table)
+    raise_problems(table.problems)
+    return rows
+
+
+def _in_dataset(rows: pd.DataFrame, members: Mapping[str, set[str]], table: Table) -> pd.DataFrame:
+    known = rows["group_id"].isin(list(members))
+    if len(rows) and not known.any():
+        message = (
+            f"'{rows['group_id'].iloc[0]}' is not a group of the dataset, nor is any other id "
+            f"here; one that is: '{next(iter(members))}'. Give the dataset that was ranked."
+        )
+        table.report(rows.index[0], "group_id", message)
+    note_unknown(table, rows.loc[~known, "group_id"], "the dataset has no group for")
+    distinct = rows[known].drop_duplicates(["group_id", "member"])
+    for row, group, member in distinct[["group_id", "member"]].itertuples():
+        if member not in members[group]:
+            names = sorted(members[group])
+            hint = did_you_mean(member, names) or f" It has: {'; '.join(names)}."
+            table.report(row, "member", f"'{member}' is not a member of {group}.{hint}")
+    raise_problems(table.problems)
+    return rows[known]
+
+
+def _check_whole(rows: pd.DataFrame, members: Mapping[str, set[str]], table: Table) -> None:
+    sizes = rows["group_id"].map({group: len(names) for group, names in members.items()})
+    by_ranking = rows.groupby(RANKING)["rank"]
+    faulty = (by_ranking.rank(method="first") != rows["rank"]) | (sizes < 2)
+    faulty |= by_ranking.transform("size") != sizes
+    rankings = rows[faulty].drop_duplicates(RANKING).head(MAX_SHOWN)
+    for row, annotator, group in rankings[RANKING].itertuples():
+        own = rows.loc[by_ranking.groups[annotator, group]].dropna(subset="rank")
+        ranks = ", ".join(f"{rank:g}" for rank in sorted(own["rank"]))
+        if len(members[group]) < 2:
+            fault = "has one member, where a ranking needs two or more"
+        elif absent := sorted(members[group] - set(own["member"])):
+            fault = f"leaves out '{absent[0]}'"
+        else:
+            fault = f"has {'a tie' if own['rank'].duplicated().any() else 'the ranks'} ({ranks})"
+        way_out = f"Use each rank from 1 to {max(len(members[group]), 2)} once, or remove it."
+        table.report(row, "rank", f"the ranking of {group} by '{annotator}' {fault}. {way_out}")

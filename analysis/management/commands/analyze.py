@@ -1,0 +1,138 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from django.core.management.base import CommandParser
+
+from annotation.errors import InputError, Problem
+from annotation.management.base import UserCommand
+
+if TYPE_CHECKING:
+    from analysis.data import StudyData
+
+FILE_FLAGS = ("ratings", "rankings", "marks", "dataset", "metrics", "config")
+
+
+class Command(UserCommand):
+    help = (
+        "Analyse a stored study, a bundle or loose files, and write a report with its figures, "
+        "tables and results.json."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument_group("a study").add_argument
+        add("--study", metavar="SLUG", help="a stored study (default: the only one with answers)")
+        add("--bundle", type=Path, metavar="FILE.zip", help="what `export bundle` wrote")
+
+        add = parser.add_argument_group("or files, which need no database").add_argument
+        add("--ratings", type=Path, metavar="FILE", help="annotator, sample_id, rating")
+        add("--rankings", type=Path, metavar="FILE", help="annotator, group_id, member, rank")
+        add("--marks", type=Path, metavar="FILE", help="annotator, sample_id, x, y")
+        add("--dataset", type=Path, metavar="PATH", help="a folder or zip: labels, pairs, groups")
+        add(
+            "--metrics",
+            type=Path,
+            metavar="FILE",
+            action="append",
+            default=[],
+            help="sample_id and a column per metric, or sample_id, metric, score (repeatable)",
+        )
+        add(
+            "--config",
+            type=Path,
+            metavar="study.toml",
+            help="scale, wording, quality rules and plan (default: the dataset's own)",
+        )
+        add(
+            "--column",
+            metavar="NAME=YOURS",
+            action="append",
+            default=[],
+            help="rename a column, or join some: sample_id=item+generator (repeatable)",
+        )
+        add(
+            "--repeats",
+            choices=("first", "last"),
+            help="which row counts when someone answered the same thing twice",
+        )
+
+        add = parser.add_argument_group("the analysis (defaults: the study's plan)").add_argument
+        add("--scale", help="1-7, or a list such as 0,0.5,1 (default 1-5)")
+        add(
+            "--model", metavar="FORMULA", help='such as "generator + (1|sample_id) + (1|annotator)"'
+        )
+        add(
+            "--margin",
+            type=float,
+            metavar="POINTS",
+            help="the smallest drop that matters (default: an eighth of the scale)",
+        )
+        add("--min-ratings", type=int, metavar="N", help="a pair's member needs these (default 10)")
+        add("--min-rankings", type=int, metavar="N", help="a group needs these (default 5)")
+        add(
+            "--lower-is-better",
+            metavar="METRIC",
+            action="append",
+            default=[],
+            help="a metric that is a distance or an error (repeatable)",
+        )
+        add("--seed", type=int, default=0, metavar="N", help="for resampling (default 0)")
+
+        add = parser.add_argument_group("output").add_argument
+        add("--out", type=Path, metavar="DIR", help="default: results/SLUG, or results/files")
+        add("--no-figures", action="store_true", help="numbers and tables only, which is faster")
+
+    def handle(self, *args: Any, **flags: Any) -> None:
+        _check_one_source(flags)
+        from analysis.pipeline import build_report, timed, write_report
+        from analysis.report.summary import summary
+
+        seconds: dict[str, float] = {}
+        with timed(seconds, "reading"):
+            data = self.load(flags)
+        self.warn(data.provenance.warnings)
+        report = build_report(data, seconds)
+        name = Path(data.study.slug).name.strip(".") if data.study else ""
+        out = (flags["out"] or Path("results", name or "files")).expanduser()
+        write_report(report, out, figures=not flags["no_figures"])
+        self.say(summary(data, report.sections))
+        self.say(f"Report: {out / 'report.html'}")
+
+    def load(self, flags: dict[str, Any]) -> "StudyData":
+        from analysis.inputs import Options, load_bundle, load_files
+        from annotation.files import open_files
+
+        plain = ("scale", "model", "margin", "min_ratings", "min_rankings", "seed", "repeats")
+        options = Options(
+            **{name: flags[name] for name in (*plain, "lower_is_better")},
+            columns=_column_rules(flags["column"]),
+        )
+        if any(flags[name] for name in FILE_FLAGS):
+            return load_files(**{name: flags[name] for name in FILE_FLAGS}, options=options)
+        if flags["bundle"]:
+            return load_bundle(open_files(flags["bundle"].expanduser()), options)
+        from annotation.exports.bundle import bundle_files
+        from annotation.management.studies import chosen_study
+
+        return load_bundle(bundle_files(chosen_study(flags["study"], note=self.note)), options)
+
+
+def _check_one_source(flags: dict[str, Any]) -> None:
+    given = [name for name in ("study", "bundle", *FILE_FLAGS) if flags[name]]
+    if len(given) > 1 and given[0] not in FILE_FLAGS:
+        hint = " `import_metrics` adds metrics to a stored study." if "metrics" in given else ""
+        raise InputError(
+            f"--{given[0]} and --{given[1]} do not go together. "
+            f"Analyse a study, or a bundle, or loose files.{hint}"
+        )
+
+
+def _column_rules(rules: list[str]) -> dict[str, str]:
+    columns: dict[str, str] = {}
+    for rule in rules:
+        name, _, source = (part.strip() for part in rule.partition("="))
+        if not name or not source:
+            message = "must look like rating=answer or sample_id=item+generator."
+            raise InputError(Problem(f"--column {rule}", message))
+        if columns.setdefault(name, source) != source:
+            raise InputError(Problem(f"--column {name}", "is given twice. Keep one."))
+    return columns

@@ -1,0 +1,157 @@
+"""The methods paragraph, as prose and as Markdown and LaTeX source."""
+
+import re
+import statistics
+from collections.abc import Iterator, Sequence
+from importlib.metadata import version
+
+from analysis.data import StudyData
+from analysis.findings.counts import Counts, find_counts
+from analysis.report.blocks import Section
+from analysis.report.phrases import listed, number
+from annotation import VERSION
+from annotation.config import QualityRules, StudyConfig
+from annotation.errors import counted
+
+LATEX = {
+    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''"},
+    **{"“": "``", "”": "''", "‘": "`", "’": "'", "–": "--", "—": "---", "…": r"\ldots{}"},
+    **{"−": "$-$", "±": r"$\pm$", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "²": "$^2$"},
+    **{"α": r"$\alpha$", "ε": r"$\varepsilon$", "κ": r"$\kappa$", "ρ": r"$\rho$"},
+    **{"τ": r"$\tau$", "χ": r"$\chi$", "→": r"$\to$", "≈": r"$\approx$"},
+}
+
+
+def methods_paragraph(data: StudyData, sections: Sequence[Section]) -> str:
+    sentences = [
+        *(["SIMULATED DATA: a program gave these answers, not people."] if data.simulated else []),
+        *_design(data),
+        *_wording(data),
+        *_annotators(data),
+        *(sentence for section in sections for sentence in section.methods),
+        *_record(data),
+    ]
+    return " ".join(" ".join(sentences).split())
+
+
+def as_markdown(paragraph: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|~$&#]", r"\\\g<0>", paragraph) + "\n"
+
+
+def as_latex(paragraph: str) -> str:
+    return "\\paragraph{Methods.} " + paragraph.translate(str.maketrans(LATEX)) + "\n"
+
+
+def what_was_analysed(counts: Counts) -> str:
+    answers = []
+    if counts.ratings:
+        stimuli = counted(counts.stimuli, "stimulus", "stimuli")
+        answers.append(f"{counted(counts.ratings, 'rating')} of {stimuli}")
+    if counts.rankings:
+        answers.append(
+            f"{counted(counts.rankings, 'ranking')} of {counted(counts.groups, 'group')}"
+        )
+    if not answers:
+        return "no human answers"
+    return f"{listed(answers)} by {counted(counts.annotators, 'annotator')}"
+
+
+def _design(data: StudyData) -> Iterator[str]:
+    if data.study and data.study.lists:
+        lists = data.study.lists
+        stimuli = _span([len(planned.sample_ids) for planned in lists])
+        checks = set(data.stimuli.index[data.stimuli["attention_check"]])
+        among = _span([len(checks.intersection(planned.sample_ids)) for planned in lists])
+        which = f"one of {len(lists):,} lists" if len(lists) > 1 else "the same list"
+        yield f"Each annotator rated {which} of {stimuli} stimuli"
+        yield (
+            f"({among} of them attention checks)" if among != "0" else "(with no attention checks)"
+        )
+        if any(planned.group_ids for planned in lists):
+            groups = _span([len(planned.group_ids) for planned in lists])
+            yield f"in random order, and then ranked the members of {groups} groups."
+        else:
+            yield "in random order."
+    elif len(data.ratings):
+        each = _span(data.ratings.groupby("annotator").size().tolist())
+        by = _span(data.ratings.groupby("sample_id").size().tolist())
+        yield f"Each annotator rated {each} of the stimuli, and each stimulus was rated by {by}."
+
+
+def _wording(data: StudyData) -> Iterator[str]:
+    config = data.provenance.config
+    if len(data.finished_ratings) and config and config.rating_scale == data.scale:
+        points = zip(data.scale.points, config.scale.labels, strict=True)
+        labels = ", ".join(f"{point:g} “{label}”" for point, label in points)
+        yield f"The question was “{config.questions.rating}”, with the answers {labels}."
+    elif len(data.finished_ratings):
+        scale = data.scale
+        yield f"The scale had {len(scale.points)} points, from {scale.low:g} to {scale.high:g}."
+        yield "[The files do not hold the question's wording: state it here.]"
+    if config and len(data.finished_rankings):
+        asked = {"image": config.questions.image_ranking, "prompt": config.questions.prompt_ranking}
+        axes = sorted({group.axis for group in data.groups})
+        if axes:
+            yield f"For rankings the instruction was {' or '.join(f'“{asked[a]}”' for a in axes)}"
+    if config and config.marks and len(data.marks):
+        yield f"After each rating they were asked “{config.questions.marks}” and marked where."
+
+
+def _annotators(data: StudyData) -> Iterator[str]:
+    counts, provenance = find_counts(data), data.provenance
+    finished = counts.annotators + counts.excluded_annotators
+    if not finished:
+        yield "No human answers were analysed."
+        return
+    yield f"Of {counted(finished, 'annotator')} who finished,"
+    excluded = counts.excluded_annotators
+    yield f"{excluded or 'none'} {'were' if excluded > 1 else 'was'} excluded"
+    stopped = counts.unfinished_annotators
+    yield f"and {stopped:,} more did not finish." if stopped else "from the analysis."
+    if data.study or provenance.judged_here:
+        yield from _rules(data, (provenance.config or StudyConfig()).quality)
+    elif excluded:
+        yield "[The files name the excluded, but not the rules: state them here.]"
+    checks = ", not counting attention checks" if counts.check_ratings else ""
+    yield f"We analysed {what_was_analysed(counts)}{checks}."
+    if provenance.durations and not data.simulated:
+        yield f"The median time was {number(statistics.median(provenance.durations) / 60, 1)} min."
+    if not data.simulated:
+        untimed = "" if provenance.durations else ", the time taken"
+        yield f"[Not recorded, so state here: recruitment{untimed}, pay and ethics approval.]"
+
+
+def _rules(data: StudyData, rules: QualityRules) -> Iterator[str]:
+    ratings, flags = data.finished_ratings, []
+    checked = ratings["attention_check"].any()
+    if checked:
+        flags.append("each failed attention check")
+    if rules.fast_ms and ratings["rt_ms"].notna().any():
+        flags.append(
+            f"{rules.fast_share:.0%} or more of the ratings under {rules.fast_ms / 1000:g} s"
+        )
+    if rules.correlation_is_flag:
+        flags.append(f"a correlation under {rules.min_correlation:g} with the others' means")
+    if not flags:
+        yield "There were neither attention checks nor response times to screen annotators by."
+        return
+    same = ", as did one same rating throughout" if checked and rules.exclude_same_rating else ""
+    yield f"A flag was raised for {' and for '.join(flags)};"
+    yield f"{counted(rules.flags_to_exclude, 'flag')} led to exclusion{same}."
+
+
+def _record(data: StudyData) -> Iterator[str]:
+    if data.study and data.study.fingerprint:
+        yield f"The design and analysis plan were frozen on {(data.study.opened_at or '')[:10]}"
+        yield f"(SHA-256 {data.study.fingerprint[:16]}),"
+        departures = len(data.provenance.departures)
+        yield f"with {counted(departures, 'departure')} since." if departures else "and followed."
+    libraries = (f"{name} {version(name.lower())}" for name in ("NumPy", "SciPy", "pandas"))
+    yield f"Intervals are 95% intervals. We used studyapp {VERSION} (seed {data.seed})"
+    yield f"with {listed(libraries)}."
+
+
+def _span(sizes: Sequence[int]) -> str:
+    return f"{min(sizes):,}" if min(sizes) == max(sizes) else f"{min(sizes):,} to {max(sizes):,}"

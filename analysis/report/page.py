@@ -1,0 +1,89 @@
+"""report.html: the sections as one page that needs no other file and runs no script."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from django.template import Context, Engine
+
+from analysis.data import StudyData
+from analysis.findings.counts import find_counts
+from analysis.report.blocks import Block, FigureBlock, Gallery, Section, TableBlock
+from analysis.report.methods import as_latex, as_markdown
+from analysis.report.page_images import Thumbnails, embedded_figure
+from analysis.report.page_tables import shown_table
+from annotation import VERSION
+
+MAX_CARDS = 24
+
+_root = Path(__file__).resolve().parents[2]
+# A wheel carries the templates inside studyapp; a checkout has them at its top.
+_bundled = _root / "studyapp" / "_bundled"
+TEMPLATES = (_bundled if _bundled.is_dir() else _root) / "templates" / "report"
+
+
+def render_page(
+    data: StudyData, sections: Sequence[Section], methods: str, files: Mapping[str, bytes]
+) -> str:
+    """A figure is shown if `files` holds its PNG."""
+    shown = _Blocks(files, Thumbnails(data.dataset))
+    context = {
+        "title": f"Results of “{data.study.slug}”" if data.study else "Results",
+        "study_title": data.study.config.title if data.study else "",
+        "simulated": data.simulated,
+        "totals": list(_totals(data)),
+        "sections": [
+            {"section": section, "blocks": [*filter(None, map(shown, section.blocks))]}
+            for section in sections
+            if not section.skipped
+        ],
+        "skipped": [section for section in sections if section.skipped],
+        "methods": methods,
+        "sources": [
+            {"name": "Markdown", "file": "methods.md", "text": as_markdown(methods).strip()},
+            {"name": "LaTeX", "file": "methods.tex", "text": as_latex(methods).strip()},
+        ],
+        "version": VERSION,
+    }
+    template = Engine(dirs=[str(TEMPLATES)]).get_template("report.html")
+    return template.render(Context(context, use_l10n=False, use_tz=False))
+
+
+def _totals(data: StudyData) -> Iterator[tuple[str, str]]:
+    counts = find_counts(data)
+    totals = {
+        "Simulated annotators" if data.simulated else "Annotators": counts.annotators,
+        "Ratings": counts.ratings,
+        "Stimuli": counts.stimuli or len(data.items),
+        "Rankings": counts.rankings,
+        "Metrics": data.metric_scores["metric"].nunique(),
+    }
+    return ((label, f"{total:,}") for label, total in totals.items() if total)
+
+
+class _Blocks:
+    """Turns blocks into what their templates show, numbering figures and tables as they come."""
+
+    def __init__(self, files: Mapping[str, bytes], thumbnails: Thumbnails) -> None:
+        self.files, self.thumbnails = files, thumbnails
+        self.figures, self.tables = count(1), count(1)
+
+    def __call__(self, block: Block) -> dict[str, Any] | None:
+        shown: dict[str, Any] = {"block": block}
+        match block:
+            case TableBlock():
+                if not block.rows or not any(block.columns.values()):
+                    return None
+                shown |= {"number": next(self.tables), "table": shown_table(block)}
+            case FigureBlock():
+                if not (png := self.files.get(f"figures/{block.name}.png")):
+                    return None
+                shown |= {"number": next(self.figures), "image": embedded_figure(png)}
+            case Gallery():
+                cards = [(card, self.thumbnails(card.image_id)) for card in block.cards[:MAX_CARDS]]
+                shown["cards"] = [(card, image) for card, image in cards if image]
+                if not shown["cards"]:
+                    return None
+        kind = type(block).__name__.removesuffix("Block").lower()
+        return shown | {"template": f"blocks/{kind}.html"}

@@ -1,0 +1,73 @@
+"""A table's cells as the page words them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from analysis.report.blocks import TableBlock
+from analysis.report.phrases import number, p_value
+from analysis.report.results import plain
+from analysis.stats.estimate import Estimate
+
+MAX_ROWS = 250
+LONG_TEXT = 28  # characters, beyond which a column is prose and gets room to wrap in
+MISSING = "–"
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    style: str
+    interval: str = ""
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class ShownTable:
+    headings: list[Cell]
+    rows: list[tuple[Cell, ...]]
+    size: str
+
+
+def shown_table(table: TableBlock) -> ShownTable:
+    rows = table.rows[:MAX_ROWS]
+    headings, columns = [], []
+    for name, heading in table.columns.items():
+        if heading:
+            values = [v if isinstance(v := row.get(name), Estimate) else plain(v) for row in rows]
+            style = _style(values)
+            headings.append(Cell(heading, style))
+            columns.append([_cell(value, name, style, table.digits) for value in values])
+    total = len(table.rows)
+    size = f"the first {MAX_ROWS} of {total:,} rows" if total > MAX_ROWS else ""
+    return ShownTable(headings, list(zip(*columns, strict=True)), size)
+
+
+def _style(values: list[Any]) -> str:
+    if any(isinstance(v, int | float | Estimate) and not isinstance(v, bool) for v in values):
+        return "number"
+    return "prose" if any(len(str(value)) > LONG_TEXT for value in values) else "word"
+
+
+def _cell(value: Any, column: str, style: str, digits: int) -> Cell:
+    match value:
+        case Estimate(value=None):
+            return Cell("undefined", style, reason=value.reason or "")
+        case Estimate(value=float() | int() as point, low=low, high=high):
+            if low is None or high is None:
+                return Cell(number(point, digits), style, reason=f"no interval: {value.reason}")
+            return Cell(
+                number(point, digits), style, f"[{number(low, digits)}, {number(high, digits)}]"
+            )
+        case None:
+            return Cell(MISSING, style)
+        case bool():
+            return Cell("yes" if value else "no", style)
+        case int() | float() if column == "p" or column.startswith("p_"):
+            return Cell(p_value(value), style)
+        case int():
+            return Cell(number(value, 0), style)
+        case float():
+            return Cell(number(value, digits), style)
+        case list():
+            return Cell(", ".join(map(str, value)), style)
+    return Cell(str(value), style)

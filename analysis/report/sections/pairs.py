@@ -1,0 +1,185 @@
+"""Pairs: where people's ratings drop, where they hold, and what was expected."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from analysis.data import Skipped, StudyData
+from analysis.figures.pairs import draw_forest, forest_pages
+from analysis.findings.pairs import PairFinding, find_pairs
+from analysis.report.blocks import (
+    Block,
+    Card,
+    Caution,
+    FigureBlock,
+    Gallery,
+    Heading,
+    Paragraph,
+    Section,
+)
+from analysis.report.phrases import listed, number, with_interval
+from analysis.report.sections import pair_tables
+from analysis.stats.verdicts import FEW_DISSENTING, MIN_FOR_INVARIANCE, SAFE_FOR_INVARIANCE
+from annotation.errors import counted
+
+KEY, TITLE = "pairs", "Pairs"
+MOST_FIGURES = 4
+MOST_SURPRISES_SHOWN = 8
+
+
+def section(data: StudyData) -> Section:
+    found = find_pairs(data)
+    if isinstance(found, Skipped):
+        return Section(KEY, TITLE, skipped=found.reason)
+    pairs = list(found.pairs.values())
+    return Section(
+        KEY,
+        TITLE,
+        findings=list(_findings(pairs, data)),
+        blocks=[
+            Paragraph(_rule(data)),
+            *_cautions(pairs),
+            *_figures(pairs, data),
+            pair_tables.cross_table(pairs),
+            pair_tables.verdict_table(pairs, data),
+            pair_tables.contrast_table(pairs),
+            *_surprises([pair for pair in pairs if pair.surprise], data),
+        ],
+        methods=list(_methods(pairs, data)),
+        results={
+            "pairs": {pair.pair_id: pair_tables.pair_results(pair, data) for pair in pairs},
+            "pairs_summary": {
+                "cross_table": pair_tables.cross_counts(pairs),
+                "surprises": [pair.pair_id for pair in pairs if pair.surprise],
+            },
+        },
+    )
+
+
+def _findings(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
+    families = Counter(pair.family_human for pair in pairs)
+    if families[None] == len(pairs):
+        yield (
+            f"No pair has a verdict yet, which takes a reference and a test with "
+            f"{data.plan.min_ratings} ratings each."
+        )
+        return
+    unjudged = f", and {families[None]:,} could not be judged" if families[None] else ""
+    yield (
+        f"Of {counted(len(pairs), 'pair')}, ratings dropped by more than {data.margin:g} points in "
+        f"{families['sensitivity']:,} (sensitivity) and stayed within ±{data.margin:g} in "
+        f"{families['invariance']:,} (invariance); {families['open']:,} remained open{unjudged}."
+    )
+    predicted = [
+        p for p in pairs if p.family_human and p.family_expected in ("sensitivity", "invariance")
+    ]
+    if predicted:
+        confirmed = sum(pair.family_human == pair.family_expected for pair in predicted)
+        opposite = [pair.pair_id for pair in predicted if pair.surprise]
+        contradicted = f"{len(opposite):,} ({listed(opposite, 4)})" if opposite else "none"
+        yield (
+            f"Where sensitivity or invariance was expected ({counted(len(predicted), 'pair')}), "
+            f"the ratings confirmed {confirmed:,} and gave the opposite for {contradicted}."
+        )
+    why = Counter(pair.why for pair in pairs)
+    kinds = {
+        "a real drop that may be under the margin": why["small_drop"],
+        "a test rated above its reference": why["rated_higher"],
+        "too few ratings to tell": why["too_few"],
+    }
+    if families["open"]:
+        parts = (f"{n:,} {'has' if n == 1 else 'have'} {kind}" for kind, n in kinds.items() if n)
+        yield f"Among the open pairs, {listed(parts)}."
+
+
+def _rule(data: StudyData) -> str:
+    return (
+        "A contrast is a test's mean rating minus its reference's. A pair shows sensitivity when "
+        f"a contrast's whole interval lies below {number(-data.margin)}, and invariance when every "
+        f"interval lies within ±{number(data.margin)} with {MIN_FOR_INVARIANCE} or more ratings a "
+        "member. Otherwise it is open, which is no evidence that nothing changed. A verdict is "
+        "about these particular stimuli, not about others of their kind."
+    )
+
+
+def _cautions(pairs: Sequence[PairFinding]) -> Iterator[Block]:
+    invariant = [pair for pair in pairs if pair.family_human == "invariance"]
+    if thin := [pair.pair_id for pair in invariant if pair.fewest < SAFE_FOR_INVARIANCE]:
+        yield Caution(
+            f"Invariance rests on fewer than {SAFE_FOR_INVARIANCE} ratings a member in "
+            f"{counted(len(thin), 'pair')} ({listed(thin, 4)}). So few can miss a minority who "
+            "object: a true drop as large as the margin then passes for invariance up to one time "
+            "in ten, not one in twenty."
+        )
+    judged = [pair for pair in pairs if pair.family_human]
+    if alike := [p.pair_id for p in judged if any(t.dissenting < FEW_DISSENTING for t in p.tests)]:
+        yield Caution(
+            f"In {counted(len(alike), 'pair')} ({listed(alike, 4)}) fewer than {FEW_DISSENTING} "
+            "ratings differ from their side's commonest one. Such intervals are too narrow, and "
+            "have no width at all when nobody differs: read them as “few people object”."
+        )
+    if screened := [pair.pair_id for pair in judged if any(t.screened for t in pair.tests)]:
+        yield Caution(
+            f"{counted(len(screened), 'pair')} ({listed(screened, 4)}) "
+            f"{'holds' if len(screened) == 1 else 'hold'} an attention check, marked † or "
+            "“screened”. Annotators were kept partly for how they rated it, which can enlarge "
+            "the difference."
+        )
+
+
+def _figures(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]:
+    pages = forest_pages(pairs)
+    for page, rows in enumerate(pages[:MOST_FIGURES], 1):
+        part = f", part {page} of {len(pages)}" if len(pages) > 1 else ""
+        caption = (
+            f"Each test's mean rating minus its reference's, with its 95% interval{part}. Colour "
+            "and shape give the pair's verdict. A pair with several contrasts has a row for each."
+        )
+        draw = partial(draw_forest, rows, data.margin, data.scale.span)
+        yield FigureBlock("pairs" if page == 1 else f"pairs_{page}", caption, draw)
+    if len(pages) > MOST_FIGURES:
+        yield Paragraph("The remaining pairs are not drawn. The tables' files hold them all.")
+
+
+def _surprises(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]:
+    if not pairs:
+        return
+    yield Heading("Surprises")
+    names = listed((pair.pair_id for pair in pairs), 40)
+    yield Paragraph(f"The ratings gave the opposite of the expected family for {names}.")
+    for pair in pairs[:MOST_SURPRISES_SHOWN]:
+        lowest = pair_tables.lowest_test(pair)
+        assert lowest
+        roles = dict.fromkeys(pair.references, "Reference") | {
+            t.sample_id: "Test" for t in pair.tests
+        }
+        caption = (
+            f"{pair.pair_id}: expected {pair.family_expected}, found {pair.family_human}. "
+            f"{lowest.sample_id} minus the reference is {with_interval(lowest.contrast.estimate)}."
+        )
+        yield Gallery(caption, [_card(name, role, data) for name, role in roles.items()])
+
+
+def _card(sample_id: str, role: str, data: StudyData) -> Card:
+    stimulus, (mean, n) = data.stimuli.loc[sample_id], data.human_scores.loc[sample_id]
+    score = f"mean {number(mean)} of {counted(int(n), 'rating')}" if n else "not rated"
+    return Card(stimulus["image_id"], f"“{stimulus['prompt']}”", f"{role} {sample_id}: {score}")
+
+
+def _methods(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
+    designs = {test.contrast.design for pair in pairs if pair.family_human for test in pair.tests}
+    names = {
+        "independent": "Welch's interval where different annotators rated the two",
+        "paired": "the paired t interval where the same annotators rated both",
+        "overlapping": "the partially overlapping t interval where some annotators rated both",
+    }
+    if not designs:
+        return
+    used = listed(name for design, name in names.items() if design in designs)
+    yield f"In each minimal pair we compared each test's mean with the reference's, using {used}."
+    yield (
+        f"A pair with {data.plan.min_ratings} or more ratings a member counted as sensitive if "
+        f"an interval (Bonferroni-adjusted within the pair) lay below {number(-data.margin)}, and "
+        f"as invariant if all lay within ±{number(data.margin)} with {MIN_FOR_INVARIANCE} or more "
+        "ratings a member; verdicts were not adjusted across pairs."
+    )

@@ -1,0 +1,125 @@
+"""What was analysed, how that departs from the plan, and every stimulus's score."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import PurePath
+from typing import Any
+
+from analysis.data import StudyData
+from analysis.findings.counts import Counts, find_counts, mean_ratings
+from analysis.report.blocks import Block, Bullets, Caution, Heading, Paragraph, Section, TableBlock
+from analysis.report.phrases import listed, percent
+from analysis.stats.estimate import Estimate
+from annotation.errors import MAX_SHOWN, Problem, counted
+
+
+def section(data: StudyData) -> Section:
+    counts, means = find_counts(data), mean_ratings(data)
+    departures = data.provenance.departures
+    sizes = data.human_scores["n"].tolist()
+    findings = []
+    if departures:
+        ways = counted(len(departures), "way")
+        findings.append(f"The study or this analysis departs from the plan in {ways}.")
+    if data.provenance.warnings:
+        notes = counted(len(data.provenance.warnings), "warning")
+        findings.append(f"Reading the input gave {notes}, listed in this section.")
+    return Section(
+        key="study",
+        title="Study and data",
+        findings=findings,
+        blocks=[*_overview(data, counts), *_plan(data), *_scores(data, means, sizes)],
+        results={
+            "counts": asdict(counts),
+            "settings": _settings(data),
+            "study": {
+                **(data.study.model_dump(include={"slug", "fingerprint"}) if data.study else {}),
+                "departures": departures,
+                "retired": sorted(data.retired),
+            },
+            "stimuli": {
+                name: {"mean": mean, "n": n}
+                for (name, mean), n in zip(means.items(), sizes, strict=True)
+            },
+        },
+    )
+
+
+def _settings(data: StudyData) -> dict[str, Any]:
+    return {
+        "scale": data.scale.points,
+        "margin": data.margin,
+        "min_ratings": data.plan.min_ratings,
+        "min_rankings": data.plan.min_rankings,
+        "seed": data.seed,
+    }
+
+
+def _overview(data: StudyData, counts: Counts) -> Iterator[Block]:
+    left_out = {
+        "excluded annotator": counts.excluded_annotators,
+        "unfinished annotator": counts.unfinished_annotators,
+        "empty rating": counts.empty_ratings,
+    }
+    parts = [counted(n, what) for what, n in left_out.items() if n]
+    if data.retired:
+        parts.append(f"the retired {listed(sorted(data.retired))}")
+    text = f"Left out of every number: {listed(parts)}." if parts else "No answer was left out."
+    if counts.check_ratings:
+        text += (
+            f" The {counted(counts.check_ratings, 'rating')} of attention checks count only towards"
+            " those stimuli's own means and the pairs that they belong to."
+        )
+    yield Paragraph(text)
+    if data.study and data.study.state == "open" and not data.simulated:
+        yield Caution(
+            "The study was still open. The intervals assume that the number of annotators was "
+            "fixed beforehand, not chosen by looking at these results."
+        )
+    if counts.ratings and len(data.scale.points) <= 11:
+        shares = data.ratings["rating"].value_counts(normalize=True)
+        parts = [f"{point:g}: {percent(shares.get(point, 0))}" for point in data.scale.points]
+        yield Paragraph(f"How the ratings spread over the scale — {', '.join(parts)}.")
+    if warnings := data.provenance.warnings:
+        yield Heading("Warnings about the input")
+        rest = [f"… and {len(warnings) - MAX_SHOWN:,} more"] if len(warnings) > MAX_SHOWN else []
+        yield Bullets([*map(_without_folders, warnings[:MAX_SHOWN]), *rest])
+
+
+def _without_folders(problem: Problem) -> str:
+    """Reports get passed on, and a path can name its owner."""
+    file, comma, rest = problem.place.partition(", ")
+    return str(Problem(PurePath(file).name + comma + rest, problem.message))
+
+
+def _plan(data: StudyData) -> Iterator[Block]:
+    yield Heading("The plan and departures from it")
+    study, departures = data.study, data.provenance.departures
+    if study and study.fingerprint:
+        text = f"The plan was frozen on {(study.opened_at or '')[:10]}, under the fingerprint "
+        text += f"{study.fingerprint}." + ("" if departures else " Nothing departs from it.")
+    elif study:
+        text = "The study was never opened, so no plan was frozen."
+    else:
+        text = "Loose files carry no frozen plan, so nothing shows what was decided beforehand."
+    yield Paragraph(text)
+    if departures:
+        yield Bullets(departures)
+
+
+def _scores(data: StudyData, means: dict[str, Estimate], sizes: list[int]) -> Iterator[Block]:
+    if data.screened_ratings.empty:
+        return
+    labels = data.stimuli.drop(columns="cluster").astype(object)
+    rows = labels.where(labels.notna(), None).to_dict("records")
+    for row, (name, mean), n in zip(rows, means.items(), sizes, strict=True):
+        row |= {"sample_id": name, "mean_human_score": mean, "n_human_ratings": n}
+    columns = {
+        "sample_id": "Stimulus",
+        "prompt": "Prompt" if labels["prompt"].notna().any() else "",
+        "mean_human_score": "Mean rating",
+        "n_human_ratings": "Ratings",
+    }
+    columns |= {name: "" for name in labels if name not in columns}
+    yield Heading("Human scores")
+    yield TableBlock("stimuli", "Every stimulus's mean rating", columns, rows, len(rows) > 20)

@@ -1,0 +1,112 @@
+"""The difference between two stimuli's mean ratings, whoever rated them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+from analysis.stats.estimate import CONFIDENCE, Estimate
+
+Numbers = NDArray[Any]
+Design = Literal["independent", "paired", "overlapping"]
+
+NO_SPREAD = 1e-12
+
+
+class Sample(NamedTuple):
+    """The fields are arrays that broadcast, so one call serves thousands of simulated studies."""
+
+    n: Numbers
+    mean: Numbers
+    variance: Numbers
+
+    @classmethod
+    def of(cls, ratings: Numbers) -> "Sample":
+        return cls(np.asarray(ratings.shape[-1]), ratings.mean(-1), ratings.var(-1, ddof=1))
+
+    @classmethod
+    def of_counts(cls, counts: Numbers, points: Numbers) -> "Sample":
+        """`counts[..., k]` ratings were `points[k]`."""
+        n = counts.sum(-1)
+        mean = counts @ points / n
+        return cls(n, mean, np.maximum(counts @ points**2 - n * mean**2, 0) / (n - 1))
+
+
+class Difference(NamedTuple):
+    value: Numbers
+    se: Numbers
+    df: Numbers
+
+    def interval(self, confidence: float = CONFIDENCE) -> tuple[Numbers, Numbers]:
+        half = special.stdtrit(self.df, (1 + confidence) / 2) * self.se
+        return self.value - half, self.value + half
+
+    def p(self) -> Numbers:
+        """Two-sided, against no difference. Without any spread it is its limit, 1 or 0."""
+        t = np.abs(self.value) / np.maximum(self.se, NO_SPREAD)
+        certain = np.where(np.abs(self.value) < NO_SPREAD, 1.0, 0.0)
+        return np.where(self.se < NO_SPREAD, certain, 2 * special.stdtr(self.df, -t))
+
+
+@dataclass(frozen=True)
+class Contrast:
+    estimate: Estimate  # the test's mean minus the reference's
+    p: float | None
+    se: float | None
+    df: float | None
+    design: Design
+    n_test: int
+    n_reference: int
+    n_shared: int
+
+
+def difference(
+    test: Sample, reference: Sample, shared: int = 0, correlation: Numbers | float = 0.0
+) -> Difference:
+    """Welch's t for different annotators, and the paired t when all `shared` rated both.
+
+    Between the two it is the partially overlapping t of Derrick, Russ, Toher and White (2017),
+    whose degrees of freedom move evenly from the one to the other.
+    """
+    of_test, of_reference = test.variance / test.n, reference.variance / reference.n
+    covariance = correlation * np.sqrt(test.variance * reference.variance)
+    variance = of_test + of_reference - 2 * shared * covariance / (test.n * reference.n)
+    total = test.n + reference.n
+    spread = of_test**2 / (test.n - 1) + of_reference**2 / (reference.n - 1)
+    welch = np.where(
+        spread > 0, (of_test + of_reference) ** 2 / np.where(spread > 0, spread, 1), total - 2
+    )
+    df = shared - 1 + (welch - shared + 1) * (total - 2 * shared) / total
+    rounding = NO_SPREAD * (of_test + of_reference)
+    se = np.sqrt(np.where(variance > rounding, variance, 0))
+    return Difference(test.mean - reference.mean, se, df)
+
+
+def contrast(
+    test: Mapping[str, float], reference: Mapping[str, float], confidence: float = CONFIDENCE
+) -> Contrast:
+    """Both hold a rating for each annotator."""
+    both = sorted(test.keys() & reference.keys())
+    counts = (len(test), len(reference), len(both))
+    design: Design = "overlapping" if len(both) < max(counts) else "paired"
+    design = design if both else "independent"
+    if not test or not reference:
+        return Contrast(
+            Estimate.undefined("a side has no ratings"), None, None, None, design, *counts
+        )
+    tests, references = (np.sort(np.fromiter(side.values(), float)) for side in (test, reference))
+    if min(len(test), len(reference)) < 2:
+        estimate = Estimate(float(tests.mean() - references.mean()), reason="a side has one rating")
+        return Contrast(estimate, None, None, None, design, *counts)
+    correlation = 0.0
+    # Two points always lie on a line, which says nothing about a correlation.
+    if len(both) > 2 or design == "paired":
+        shared = np.array([[side[name] for name in both] for side in (test, reference)], float)
+        correlation = float(np.corrcoef(shared)[0, 1]) if np.ptp(shared, axis=1).all() else 0.0
+    found = difference(Sample.of(tests), Sample.of(references), len(both), correlation)
+    low, high = found.interval(confidence)
+    estimate = Estimate(float(found.value), float(low), float(high))
+    return Contrast(estimate, float(found.p()), float(found.se), float(found.df), design, *counts)
