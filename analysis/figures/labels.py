@@ -20,6 +20,11 @@ def shortened(text: str, inches: float, size: float, bold: bool = False) -> str:
     return f"{line[:start].rstrip()}…{line[end:].lstrip()}"
 
 
+def text_width(text: str, size: float) -> float:
+    """In inches."""
+    return sum(map(_width, " ".join(text.split()))) * size / 72
+
+
 def _fitting(text: str, ems: float) -> int:
     return len(list(takewhile(lambda used: used <= ems, accumulate(map(_width, text)))))
 

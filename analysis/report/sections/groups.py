@@ -5,7 +5,8 @@ from functools import partial
 from typing import Any
 
 from analysis.data import Skipped, StudyData
-from analysis.figures.groups import MOST_ROWS, draw_worths, fitting_groups
+from analysis.figures.groups import draw_worths
+from analysis.figures.rows import bands_that_fit
 from analysis.findings.groups import GroupFinding, Groups, find_groups
 from analysis.report.blocks import (
     Block,
@@ -81,17 +82,14 @@ def _overview(found: Groups, ranked: Sequence[GroupFinding]) -> Iterator[Block]:
             f"likelihood has no finite answer. These fits carry {PENALISED}: the order is the "
             "annotators', but the size of those gaps, and their intervals, depend on the penalty."
         )
-    if shown := fitting_groups(ranked):
+    if shown := ranked[: bands_that_fit([len(group.members) for group in ranked])]:
         caption = (
             "Plackett–Luce log-worths with 95% intervals, members in the order of ranking_human. "
             "A gap of 1 means odds of 2.7 to 1 of being ranked higher. A line joins neighbours "
             "that people did not tell apart; † marks a penalised fit."
         )
         if len(shown) < len(ranked):
-            caption += (
-                f" A page holds {MOST_ROWS} rows: these are the first {len(shown):,} of "
-                f"{len(ranked):,} groups, and the tables hold all."
-            )
+            caption += f" These are the first {len(shown):,} of {len(ranked):,} groups."
         yield FigureBlock("group_worths", caption, partial(draw_worths, shown))
     yield TableBlock(
         "groups",

@@ -1,0 +1,106 @@
+"""Charts with a labelled row for each estimate, under headings, in one or two columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from analysis.figures.labels import shortened, text_width
+from analysis.figures.style import BLUE, PAGE_WIDTH, PALE, new_figure
+from analysis.stats.estimate import Estimate
+
+MOST_ROWS = 180  # what a page holds, headings included
+ONE_COLUMN_ROWS = 24
+ROW_HEIGHT, MOST_HEIGHT = 0.16, 9.4  # inches
+MOST_LABEL_SHARE = 0.56  # of a column's width
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    estimate: Estimate
+    note: str = ""  # follows the label, and is never cut
+
+
+@dataclass(frozen=True)
+class Band:
+    heading: str
+    rows: Sequence[Row]
+    note: str = ""
+
+
+def bands_that_fit(sizes: Sequence[int]) -> int:
+    return sum(used <= MOST_ROWS for used in accumulate(size + 1 for size in sizes))
+
+
+def draw_rows(
+    bands: Sequence[Band], limits: tuple[float, float], axis: str
+) -> tuple[Figure, list[tuple[Axes, slice, np.ndarray]]]:
+    """Also gives each column's axes, which of all the rows it holds, and their heights."""
+    used = np.cumsum([len(band.rows) + 1 for band in bands])
+    columns = [bands]
+    if used[-1] > ONE_COLUMN_ROWS and len(bands) > 1:
+        cut = int(np.abs(used[:-1] - used[-1] / 2).argmin()) + 1
+        columns = [bands[:cut], bands[cut:]]
+    height = max(sum(len(band.rows) + 1 for band in column) for column in columns)
+    row_height = min(ROW_HEIGHT, MOST_HEIGHT / height)
+    figure = new_figure(height * row_height + 0.65)
+    width, size = PAGE_WIDTH / len(columns) - 0.15, min(7.5, row_height * 58)
+    drawn, done = [], 0
+    for place, column in enumerate(columns, 1):
+        axes = figure.add_subplot(1, len(columns), place)
+        rows = [row for band in column for row in band.rows]
+        longest = max(text_width(row.label + row.note, size) for row in rows)
+        share = min(MOST_LABEL_SHARE, (longest + 0.25) / width)
+        _draw_scale(axes, limits, share, height, axis)
+        heights = np.array(list(_write_labels(axes, column, width, share, size)))
+        ends = [(row.estimate.value, row.estimate.low, row.estimate.high) for row in rows]
+        value, low, high = np.array(ends, dtype=float).T
+        axes.hlines(heights, *limits, color=PALE, linewidth=0.5, zorder=0)
+        axes.hlines(heights, low, high, color=BLUE, linewidth=1.1, zorder=3)
+        axes.plot(value, heights, "o", color=BLUE, markersize=3, zorder=3)
+        drawn.append((axes, slice(done, done + len(rows)), heights))
+        done += len(rows)
+    return figure, drawn
+
+
+def _draw_scale(
+    axes: Axes, limits: tuple[float, float], share: float, height: int, axis: str
+) -> None:
+    """The labels lie inside the axes, left of the scale, which spares the layout measuring them."""
+    low, high = limits
+    reach = 1.03 * (high - low)
+    axes.set(xlim=(low - reach * share / (1 - share), low + reach), ylim=(height, -0.7), yticks=[])
+    ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high))
+    axes.set_xticks(ticks[(ticks >= low - 1e-9) & (ticks <= high + 1e-9)])
+    axes.spines["left"].set_visible(False)
+    axes.spines["bottom"].set_bounds(low, high)
+    axes.set_xlabel(axis, x=(1 + share) / 2)
+
+
+def _write_labels(
+    axes: Axes, bands: Sequence[Band], width: float, share: float, size: float
+) -> Iterator[int]:
+    """Yields the height of each row."""
+    style: dict[str, Any] = {
+        "transform": axes.get_yaxis_transform(),
+        "size": size,
+        "in_layout": False,
+    }
+    line = 0
+    for band in bands:
+        heading = shortened(band.heading, width - 0.8, size, bold=True) + band.note
+        axes.text(0, line + 0.3, heading, weight="bold", **style)
+        for row in band.rows:
+            line += 1
+            room = width * share - 0.2 - text_width(row.note, size)
+            axes.text(
+                0.08 / width, line + 0.25, shortened(row.label, room, size) + row.note, **style
+            )
+            yield line
+        line += 1

@@ -1,0 +1,11 @@
+"""The questions of the partial-prompting dataset card, each answered within its series."""
+
+from analysis.findings.questions.answers import (
+    QUESTIONS,
+    Answer,
+    Effect,
+    Line,
+    find_questions,
+)
+
+__all__ = ["QUESTIONS", "Answer", "Effect", "Line", "find_questions"]

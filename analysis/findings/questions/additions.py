@@ -1,0 +1,193 @@
+"""Questions about what an image adds: omission, dose, background and animacy."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+from analysis.findings.pairs import sides
+from analysis.findings.questions.design import (
+    Comparison,
+    Design,
+    Series,
+    count_factor,
+    factors,
+    is_mismatch,
+    joined,
+    pairs_of,
+    sorted_by,
+    things,
+)
+from annotation.datasets.model import Dataset
+from annotation.datasets.vocabulary import FACTOR_LEVELS
+from annotation.errors import counted
+
+LARGER_AREA = 1.5  # times the smaller
+# Without "mouse", which in COCO is the computer's.
+ANIMATE = re.compile(
+    "person|man|woman|child|boy|girl|baby|animal|bird|cat|kitten|dog|puppy|horse|sheep|cow|pig|"
+    "goat|elephant|bear|zebra|giraffe|rabbit|rat|hamster|squirrel|fox|deer|lion|tiger|monkey|duck|"
+    "hen|chicken|owl|parrot|pigeon|penguin|flamingo|fish|frog|turtle|snake|lizard|snail|bee|"
+    "butterfly|ladybird|ladybug|spider|insect"
+)
+
+
+def omission(dataset: Dataset) -> Design:
+    def level(sample_id: str) -> str | None:
+        return _text(dataset, sample_id, "omission")
+
+    quads = sorted_by(dataset.by_id, lambda sample_id: _text(dataset, sample_id, "quad"))
+    series = {name: sorted_by(ids, level) for name, ids in quads.items()}
+    # `quad` may name a cell and not its quad; then the pairs say what belongs together.
+    series = {name: cells for name, cells in series.items() if {"prompt", "image"} <= set(cells)}
+    placed = {sample_id for cells in series.values() for ids in cells.values() for sample_id in ids}
+    for prefix, missing in (("X-OMIT-PROMPT", "prompt"), ("X-OMIT-IMG", "image")):
+        for pair in pairs_of(dataset, prefix):
+            references, tests, _ = sides(pair, dataset)
+            if placed.isdisjoint(tests):
+                cells = series.setdefault("X-OMIT" + pair.pair_id.removeprefix(prefix), {})
+                for name, ids in (("none", references), (missing, tests)):
+                    cells[name] = list(dict.fromkeys([*cells.get(name, ()), *ids]))
+    unsaid, unseen = "an object missing from the prompt", "an object missing from the image"
+    return Design(
+        [Series(name, cells) for name, cells in series.items()],
+        [
+            Comparison("image_vs_prompt", "image", "prompt", unseen, unsaid),
+            Comparison("prompt_vs_none", "prompt", "none", unsaid, "a full match"),
+            Comparison("image_vs_none", "image", "none", unseen, "a full match", detail=True),
+        ],
+        FACTOR_LEVELS["omission"],
+        "Object missing from",
+    )
+
+
+def dose(dataset: Dataset) -> Design:
+    series = []
+    for name, ids in _with_factor(dataset, "X-DOSE", "dose").items():
+        stated = sorted_by(ids, partial(_text, dataset, name="dose"))
+        amounts = _amounts(dataset, ids)
+        cells = sorted_by(ids, {sample_id: str(n) for sample_id, n in amounts.items()}.get)
+        if "small" in stated and "large" in stated:
+            sized = {*stated["small"], *stated["large"]}
+            cells = {n: rest for n, own in cells.items() if (rest := sorted(set(own) - sized))}
+            cells |= {size: stated[size] for size in ("small", "large")}
+        else:
+            cells |= _small_and_large(dataset, list(cells.values()))
+        series.append(Series(name, cells))
+    curves = [{n: ids for n, ids in one.cells.items() if n.isdecimal()} for one in series]
+    counts = sorted({int(n) for curve in curves if len(curve) > 1 for n in curve})
+    comparisons = [
+        Comparison(
+            f"{n}_vs_{counts[0]}",
+            str(n),
+            str(counts[0]),
+            f"an image with {counted(n, 'added object')}",
+            f"one with {counts[0] or 'none'}",
+            detail=n not in (counts[1], counts[-1]),
+        )
+        for n in counts[:0:-1]
+    ]
+    comparisons.append(
+        Comparison("large_vs_small", "large", "small", "a large addition", "a small one")
+    )
+    lines = [
+        Series(one.name, curve) for one, curve in zip(series, curves, strict=True) if len(curve) > 1
+    ]
+    lines += [
+        Series(one.name, {size: one.cells[size] for size in ("small", "large")})
+        for one in series
+        if "large" in one.cells
+    ]
+    return Design(
+        series, comparisons, [*map(str, counts), "small", "large"], "Added objects", lines
+    )
+
+
+def _amounts(dataset: Dataset, sample_ids: Sequence[str]) -> Mapping[str, int]:
+    """`factors.dose`, else the unmentioned objects beyond those of the emptiest image."""
+    stated = {sample_id: count_factor(dataset, sample_id, "dose") for sample_id in sample_ids}
+    found = {sample_id: len(things(dataset, sample_id, "unmentioned")) for sample_id in sample_ids}
+    fewest = min(found.values())
+    return {i: found[i] - fewest if (n := stated[i]) is None else n for i in sample_ids}
+
+
+def _small_and_large(dataset: Dataset, cells: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+    """Two images that add as many objects, over clearly different areas."""
+    for ids in (ids for ids in cells if len(ids) > 1):
+        areas = {i: sum(one.area for one in things(dataset, i, "unmentioned")) for i in ids}
+        small, *_, large = sorted(ids, key=areas.__getitem__)
+        if areas[large] >= LARGER_AREA * areas[small] > 0:
+            return {"small": [small], "large": [large]}
+    return {}
+
+
+def background(dataset: Dataset) -> Design:
+    found = _with_factor(dataset, "X-BG", "background")
+    level = partial(_text, dataset, name="background")
+    words = {name: f"a {name} background" for name in FACTOR_LEVELS["background"]}
+    return Design(
+        [Series(name, sorted_by(ids, level)) for name, ids in found.items()],
+        [
+            Comparison(f"{a}_vs_{b}", a, b, words[a], words[b], detail=b != "clean")
+            for a, b in (("rich", "clean"), ("simple", "clean"), ("rich", "simple"))
+        ],
+        list(words),
+        "Background",
+    )
+
+
+def animacy(dataset: Dataset) -> Design:
+    found = _with_factor(dataset, "X-ANIM", "animacy")
+    alive, still = "an animate addition", "an inanimate addition"
+    return Design(
+        [Series(name, _by_animacy(dataset, ids)) for name, ids in found.items()],
+        [
+            Comparison("animate_vs_inanimate", "animate", "inanimate", alive, "an inanimate one"),
+            Comparison("animate_vs_none", "animate", "none", alive, "no addition", detail=True),
+            Comparison("inanimate_vs_none", "inanimate", "none", still, "no addition", detail=True),
+        ],
+        ("none", "inanimate", "animate"),
+        "Addition",
+    )
+
+
+def _by_animacy(dataset: Dataset, sample_ids: Sequence[str]) -> dict[str, list[str]]:
+    """`factors.animacy`, else by the objects that not every image of the series has."""
+    labels = {
+        i: Counter(one.label for one in things(dataset, i, "unmentioned")) for i in sample_ids
+    }
+
+    def level(sample_id: str) -> str:
+        own = labels[sample_id]
+        added = {label for others in labels.values() for label in own - others}
+        alive = any(map(ANIMATE.fullmatch, added))
+        by_label = "animate" if alive else "inanimate" if added else "none"
+        return _text(dataset, sample_id, "animacy") or by_label
+
+    return sorted_by(sample_ids, level)
+
+
+def _with_factor(dataset: Dataset, prefix: str, factor: str) -> dict[str, list[str]]:
+    """The series of the pairs, then by prompt the other stimuli that have the factor.
+
+    An image that contradicts its prompt is rated low for that, so it is left out.
+    """
+    series = joined(dataset, pairs_of(dataset, prefix))
+    paired = {sample_id for ids in series.values() for sample_id in ids}
+
+    def scene(sample_id: str) -> str | None:
+        stimulus, own = dataset.by_id[sample_id], factors(dataset, sample_id)
+        rest = [f"{name} {value}" for name, value in sorted(own.items()) if name != factor]
+        name = ", ".join(
+            [stimulus.prompt, *rest, *filter(None, [stimulus.labels.get("visual_style")])]
+        )
+        return name if factor in own and sample_id not in paired else None
+
+    series |= sorted_by(dataset.by_id, scene)
+    true = {name: [i for i in ids if not is_mismatch(dataset, i)] for name, ids in series.items()}
+    return {name: ids for name, ids in true.items() if len(ids) > 1}
+
+
+def _text(dataset: Dataset, sample_id: str, name: str) -> str | None:
+    value = factors(dataset, sample_id).get(name)
+    return None if value is None else str(value)

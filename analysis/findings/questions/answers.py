@@ -1,0 +1,178 @@
+"""From a question's design and the ratings to its effects."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Skipped, StudyData
+from analysis.findings.questions import additions, wording
+from analysis.findings.questions.design import Comparison, Design, Series
+from analysis.stats.estimate import Estimate
+from analysis.stats.jackknife import jackknife_mean
+from analysis.stats.weighted_means import Rated, weighted_sum
+from annotation.datasets.model import Dataset
+
+MIN_PROMPTS = 3  # for an interval that reaches beyond the stimuli
+
+
+class Question(NamedTuple):
+    title: str
+    design: Callable[[Dataset], Design]
+    needs: str
+
+
+QUESTIONS = {
+    "omission": Question(
+        "Omission", additions.omission, "factors.quad and factors.omission, or X-OMIT pairs"
+    ),
+    "dose": Question(
+        "Dose", additions.dose, "X-DOSE pairs that list their objects, or factors.dose"
+    ),
+    "background": Question(
+        "Background", additions.background, "one prompt at two levels of factors.background"
+    ),
+    "partial_or_wrong": Question(
+        "Partial or wrong", wording.partial_or_wrong, "one image at two levels of factors.added"
+    ),
+    "specificity": Question("Specificity", wording.specificity, "X-SPEC pairs on one image"),
+    "exhaustivity": Question("Exhaustivity", wording.exhaustivity, "X-EXH pairs"),
+    "prompt_type": Question(
+        "Prompt type", wording.prompt_type, "X-TYPE pairs of an object and a scene prompt"
+    ),
+    "animacy": Question(
+        "Animacy", additions.animacy, "X-ANIM pairs that list their objects, or factors.animacy"
+    ),
+    "negation": Question(
+        "Negation", wording.negation, "X-NEG, X-LONELY, X-NEGBG or X-NEGTYPE pairs"
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The test level less the reference level, within each series and averaged over them."""
+
+    comparison: Comparison
+    by_series: Mapping[str, Estimate]
+    sample_ids: tuple[str, ...]
+    ratings: int
+    these_stimuli: Estimate  # uncertain only in who rated
+    in_general: Estimate  # also in which series were made
+    screened: bool  # it includes an attention check
+
+
+@dataclass(frozen=True)
+class Line:
+    series: str
+    kind: str
+    means: Mapping[str, Estimate]  # by level
+    sample_ids: Mapping[str, Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Answer:
+    title: str
+    effects: tuple[Effect, ...]  # the headline first
+    lines: tuple[Line, ...]
+    levels: tuple[str, ...]
+    axis: str
+
+
+def find_questions(data: StudyData) -> dict[str, Answer | Skipped] | Skipped:
+    if not data.dataset or data.dataset.layout != "partial-prompting":
+        return Skipped(
+            "Give a dataset in the partial-prompting layout, whose series these compare."
+        )
+    if data.screened_ratings.empty:
+        return Skipped("Give ratings of the dataset's stimuli.")
+    ratings = data.screened_ratings
+    people, values = pd.factorize(ratings["annotator"])[0], ratings["rating"].to_numpy(float)
+    rated = {
+        sample_id: Rated(people[at], values[at])
+        for sample_id, at in ratings.groupby("sample_id").indices.items()
+        if len(at) >= data.plan.min_ratings
+    }
+    return {
+        key: _answer(question, question.design(data.dataset), rated, data)
+        for key, question in QUESTIONS.items()
+    }
+
+
+def _answer(
+    question: Question, design: Design, rated: Mapping[str, Rated], data: StudyData
+) -> Answer | Skipped:
+    if not any(_having(design.series, comparison) for comparison in design.comparisons):
+        return Skipped(f"it needs {question.needs}")
+    series = [_rated_part(one, rated) for one in design.series]
+    effects = tuple(
+        _effect(comparison, having, rated, data)
+        for comparison in design.comparisons
+        if (having := _having(series, comparison))
+    )
+    if not effects:
+        return Skipped(f"its stimuli need {data.plan.min_ratings} ratings each (--min-ratings)")
+    lines = []
+    for one in (_rated_part(one, rated) for one in design.lines or design.series):
+        cells = {level: one.cells[level] for level in design.levels if level in one.cells}
+        if len(cells) > 1:
+            means = {level: _mean(ids, rated, data) for level, ids in cells.items()}
+            lines.append(Line(one.name, one.kind, means, cells))
+    levels = tuple(level for level in design.levels if any(level in one.means for one in lines))
+    return Answer(question.title, effects, tuple(lines), levels, design.axis)
+
+
+def _rated_part(series: Series, rated: Mapping[str, Rated]) -> Series:
+    cells = {level: [i for i in ids if i in rated] for level, ids in series.cells.items()}
+    return Series(series.name, {level: ids for level, ids in cells.items() if ids}, series.kind)
+
+
+def _having(series: Sequence[Series], comparison: Comparison) -> list[Series]:
+    return [s for s in series if s.cells.get(comparison.test) and s.cells.get(comparison.reference)]
+
+
+def _effect(
+    comparison: Comparison, series: Sequence[Series], rated: Mapping[str, Rated], data: StudyData
+) -> Effect:
+    by_series = {one.name: _difference(comparison, [one], rated, data) for one in series}
+    these = _difference(comparison, series, rated, data)
+    references = [one.cells[comparison.reference][0] for one in series]
+    prompts = data.stimuli.loc[references, "cluster"]
+    general = Estimate(these.value, reason=f"it rests on fewer than {MIN_PROMPTS} prompts")
+    if prompts.nunique() >= MIN_PROMPTS:
+        across = jackknife_mean(np.array([one.value for one in by_series.values()]), prompts)
+        # A few series can agree by chance, and other stimuli are never better known than these.
+        ends = [end for e in (these, across) for end in (e.low, e.high) if end is not None]
+        span = data.scale.span
+        general = Estimate(these.value, max(min(ends), -span), min(max(ends), span))
+    ids = list(_weights(comparison, series))
+    screened = bool(data.stimuli.loc[ids, "attention_check"].any())
+    ratings = sum(len(rated[i].ratings) for i in ids)
+    return Effect(comparison, by_series, tuple(ids), ratings, these, general, screened)
+
+
+def _weights(comparison: Comparison, series: Sequence[Series]) -> dict[str, float]:
+    """Each series counts once, and within it each stimulus of a level."""
+    weights: dict[str, float] = defaultdict(float)
+    for one in series:
+        for level, sign in ((comparison.reference, -1), (comparison.test, 1)):
+            for sample_id in one.cells[level]:
+                weights[sample_id] += sign / len(one.cells[level]) / len(series)
+    return weights
+
+
+def _difference(
+    comparison: Comparison, series: Sequence[Series], rated: Mapping[str, Rated], data: StudyData
+) -> Estimate:
+    weights = _weights(comparison, series)
+    return weighted_sum([rated[i] for i in weights], list(weights.values()), data.scale.span)
+
+
+def _mean(sample_ids: Sequence[str], rated: Mapping[str, Rated], data: StudyData) -> Estimate:
+    weights = [1 / len(sample_ids)] * len(sample_ids)
+    mean = weighted_sum([rated[i] for i in sample_ids], weights, data.scale.span)
+    low, high = np.clip(np.array([mean.low, mean.high]), data.scale.low, data.scale.high).tolist()
+    return Estimate(mean.value, low, high)
