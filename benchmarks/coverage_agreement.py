@@ -74,7 +74,7 @@ def draw_study(design: Design, rng: np.random.Generator) -> Study:
 def rate(
     design: Design, quality: np.ndarray, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The ratings of new annotators, each with a bias and a noise of their own; and who they are."""
+    """Ratings by new annotators, each with a bias and a noise of their own, and their ids."""
     lists = np.arange(design.items) % design.lists  # a prompt's stimuli go to different lists
     annotators = lists[:, None] * design.annotators_per_list + np.arange(design.annotators_per_list)
     people = design.lists * design.annotators_per_list

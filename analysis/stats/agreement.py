@@ -41,6 +41,7 @@ class RawAgreement:
 @dataclass(frozen=True)
 class Agreement:
     alpha: Alphas
+    alpha_same_raters: Alphas  # the same values, with intervals over clusters alone
     fleiss_kappa: Estimate
     exact: RawAgreement
     near: RawAgreement
@@ -67,7 +68,7 @@ def agreement(
     if not shared.any():
         none = Estimate.undefined(NOTHING_SHARED)
         raw = (RawAgreement(reach, none, None) for reach in (0, near))
-        return Agreement(Alphas(none, none, none), none, *raw)
+        return Agreement(Alphas(none, none, none), Alphas(none, none, none), none, *raw)
     kept, rows = np.unique(items[shared], return_inverse=True)
     values, columns = np.unique(ratings[shared], return_inverse=True)
     codes, cluster_count = cluster_codes(clusters[kept])
@@ -79,7 +80,7 @@ def agreement(
         return _Tally(counts[counts.sum(axis=1) > 1], values - values[0], near)
 
     whole = tally(np.ones(len(rows), dtype=bool))
-    spreads = [Spread.of_jackknife(c) for c in jackknife(whole.statistics, codes, rng).T]
+    spreads = by_cluster = [*map(Spread.of_jackknife, jackknife(whole.statistics, codes, rng).T)]
     if rater_count >= MIN_RATERS_TO_RESAMPLE:
         blocks = random_blocks(people, rng, RATER_BLOCKS)
         without = np.array([tally(blocks != block).unweighted() for block in np.unique(blocks)])
@@ -89,12 +90,7 @@ def agreement(
     sizes = whole.counts.sum(axis=1)
     if even := len(values) > 1 and sizes.min() == sizes.max():
         found[3] = fleiss_kappa(whole.counts.toarray())
-    nominal, ordinal, interval, kappa, same, close = (
-        Estimate.undefined(NO_VARIATION)
-        if np.isnan(value)
-        else interval_around(value, spread, cluster_count, (lowest, 1))
-        for value, spread, lowest in zip(found, spreads, (-1, -1, -1, -1, 0, 0), strict=True)
-    )
+    nominal, ordinal, interval, kappa, same, close = _estimates(found, spreads, cluster_count)
     if len(values) > 1 and not even:
         kappa = Estimate.undefined(
             "it needs equally many ratings of every stimulus, and these have "
@@ -102,6 +98,7 @@ def agreement(
         )
     return Agreement(
         Alphas(nominal, ordinal, interval),
+        Alphas(*_estimates(found, by_cluster, cluster_count)[:3]),
         kappa,
         RawAgreement(0, same, whole.by_chance(0)),
         RawAgreement(near, close, whole.by_chance(near)),
@@ -110,6 +107,15 @@ def agreement(
         rater_count,
         cluster_count,
     )
+
+
+def _estimates(values: np.ndarray, spreads: list[Spread], clusters: int) -> list[Estimate]:
+    return [
+        Estimate.undefined(NO_VARIATION)
+        if np.isnan(value)
+        else interval_around(value, spread, clusters, (lowest, 1))
+        for value, spread, lowest in zip(values, spreads, (-1, -1, -1, -1, 0, 0), strict=True)
+    ]
 
 
 class _Tally:

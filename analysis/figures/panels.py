@@ -1,0 +1,82 @@
+"""Side-by-side panels of estimates that share one named row each, such as a row for each metric."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from analysis.figures.labels import shortened
+from analysis.figures.style import BLUE, GREY, INK, PALE, new_figure
+from analysis.stats.estimate import Estimate
+
+MOST_ROWS = 40
+NAME_WIDTH, NAME_SIZE = 2.0, 7.5  # inches, points
+MISSING = Estimate.undefined("there is none")
+
+
+@dataclass(frozen=True)
+class Mark:
+    label: str = ""  # in the legend
+    colour: str = BLUE
+    marker: str = "o"
+    hollow: bool = False
+    shift: float = 0  # down from the middle of the row
+
+
+def row_panels(
+    names: Sequence[str], titles: Sequence[str], row_height: float = 0.19
+) -> tuple[Figure, list[Axes]]:
+    figure = new_figure(1.3 + row_height * max(len(names), 1.5))
+    panels = list(figure.subplots(1, len(titles), squeeze=False)[0])
+    rows = np.arange(len(names))
+    for axes, title in zip(panels, titles, strict=True):
+        axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
+        axes.set_title(title, y=1, size=8)
+        axes.spines["left"].set_visible(False)
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.hlines(rows, 0, 1, PALE, linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0)
+    across = panels[0].get_yaxis_transform()
+    for row, name in enumerate(names):
+        label = shortened(name, NAME_WIDTH, NAME_SIZE)
+        panels[0].text(
+            -0.05, row, label, size=NAME_SIZE, ha="right", va="center_baseline", transform=across
+        )
+    return figure, panels
+
+
+def draw_estimates(axes: Axes, estimates: Sequence[Estimate], mark: Mark = Mark()) -> None:
+    """One for each row; an undefined one leaves its row empty."""
+    value, low, high = np.array([(e.value, e.low, e.high) for e in estimates], dtype=float).T
+    if np.isnan(value).all():
+        return
+    rows = np.arange(len(value)) + mark.shift
+    axes.hlines(rows, low, high, mark.colour, linewidth=1.1, zorder=3)
+    face = "white" if mark.hollow else mark.colour
+    axes.plot(value, rows, mark.marker, color=mark.colour, mfc=face, label=mark.label, zorder=4)
+
+
+def draw_baselines(axes: Axes, estimates: Sequence[Estimate], label: str) -> None:
+    """A line down the panel, which steps aside where a row has a baseline of its own."""
+    values = np.repeat(np.array([e.value for e in estimates], dtype=float), 2)
+    if not np.isnan(values).all():
+        edges = np.repeat(np.arange(len(estimates)), 2) + np.tile([-0.5, 0.5], len(estimates))
+        axes.plot(values, edges, "--", color=GREY, linewidth=0.9, label=label, zorder=2)
+
+
+def finish_panels(figure: Figure, panels: Sequence[Axes]) -> None:
+    """One legend below them all, and a word in a panel that has nothing to show."""
+    entries = {}
+    for axes in panels:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        if not axes.lines:
+            axes.set(xticks=[], xlabel="")
+            axes.text(
+                0.5, 0.5, "undefined", color=INK, ha="center", va="center", transform=axes.transAxes
+            )
+    if entries:
+        figure.legend(list(entries.values()), list(entries), loc="outside lower center",
+                      ncols=len(entries), columnspacing=1.2, handletextpad=0.5)  # fmt: skip

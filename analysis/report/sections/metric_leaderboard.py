@@ -1,0 +1,150 @@
+"""The leaderboard's part of the section on metrics."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from analysis.data import StudyData
+from analysis.figures.metrics import draw_leaderboard
+from analysis.figures.panels import MOST_ROWS
+from analysis.findings.leaderboard import MOST_COMPARED, Leaderboard
+from analysis.findings.metrics import MetricsFinding
+from analysis.report.blocks import Block, Caution, FigureBlock, Heading, Paragraph, TableBlock
+from analysis.report.phrases import listed, with_interval
+from analysis.stats.pairwise import MAX_PAIRS
+from annotation.errors import counted
+
+TARGETS = {"human": "the human means", "hypothetical": "the hypothetical scores"}
+PAIRWISE = {"pooled": "pooled", "per_prompt": "per prompt"}
+
+
+def figure_labels(found: MetricsFinding) -> dict[str, str]:
+    """The metrics that a figure has room for, in the leaderboard's order."""
+    return {name: label(found, name) for name in islice(found.main.fits, MOST_ROWS)}
+
+
+def label(found: MetricsFinding, name: str) -> str:
+    return f"{name} ↓" if name in found.lower_is_better else name
+
+
+def leaderboard_blocks(found: MetricsFinding, data: StudyData) -> Iterator[Block]:
+    board = found.main
+    if not any(fit.n for fit in board.fits.values()):
+        return
+    if board.leader:
+        yield _figure(found)
+    yield from _tables(found, board, data, folded=False)
+    if any(fit.pooled.sampled or fit.per_prompt.sampled for fit in board.fits.values()):
+        yield Caution(
+            f"Pairwise accuracy was estimated from a random sample of about {MAX_PAIRS:,} pairs "
+            "wherever there are more. Its intervals allow for that."
+        )
+    if sentences := [*_ceiling(found), *_winners(board)]:
+        yield Paragraph(" ".join(sentences))
+    if found.hypothetical and found.hypothetical is not board:
+        yield Heading("Against the hypothetical scores")
+        yield from _tables(found, found.hypothetical, data, folded=True)
+
+
+def _figure(found: MetricsFinding) -> FigureBlock:
+    board = found.main
+    caption = (
+        f"Metrics against {TARGETS[board.target]} of {counted(board.n, 'stimulus', 'stimuli')}, "
+        "with 95% intervals over prompts. Further right is better, except for the error."
+    )
+    if board.behind:
+        caption += (
+            " A hollow mark is below the top metric in a paired test (Holm-adjusted p < 0.05), "
+            "which can hold although their intervals overlap."
+        )
+    if len(board.fits) > MOST_ROWS:
+        caption += f" These are the top {MOST_ROWS} of {len(board.fits):,}; the tables hold all."
+    draw = partial(draw_leaderboard, board, figure_labels(found), found.noise_ceiling.spearman)
+    return FigureBlock("metric_leaderboard", caption, draw)
+
+
+def _ceiling(found: MetricsFinding) -> Iterator[str]:
+    ceiling = found.noise_ceiling
+    if ceiling.pearson.value is not None:
+        yield (
+            "The human means are noisy themselves, so even a perfect metric could expect a "
+            f"Pearson correlation of only about {with_interval(ceiling.pearson, 3)} and a Spearman "
+            f"correlation of about {with_interval(ceiling.spearman, 3)}: the noise ceiling."
+        )
+    elif found.human.n:
+        yield f"There is no noise ceiling: {ceiling.pearson.reason}."
+
+
+def _winners(board: Leaderboard) -> Iterator[str]:
+    tops = {}
+    for kind, words in PAIRWISE.items():
+        values = {name: getattr(fit, kind).accuracy.value for name, fit in board.fits.items()}
+        if len(defined := {name: v for name, v in values.items() if v is not None}) > 1:
+            best = max(defined.values())
+            tops[words] = listed((name for name, v in defined.items() if v > best - 1e-12), 3)
+    if len(set(tops.values())) > 1:
+        yield (
+            f"Pairwise accuracy is highest for {tops['pooled']} when pooled, but for "
+            f"{tops['per prompt']} per prompt, so say which of the two you report."
+        )
+
+
+def _tables(
+    found: MetricsFinding, board: Leaderboard, data: StudyData, folded: bool
+) -> Iterator[TableBlock]:
+    against, suffix = TARGETS[board.target], "" if board.target == "human" else "_hypothetical"
+    named = {"metric": "", "label": "Metric"} if found.lower_is_better else {"metric": "Metric"}
+    rows = [
+        {"metric": name, "label": label(found, name), **vars(fit)}
+        for name, fit in board.fits.items()
+    ]
+    yield TableBlock(
+        f"metrics{suffix}",
+        f"Correlations with {against}.",
+        named
+        | {"n": "Stimuli", "prompts": "", "pearson": "Pearson", "spearman": "Spearman"}
+        | {"kendall": "Kendall's tau-b"},
+        rows,
+        folded,
+        digits=3,
+    )
+    for kind, words in PAIRWISE.items():
+        yield TableBlock(
+            f"metric_pairwise_{kind}{suffix}",
+            f"Pairwise accuracy against {against}, {words}: "
+            + ("over all pairs of stimuli. " if kind == "pooled" else "averaged over prompts. ")
+            + "A pair is right when both sides order it alike or both tie; the metric ties when its "
+            "scores are within ε. The best ε flatters a metric, so the cross-validated figure "
+            "chooses it on other prompts.",
+            named
+            | {"pairs": "Pairs", "accuracy": "Accuracy", "epsilon": "ε"}
+            | {"cross_validated": "Cross-validated", "always_tie": "Always tie"},
+            [row | vars(row[kind]) for row in rows],
+            folded=True,
+            digits=3,
+        )
+    four, five = (f"Always {data.scale.from_five_points(score):g}" for score in (4, 5))
+    yield TableBlock(
+        f"metric_errors{suffix}",
+        f"Mean absolute error against {against}, in points of the scale, after a rising map fitted "
+        "on other prompts. A useful metric beats the constants, which look at nothing.",
+        named
+        | {"n": "Stimuli", "mae": "MAE", "mae_best_constant": "Best constant"}
+        | {"mae_constant_4": four, "mae_constant_5": five},
+        rows,
+        folded=True,
+    )
+    if board.comparisons:
+        ranked = sum(fit.spearman.value is not None for fit in board.fits.values())
+        which = f", among the top {MOST_COMPARED}" if ranked > MOST_COMPARED else ""
+        yield TableBlock(
+            f"metric_comparisons{suffix}",
+            f"Which metrics really differ{which}: {sum(c.differs for c in board.comparisons):,} of "
+            f"{counted(len(board.comparisons), 'pair')}. The difference in Spearman correlation "
+            f"with {against}, on the stimuli that both scored; its interval is not adjusted.",
+            {"first": "Metric", "second": "Less", "n": "Stimuli", "difference": "Difference"}
+            | {"p": "", "p_holm": "p (Holm)", "differs": "Differ"},
+            [{**vars(c), "differs": c.differs} for c in board.comparisons],
+            folded=True,
+            digits=3,
+        )
