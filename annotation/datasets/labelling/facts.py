@@ -65,6 +65,11 @@ def stated(value: Any) -> dict[str, Any]:
     return {name: level for name, level in entries.items() if level not in (None, "")}
 
 
+def listed_objects(row: Record) -> list[Record]:
+    objects = nested(row.get("objects"))
+    return [own for own in objects if isinstance(own, Mapping)] if isinstance(objects, list) else []
+
+
 def facts_of(row: Record, regions: Collection[str] = ()) -> Facts:
     factors = {name: word(level) for name, level in stated(row.get("factors")).items()}
     is_check = row.get("category") == "attention_check"  # as later revisions of the card have it
@@ -76,7 +81,7 @@ def facts_of(row: Record, regions: Collection[str] = ()) -> Facts:
         factors=factors,
         says_no_error=_says_no_error(row, factors),
         prompt=read_prompt(cell_text(row.get("prompt"))),
-        contents=_contents(nested(row.get("objects")), regions),
+        contents=_contents(listed_objects(row), regions),
     )
 
 
@@ -88,11 +93,11 @@ def _says_no_error(row: Record, factors: Mapping[str, str]) -> bool:
     return is_explicit or factors["added"] == "0" or not word(row.get("case_variant"))
 
 
-def _contents(objects: Any, regions: Collection[str]) -> Contents | None:
-    if not isinstance(objects, list) or not objects:
+def _contents(objects: list[Record], regions: Collection[str]) -> Contents | None:
+    if not objects:
         return None
     named, unmentioned, negated = set(), [], set()
-    for entry in filter(lambda entry: isinstance(entry, Mapping), objects):
+    for entry in objects:
         label = cell_text(entry.get("label"))
         if word(entry.get("negated")) in TRUE:
             negated.add(label)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 from annotation.datasets.labelling.facts import Facts, word
 from annotation.datasets.labelling.gaps import adds_ordinary_background
@@ -34,16 +34,19 @@ def expected_ranking(axis: str, members: Mapping[str, tuple[Record, Facts]]) -> 
         return Unsettled(f"no row gives a hypothetical_score for {_listed(unscored)}")
     scored = [rival for rival in rivals.values() if rival]
     beats = _prompt_beats if axis == "prompt" else _image_beats
-    order = sorted(scored, key=lambda rival: -sum(beats(rival, other) for other in scored))
-    tied = {
-        rival.name: None
-        for upper, lower in combinations(order, 2)
-        if not beats(upper, lower)
-        for rival in (upper, lower)
-    }
-    if tied:
-        return Unsettled(f"the rules do not order {_listed(list(tied))}")
-    return Derived([rival.name for rival in order], RULES[axis])
+    below = {one.name: {other.name for other in scored if beats(one, other)} for one in scored}
+    for middle, lower in product(below, below.values()):  # who beats a member beats those below it
+        if middle in lower:
+            lower |= below[middle]
+    order = sorted(below, key=lambda name: -len(below[name]))
+    ties = (pair for pair in combinations(order, 2) if not _is_above(*pair, below))
+    if tied := list(dict.fromkeys(name for pair in ties for name in pair)):
+        return Unsettled(f"the rules do not order {_listed(tied)}")
+    return Derived(order, RULES[axis])
+
+
+def _is_above(upper: str, lower: str, below: Mapping[str, set[str]]) -> bool:
+    return lower in below[upper] and upper not in below[lower]
 
 
 def _listed(names: Sequence[str]) -> str:
