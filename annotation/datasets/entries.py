@@ -44,6 +44,7 @@ class Entry:
     place: str
     log: Log
     mark: DecimalMark | None = None
+    is_text_only: bool = False  # from a table, whose cells cannot be held to a type
 
     def at(self, name: str) -> str:
         return f"{self.place}, {name}"
@@ -96,6 +97,12 @@ class Entry:
             self.error(name, f"'{word[:60]}' is neither true nor false.")
         return True if word in TRUE else False if word in FALSE else None
 
+    def part(self, name: str) -> "Entry":
+        """An object such as `factors`; empty if there is none."""
+        value = self.fields.get(name)
+        inner = value if isinstance(value, dict) else {}
+        return Entry(inner, inner, self.at(name), self.log)
+
     def parts(self, name: str) -> list["Entry"] | None:
         """The objects in a list such as `members`."""
         value = self.fields.get(name)
@@ -115,10 +122,11 @@ def not_one_of(value: object, choices: Collection[str]) -> str:
 
 def is_repeat(entry: Entry, name: str, value: str, first_places: dict[str, str]) -> bool:
     """Reports an id that an earlier line has taken."""
-    first = first_places.setdefault(value, entry.place)
-    if first != entry.place:
+    if first := first_places.get(value):
         entry.error(name, f"'{value}' is taken by {first.rpartition('/')[2]}. Ids must differ.")
-    return first != entry.place
+        return True
+    first_places[value] = entry.place
+    return False
 
 
 @lru_cache(maxsize=4096)
@@ -192,5 +200,5 @@ def _table_entries(content: bytes, origin: str, log: Log) -> list[Entry]:
             name: (cell_text(cell) or None) if isinstance(cell, str) else cell
             for name, cell in cells.items()
         }
-        entries.append(Entry(record, fields, table.place(row), log, table.usual_mark))
+        entries.append(Entry(record, fields, table.place(row), log, table.usual_mark, True))
     return entries

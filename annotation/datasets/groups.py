@@ -141,8 +141,8 @@ def groups_by_prompt(
     for rivals in (list(by_image.values()) for by_image in by_prompt.values()):
         if len(rivals) > MAX_MEMBERS:
             message = (
-                f"{len(rivals)} images share this prompt and a ranking takes {MAX_MEMBERS}, so they "
-                "are only rated. To rank them, write smaller groups in groups/groups.jsonl."
+                f"{len(rivals)} images share this prompt and a ranking takes {MAX_MEMBERS}, so "
+                "they are only rated. To rank them, put smaller groups in groups/groups.jsonl."
             )
             log.warn(f"{rivals[0].place}, prompt", message)
         elif len(rivals) >= MIN_MEMBERS:

@@ -18,6 +18,7 @@ class ImageFiles:
     folder: str  # where each `file_name` starts from
     names: dict[str, str] = field(default_factory=dict)  # by image_id, whether or not they exist
     users: dict[str, Entry] = field(default_factory=dict)  # the first line to need each file
+    sizes: dict[str, tuple[int, int]] = field(default_factory=dict)  # of the decoded files
 
     def name_in(self, entry: Entry, required: bool = True) -> str | None:
         path = entry.text("file_name", required)
@@ -49,7 +50,7 @@ class ImageFiles:
                 entry.error("file_name", self._why_missing(name, near.nearest(name)))
                 continue
             try:
-                open_image(self.files.read(name), name)
+                self.sizes[name] = open_image(self.files.read(name), name).size
             except InputError as error:
                 entry.error("file_name", f"{name} {error.problems[0].message}")
 

@@ -30,6 +30,7 @@ class Reading:
     dataset: Dataset
     metadata: Metadata
     rows: Rows
+    image_files: ImageFiles
     pair_entries: list[Entry] | None  # None without a readable pairs.jsonl
     group_entries: list[Entry] | None
     log: Log
@@ -83,7 +84,7 @@ def read_leniently(
         segmentations=segmentations,
         warnings=tuple(log.warnings),
     )
-    return Reading(dataset, metadata, rows, pair_entries, group_entries, log)
+    return Reading(dataset, metadata, rows, image_files, pair_entries, group_entries, log)
 
 
 def _pairs(entries: list[Entry] | None, rows: Rows, log: Log) -> tuple[Pair, ...]:

@@ -1,7 +1,9 @@
 """Writing a dataset's files back: showing what changes, losing nothing, all files or none."""
 
+import codecs
 import io
 import json
+import os
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,12 +12,12 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
-from annotation.datasets.entries import Log, field_name
+from annotation.datasets.entries import field_name
 from annotation.datasets.model import Dataset, Record
 from annotation.datasets.paths import name_within
+from annotation.datasets.vocabulary import TABLE_NAMES
 from annotation.errors import InputError, Problem
-from annotation.files import written_whole
-from annotation.tables.write import WRITERS
+from annotation.tables import write_csv
 
 SHOWN_CHARACTERS = 70
 
@@ -83,19 +85,27 @@ def spelling(record: Record, name: str) -> str:
 def metadata_file(dataset: Dataset, records: Sequence[Record]) -> dict[str, bytes]:
     """The dataset's metadata file with these rows, in the format that it has, by its name.
 
-    A dataset that came as Parquet gets a data/metadata.jsonl, which is read from then on.
+    Parquet gets a data/metadata.jsonl beside it, and a workbook, which may hold other sheets and
+    formulas, a metadata.csv. The new file is the one that is read from then on.
     """
-    # Imported here because the Parquet layout needs `jsonl_bytes`.
-    from annotation.datasets.layouts import find_metadata
-
-    name = find_metadata(dataset.files, Log()).name
-    suffix = Path(name).suffix.lower()
-    if suffix == ".jsonl":
+    name = next(n for n in dataset.files if n.lower().removeprefix("data/") in TABLE_NAMES)
+    stem, _, suffix = name.rpartition(".")
+    if suffix.lower() == "jsonl":
         return {name: jsonl_bytes(records)}
-    if suffix == ".json":
+    if suffix.lower() == "json":
         return {name: json.dumps(records, ensure_ascii=False, indent=1).encode()}
+    if suffix.lower() == "xlsx":
+        name, original = f"{stem}.csv", codecs.BOM_UTF8
+    else:
+        original = dataset.files.read(name)
+    # The owner's spreadsheet needs its own separator, and a mark to know that this is UTF-8.
+    header = next((line for line in original.splitlines() if b"prompt" in line.lower()), b"")
+    separator = max(",;\t", key=lambda choice: header.count(choice.encode()))
     out = io.BytesIO()
-    WRITERS[suffix](out, list(dict.fromkeys(key for record in records for key in record)), records)
+    if original.startswith(codecs.BOM_UTF8):
+        out.write(codecs.BOM_UTF8)
+    columns = list(dict.fromkeys(key for record in records for key in record))
+    write_csv(out, columns, records, "\t" if suffix.lower() == "tsv" else separator)
     return {name: out.getvalue()}
 
 
@@ -103,40 +113,50 @@ def replace_files(folder: Path, contents: Mapping[str, bytes]) -> None:
     """All are written aside first, and the old ones come back if one cannot take its place."""
     if folder.is_file():
         raise InputError(Problem(str(folder), "is not a folder. Unpack it to change the dataset."))
-    paths = {name: _inside(folder, name) for name in contents}
-    mark = token_hex(6)
-    drafts = {
-        name: path.with_name(f".{mark}-{n}.new") for n, (name, path) in enumerate(paths.items())
-    }
-    olds = {name: draft.with_suffix(".old") for name, draft in drafts.items()}
-    placed = []
+    swaps = [_Swap(_inside(folder, name), token_hex(6)) for name in contents]
+    done: list[_Swap] = []
     try:
-        for name, path in paths.items():
-            _write_draft(drafts[name], contents[name], path)
-            if path.exists():
-                shutil.copy2(path, olds[name])
-                shutil.copymode(path, drafts[name])
-        for name, path in paths.items():
-            drafts[name].replace(path)
-            placed.append(name)
-    except BaseException as error:
-        for done in placed:
-            olds[done].replace(paths[done]) if olds[done].exists() else paths[done].unlink()
-        if isinstance(error, OSError):
-            raise InputError(Problem(str(path), f"cannot be written: {error.strerror}.")) from error
-        raise
+        for swap, content in zip(swaps, contents.values(), strict=True):
+            swap.prepare(content)
+        for swap in swaps:
+            swap.new.replace(swap.path)
+            done.append(swap)
+    except OSError as error:
+        message = f"cannot be written: {error.strerror}."
+        raise InputError(Problem(str(swap.path), message)) from error
     finally:
-        for leftover in (*drafts.values(), *olds.values()):
+        if len(done) < len(swaps):
+            for swap in done:
+                swap.undo()
+        for swap in swaps:
+            swap.tidy()
+
+
+class _Swap:
+    def __init__(self, path: Path, mark: str) -> None:
+        self.path = path
+        self.new, self.old = path.with_name(f".{mark}.new"), path.with_name(f".{mark}.old")
+
+    def prepare(self, content: bytes) -> None:
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self.new.open("wb") as out:
+            out.write(content)
+            out.flush()
+            os.fsync(out.fileno())
+        if self.path.exists():
+            shutil.copy2(self.path, self.old)
+            shutil.copymode(self.path, self.new)
+
+    def undo(self) -> None:
+        if self.old.exists():
+            self.old.replace(self.path)
+        else:
+            self.path.unlink()
+
+    def tidy(self) -> None:
+        for leftover in (self.new, self.old):
             if leftover.exists():
                 leftover.unlink()
-
-
-def _write_draft(draft: Path, content: bytes, path: Path) -> None:
-    try:
-        with written_whole(draft) as out:
-            out.write(content)
-    except InputError as error:
-        raise InputError(Problem(str(path), error.problems[0].message)) from error
 
 
 def _inside(folder: Path, name: str) -> Path:

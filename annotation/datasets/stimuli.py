@@ -8,6 +8,7 @@ from annotation.datasets.image_files import ImageFiles
 from annotation.datasets.model import Row, Stimulus
 from annotation.errors import did_you_mean
 from annotation.scale import plain_number
+from annotation.tables.table import cell_text
 
 MAX_LIST_NUMBER = 99_999
 REQUIRED = ("file_name", "prompt")
@@ -73,7 +74,7 @@ def read_rows(entries: list[Entry], images: ImageFiles) -> Rows:
 
 def is_check_by_category(entry: Entry) -> bool:
     """Later revisions of the dataset mark a check this way, and give its kind in `level`."""
-    return entry.fields.get("category") == "attention_check"
+    return cell_text(entry.fields.get("category")).lower() == "attention_check"
 
 
 def _stimulus(entry: Entry, sample_id: str, image_id: str) -> Stimulus:
@@ -85,7 +86,7 @@ def _stimulus(entry: Entry, sample_id: str, image_id: str) -> Stimulus:
         prompt=entry.text("prompt", required=True) or "",
         image_ids=(image_id,),
         attention_check=entry.flag("attention_check") or is_check_by_category(entry),
-        control_type=control_type,
+        control_type=control_type and control_type.lower(),
         hypothetical_score=_score(entry),
         list_number=_list_number(entry),
         labels={name: value for name, value in entry.fields.items() if name not in NOT_LABELS},

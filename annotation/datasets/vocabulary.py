@@ -110,6 +110,8 @@ ROW_FIELDS = (
     "objects",
 )
 
+# What the rows' file may be called, in the order of preference.
+TABLE_NAMES = tuple(f"metadata.{suffix}" for suffix in ("jsonl", "csv", "tsv", "xlsx", "json"))
 METADATA_FILE = "data/metadata.jsonl"
 PARQUET_FILE = "data/train-00000-of-00001.parquet"
 PAIRS_FILE = "pairs/pairs.jsonl"

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 from annotation.datasets.entries import Log
 from annotation.datasets.layouts import image_folder, parquet, partial_prompting
-from annotation.datasets.layouts.metadata import TABLE_NAMES, Metadata
+from annotation.datasets.layouts.metadata import Metadata
+from annotation.datasets.vocabulary import TABLE_NAMES
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet
 

@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from annotation.datasets.entries import Entry, Log
+from annotation.datasets.vocabulary import TABLE_NAMES
 from annotation.files import FileSet
-
-TABLE_NAMES = tuple(f"metadata.{suffix}" for suffix in ("jsonl", "csv", "tsv", "xlsx", "json"))
 
 
 @dataclass(frozen=True)

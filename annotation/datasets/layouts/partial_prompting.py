@@ -13,7 +13,8 @@ def find_metadata(files: FileSet, log: Log) -> Metadata | None:
     if name is None:
         return None
     entries = read_entries(files, name, log)
-    if entries and not any(_image_name(entry) in files for entry in entries):
+    # A few missing images are a mistake to report. Most missing means that they are embedded.
+    if entries and sum(_image_name(entry) in files for entry in entries) < len(entries) / 2:
         files = _with_embedded_images(files, log)
     return Metadata(parquet.LAYOUT, files, name, entries)
 
@@ -29,4 +30,4 @@ def _with_embedded_images(files: FileSet, log: Log) -> FileSet:
     except InputError as error:
         log.warnings += error.problems
         return files
-    return parquet.with_contents(files, images)
+    return parquet.with_contents(files, {n: c for n, c in images.items() if n not in files})

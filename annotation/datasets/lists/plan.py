@@ -109,6 +109,6 @@ def _repeated_prompts(lists: NumberedLists) -> list[str]:
     prompt, times = uses.most_common(1)[0]
     cause = f"'{prompt[:60]}' is shown {times:,} times. " if times > len(lists) else ""
     return [
-        f"A prompt comes more than once in {repeating:,} of {counted(len(lists), 'list')}. {cause}"
+        f"A prompt comes more than once in {counted(repeating, 'list')}. {cause}"
         "If people should see each prompt once, make more lists (a smaller lists.size)."
     ]
