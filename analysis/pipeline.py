@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from analysis.data import StudyData
 from analysis.figures.style import house_style
+from analysis.findings.models import check_model
 from analysis.report.blocks import FigureBlock, Section, TableBlock
 from analysis.report.figure_files import figure_files
 from analysis.report.filled import filled_dataset
@@ -19,9 +20,12 @@ from analysis.report.methods import as_latex, as_markdown, methods_paragraph
 from analysis.report.page import render_page
 from analysis.report.results import gather_results, json_bytes
 from analysis.report.sections import (
+    agreement,
+    annotators,
     exclusions,
     groups,
     hypotheses,
+    metrics,
     models,
     pairs,
     questions,
@@ -37,6 +41,9 @@ SECTIONS: Mapping[str, Callable[[StudyData], Section]] = {
     "hypotheses": hypotheses.section,
     "questions": questions.section,
     "regions": regions.section,
+    "metrics": metrics.section,
+    "agreement": agreement.section,
+    "annotators": annotators.section,
     "exclusions": exclusions.section,
     "models": models.section,
     "study": study.section,
@@ -59,6 +66,7 @@ def run_analysis(data: StudyData, out: Path, figures: bool = True) -> Report:
 
 def build_report(data: StudyData, timings: Mapping[str, float] = {}) -> Report:
     """`timings` holds those of earlier steps."""
+    check_model(data)  # a mistyped formula should not cost the wait for every other section
     sections, seconds = [], dict(timings)
     # These matrices are small, so further threads only spin, and could change the last digits.
     with threadpool_limits(1):
@@ -88,7 +96,7 @@ def write_report(report: Report, out: Path, figures: bool = True) -> None:
         files["report.html"] = render_page(data, report.sections, methods, files).encode()
         files["results.json"] = json_bytes(report.results)
     files["timings.json"] = json_bytes({step: round(cpu, 4) for step, cpu in seconds.items()})
-    write_folder(out, files, inputs=data.provenance.paths)
+    write_folder(out, files, "analyze", inputs=data.provenance.paths)
 
 
 @contextmanager

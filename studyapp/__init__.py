@@ -1,0 +1,61 @@
+"""Rating and ranking studies on images. For notebooks: `studyapp.analyze` and its kin.
+
+They load on first use, because every web worker imports this package and none needs pandas.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from analysis.data import Skipped
+    from analysis.stats.estimate import Estimate
+    from annotation.errors import InputError
+    from studyapp.notebook.loading import InputWarning
+    from studyapp.notebook.single import (
+        agreement,
+        alpha,
+        contrast,
+        evaluate_metrics,
+        mixed_models,
+        pair_families,
+        power,
+        rank_groups,
+    )
+    from studyapp.notebook.whole import Analysis, analyze
+
+__all__ = [
+    "Analysis",
+    "Estimate",
+    "InputError",
+    "InputWarning",
+    "Skipped",
+    "agreement",
+    "alpha",
+    "analyze",
+    "contrast",
+    "evaluate_metrics",
+    "mixed_models",
+    "pair_families",
+    "power",
+    "rank_groups",
+]
+
+# From the lightest to the heaviest, so that a name loads no more than it needs.
+_MODULES = (
+    "annotation.errors",
+    "analysis.stats.estimate",
+    "studyapp.notebook.loading",
+    "studyapp.notebook.single",
+    "studyapp.notebook.whole",
+)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'studyapp' has no attribute '{name}'")
+    modules = map(import_module, _MODULES)
+    return next(getattr(module, name) for module in modules if hasattr(module, name))
+
+
+def __dir__() -> list[str]:
+    return __all__

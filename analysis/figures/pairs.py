@@ -43,14 +43,13 @@ def forest_pages(pairs: Sequence[PairFinding]) -> list[list[Row]]:
     if not rows:
         return []
     size = math.ceil(len(rows) / math.ceil(len(rows) / MOST_ROWS))
-    return [rows[start : start + size] for start in range(0, len(rows), size)]
+    return [_from(rows, start, start + size) for start in range(0, len(rows), size)]
 
 
 def draw_forest(rows: Sequence[Row], margin: float, span: float) -> Figure:
     two = len(rows) > ONE_COLUMN_ROWS
-    height = math.ceil(len(rows) / 2) if two else len(rows)
-    height += two and rows[height - 1].estimate is None  # a heading never ends a column
-    columns = [rows[:height], rows[height:]] if two else [rows]
+    columns = _halves(rows) if two else [rows]
+    height = max(map(len, columns))
     pitch, size = (0.108, 6) if height > 45 else (0.16, 6.5 if two else 7.5)
     figure = new_figure(1.0 + pitch * height)
     labels = max(len(row.label) for row in rows) * LABEL_INCHES_A_CHARACTER * size / 6 + 0.1
@@ -73,6 +72,18 @@ def draw_forest(rows: Sequence[Row], margin: float, span: float) -> Figure:
     band = Patch(color=BAND, label=f"within ±{margin:g}")
     figure.legend(handles=[*handles, band], loc="outside lower center", ncols=len(handles) + 1)
     return figure
+
+
+def _halves(rows: Sequence[Row]) -> list[Sequence[Row]]:
+    cut = len(rows) // 2 + 1
+    cut -= rows[cut - 1].estimate is None  # a heading never ends a column
+    return [rows[:cut], _from(rows, cut, len(rows))]
+
+
+def _from(rows: Sequence[Row], start: int, stop: int) -> list[Row]:
+    """These rows, under the heading that they continue."""
+    above = [row for row in rows[:start] if row.estimate is None]
+    return [*(above[-1:] if rows[start].estimate else []), *rows[start:stop]]
 
 
 def _draw_contrasts(panel: Axes, rows: Sequence[Row], margin: float) -> None:

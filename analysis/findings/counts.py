@@ -1,12 +1,8 @@
-"""How much was analysed, and each stimulus's human score."""
+"""How much was analysed."""
 
 from dataclasses import dataclass
 
-import numpy as np
-from scipy import special
-
 from analysis.data import StudyData
-from analysis.stats.estimate import CONFIDENCE, Estimate
 
 
 @dataclass(frozen=True)
@@ -37,21 +33,3 @@ def find_counts(data: StudyData) -> Counts:
         unfinished_annotators=data.provenance.unfinished,
         empty_ratings=data.provenance.empty_ratings,
     )
-
-
-def mean_ratings(data: StudyData) -> dict[str, Estimate]:
-    """Every stimulus's plain mean, with Student's interval kept inside the scale."""
-    scores = data.human_scores
-    spread = data.screened_ratings.groupby("sample_id")["rating"].sem().reindex(scores.index)
-    half = special.stdtrit(np.maximum(scores["n"] - 1, 1), (1 + CONFIDENCE) / 2) * spread
-    low = (scores["mean"] - half).clip(lower=data.scale.low)
-    high = (scores["mean"] + half).clip(upper=data.scale.high)
-    means = {}
-    for name, n, *numbers in zip(scores.index, scores["n"], scores["mean"], low, high, strict=True):
-        if n > 1:
-            means[name] = Estimate(*numbers)
-        elif n:
-            means[name] = Estimate(numbers[0], reason="one rating")
-        else:
-            means[name] = Estimate.undefined("retired" if name in data.retired else "no ratings")
-    return means

@@ -1,7 +1,7 @@
 """Do people rate a pair's test lower than its reference, or the same?"""
 
-from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
@@ -10,12 +10,12 @@ import numpy as np
 from scipy.stats import false_discovery_control
 
 from analysis.data import Skipped, StudyData
+from analysis.findings.pair_sides import Ids, sides
 from analysis.stats.contrasts import Contrast, Difference, contrast
 from analysis.stats.estimate import Estimate
 from analysis.stats.verdicts import FAMILIES, bonferroni_confidence, ratings_to_decide, verdict
-from annotation.datasets.model import Dataset, Pair
+from annotation.datasets.model import Pair
 
-Ids = tuple[str, ...]
 Ratings = Mapping[str, Mapping[str, float]]  # sample id → annotator → rating
 WhyOpen = Literal["small_drop", "rated_higher", "too_few"]
 WhyNone = Literal["no_reference", "no_test", "retired", "under_minimum"]
@@ -62,19 +62,6 @@ class PairsFinding:
     margin: float
 
 
-def sides(pair: Pair, dataset: Dataset) -> tuple[Ids, Ids, Ids]:
-    """Its references, tests and controls. Without a test, plainly contradicted members are."""
-    references, tests, controls = (
-        tuple(member.sample_id for member in pair.members if member.role == role)
-        for role in ("reference", "test", "control")
-    )
-    if tests:
-        return references, tests, controls
-    known = dataset.by_id
-    tests = tuple(name for name in controls if name in known and known[name].control_type)
-    return references, tests, tuple(name for name in controls if name not in tests)
-
-
 def human_families(data: StudyData) -> dict[str, str | None]:
     return {pair.pair_id: pair.family_human for pair in _judge_pairs(data)}
 
@@ -94,13 +81,23 @@ def find_pairs(data: StudyData) -> PairsFinding | Skipped:
     return PairsFinding(pairs, data.margin)
 
 
-def _judge_pairs(data: StudyData) -> list[PairFinding]:
-    members = {member.sample_id for pair in data.pairs for member in pair.members}
-    rows = data.screened_ratings[data.screened_ratings["sample_id"].isin(members)]
-    ratings: dict[str, dict[str, float]] = defaultdict(dict)
+def ratings_of(data: StudyData, sample_ids: Collection[str]) -> Ratings:
+    rows = data.screened_ratings[data.screened_ratings["sample_id"].isin(sample_ids)]
+    ratings: dict[str, dict[str, float]] = {name: {} for name in sample_ids}
     columns = (rows[name].tolist() for name in ("sample_id", "annotator", "rating"))
     for sample_id, annotator, rating in zip(*columns, strict=True):
         ratings[sample_id][annotator] = rating
+    return ratings
+
+
+def pooled(members: Sequence[Mapping[str, float]]) -> dict[str, float]:
+    """Someone who rated several references counts once, with their mean."""
+    annotators = {name for member in members for name in member}
+    return {name: fmean([m[name] for m in members if name in m]) for name in sorted(annotators)}
+
+
+def _judge_pairs(data: StudyData) -> list[PairFinding]:
+    ratings = ratings_of(data, {member.sample_id for pair in data.pairs for member in pair.members})
     checks = set(data.stimuli.index[data.stimuli["attention_check"]])
     return [_judge(pair, ratings, checks, data) for pair in data.pairs]
 
@@ -108,7 +105,7 @@ def _judge_pairs(data: StudyData) -> list[PairFinding]:
 def _judge(pair: Pair, ratings: Ratings, checks: set[str], data: StudyData) -> PairFinding:
     assert data.dataset
     references, tests, controls = sides(pair, data.dataset)
-    reference = _pooled([ratings[name] for name in references])
+    reference = pooled([ratings[name] for name in references])
 
     def compare(name: str) -> PairContrast:
         found = adjusted = contrast(ratings[name], reference)
@@ -158,12 +155,6 @@ def _decide(pair: PairFinding, data: StudyData) -> PairFinding:
         why = "rated_higher"
     more = ratings_to_decide(differences, pair.fewest, data.margin)
     return replace(pair, family_human=family, p=p, why=why, more_needed=more)
-
-
-def _pooled(members: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    """Someone who rated several references counts once, with their mean."""
-    annotators = {name for member in members for name in member}
-    return {name: fmean([m[name] for m in members if name in m]) for name in sorted(annotators)}
 
 
 def _mean(ratings: Mapping[str, float]) -> float | None:

@@ -34,7 +34,7 @@ def judge(
     verdicts = judge_annotators(answers, _checks(ordered, dataset), scale, rules)
     reasons = {name: "; ".join(found.flags) for name, found in verdicts.items() if found.excluded}
     ratings["excluded"] = ratings["annotator"].isin(list(reasons)).astype(float)
-    ratings["exclusion_reason"] = ratings["annotator"].map(reasons).fillna("")
+    ratings["exclusion_reason"] = [reasons.get(name, "") for name in ratings["annotator"].tolist()]
 
 
 def exclusion_reasons(tables: Sequence[pd.DataFrame]) -> dict[str, str]:

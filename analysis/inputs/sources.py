@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from annotation.scores import SCORE_COLUMNS
 from annotation.tables import Table, column_name, read_table
 from annotation.tables.grid import canonical_name
 
-TableSource = str | os.PathLike[str] | pd.DataFrame
+TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 STATUS = ("status", "excluded", "exclusion_reason", "retired", "simulated")
 STIMULUS = ("prompt", "image_id", "attention_check", "hypothetical_score", "control_type")

@@ -10,30 +10,31 @@ from pathlib import Path
 
 from annotation.errors import InputError, Problem
 
-# Names what the last run wrote. Only those files are ever replaced or removed.
-MANIFEST = ".studyapp-files.json"
 
-
-def write_folder(folder: Path, files: Mapping[str, bytes], inputs: Collection[Path] = ()) -> None:
-    """`inputs` holds the files and folders that were analysed."""
+def write_folder(
+    folder: Path, files: Mapping[str, bytes], writer: str, inputs: Collection[Path] = ()
+) -> None:
+    """`writer` names the command, and `inputs` holds the files and folders that it read."""
+    # It lists what the last run wrote. Only those files are ever replaced or removed.
+    manifest = f".studyapp-{writer}.json"
     try:
-        earlier = _earlier_files(folder)
+        earlier = _earlier_files(folder, manifest)
         _refuse_overwriting(folder, files.keys(), earlier, inputs)
-        _swap(folder, {**files, MANIFEST: json.dumps(sorted(files)).encode()}, earlier)
+        _swap(folder, {**files, manifest: json.dumps(sorted(files)).encode()}, earlier)
     except OSError as error:
         message = f"cannot be written: {error.strerror}. Choose another folder with --out."
         raise InputError(Problem(str(folder), message)) from error
 
 
-def _earlier_files(folder: Path) -> set[str]:
+def _earlier_files(folder: Path, manifest: str) -> set[str]:
     try:
-        names = json.loads((folder / MANIFEST).read_bytes())
+        names = json.loads((folder / manifest).read_bytes())
     except (FileNotFoundError, ValueError):
         return set()
     inside = folder.resolve()
     return {
         name
-        for name in (names if isinstance(names, list) else [])
+        for name in ([manifest, *names] if isinstance(names, list) else [])
         if isinstance(name, str) and (folder / name).is_file()
         if (folder / name).resolve().is_relative_to(inside)
     }
@@ -46,7 +47,7 @@ def _refuse_overwriting(
     for name in sorted({*names, *earlier}):
         path = folder / name
         # Results may lie in a folder inside the dataset's, but not the other way round.
-        within = [(folder / part).resolve() for part in (name, *Path(name).parents[:-1])]
+        within = [(folder / part).resolve() for part in (Path(name), *Path(name).parents[:-1])]
         if not sources.isdisjoint(within):
             message = "is where results go, but it is also being analysed. Choose another --out."
             raise InputError(Problem(str(next(p for p in within if p in sources)), message))
@@ -67,7 +68,7 @@ def _swap(folder: Path, files: Mapping[str, bytes], earlier: set[str]) -> None:
         drafts = {name: staging / f"new-{index}" for index, name in enumerate(files)}
         for name, draft in drafts.items():
             draft.write_bytes(files[name])
-        old = [folder / name for name in sorted({*earlier, MANIFEST}) if (folder / name).exists()]
+        old = [folder / name for name in sorted(earlier)]
         planned = [(path, staging / f"old-{index}") for index, path in enumerate(old)]
         for source, target in (*planned, *((drafts[name], folder / name) for name in files)):
             source.replace(target)

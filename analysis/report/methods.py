@@ -110,6 +110,8 @@ def _annotators(data: StudyData) -> Iterator[str]:
     yield f"{excluded or 'none'} {'were' if excluded > 1 else 'was'} excluded"
     stopped = counts.unfinished_annotators
     yield f"and {stopped:,} more did not finish." if stopped else "from the analysis."
+    if data.study and data.study.withdrawals:
+        yield f"Another {data.study.withdrawals:,} withdrew, and their answers were erased."
     if data.study or provenance.judged_here:
         yield from _rules(data, (provenance.config or StudyConfig()).quality)
     elif excluded:

@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import CommandParser
 
-from annotation.errors import InputError, Problem
+from analysis.management.flags import add_table_flags, column_rules
+from annotation.errors import InputError
 from annotation.management.base import UserCommand
 
 if TYPE_CHECKING:
@@ -23,7 +24,8 @@ class Command(UserCommand):
         add("--study", metavar="SLUG", help="a stored study (default: the only one with answers)")
         add("--bundle", type=Path, metavar="FILE.zip", help="what `export bundle` wrote")
 
-        add = parser.add_argument_group("or files, which need no database").add_argument
+        files = parser.add_argument_group("or files, which need no database")
+        add = files.add_argument
         add("--ratings", type=Path, metavar="FILE", help="annotator, sample_id, rating")
         add("--rankings", type=Path, metavar="FILE", help="annotator, group_id, member, rank")
         add("--marks", type=Path, metavar="FILE", help="annotator, sample_id, x, y")
@@ -42,18 +44,7 @@ class Command(UserCommand):
             metavar="study.toml",
             help="scale, wording, quality rules and plan (default: the dataset's own)",
         )
-        add(
-            "--column",
-            metavar="NAME=YOURS",
-            action="append",
-            default=[],
-            help="rename a column, or join some: sample_id=item+generator (repeatable)",
-        )
-        add(
-            "--repeats",
-            choices=("first", "last"),
-            help="which row counts when someone answered the same thing twice",
-        )
+        add_table_flags(files)
 
         add = parser.add_argument_group("the analysis (defaults: the study's plan)").add_argument
         add("--scale", help="1-7, or a list such as 0,0.5,1 (default 1-5)")
@@ -104,7 +95,7 @@ class Command(UserCommand):
         plain = ("scale", "model", "margin", "min_ratings", "min_rankings", "seed", "repeats")
         options = Options(
             **{name: flags[name] for name in (*plain, "lower_is_better")},
-            columns=_column_rules(flags["column"]),
+            columns=column_rules(flags["column"]),
         )
         if any(flags[name] for name in FILE_FLAGS):
             return load_files(**{name: flags[name] for name in FILE_FLAGS}, options=options)
@@ -124,15 +115,3 @@ def _check_one_source(flags: dict[str, Any]) -> None:
             f"--{given[0]} and --{given[1]} do not go together. "
             f"Analyse a study, or a bundle, or loose files.{hint}"
         )
-
-
-def _column_rules(rules: list[str]) -> dict[str, str]:
-    columns: dict[str, str] = {}
-    for rule in rules:
-        name, _, source = (part.strip() for part in rule.partition("="))
-        if not name or not source:
-            message = "must look like rating=answer or sample_id=item+generator."
-            raise InputError(Problem(f"--column {rule}", message))
-        if columns.setdefault(name, source) != source:
-            raise InputError(Problem(f"--column {name}", "is given twice. Keep one."))
-    return columns

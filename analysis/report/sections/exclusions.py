@@ -1,5 +1,8 @@
 """Whether the verdicts depend on who was excluded."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from analysis.data import Skipped, StudyData
 from analysis.findings.exclusions import ExclusionsFinding, Ranking, find_exclusions
 from analysis.report.blocks import Paragraph, Section, TableBlock
@@ -13,7 +16,10 @@ def section(data: StudyData) -> Section:
     found = find_exclusions(data)
     if isinstance(found, Skipped):
         return Section(KEY, TITLE, skipped=found.reason)
-    changes = {"pair": found.families, "group": found.rankings}
+    changes: dict[str, Mapping[str, tuple[Any, Any]]] = {
+        "pair": found.families,
+        "group": found.rankings,
+    }
     rows = [
         {"kind": kind, "id": name, "as_analysed": _worded(before), "with_excluded": _worded(after)}
         for kind, changed in changes.items()

@@ -1,4 +1,4 @@
-"""What was analysed, how that departs from the plan, and every stimulus's score."""
+"""What was analysed and left out, and how that departs from the plan."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -6,17 +6,15 @@ from pathlib import PurePath
 from typing import Any
 
 from analysis.data import StudyData
-from analysis.findings.counts import Counts, find_counts, mean_ratings
-from analysis.report.blocks import Block, Bullets, Caution, Heading, Paragraph, Section, TableBlock
+from analysis.findings.counts import Counts, find_counts
+from analysis.report.blocks import Block, Bullets, Caution, Heading, Paragraph, Section
 from analysis.report.phrases import listed, percent
-from analysis.stats.estimate import Estimate
 from annotation.errors import MAX_SHOWN, Problem, counted
 
 
 def section(data: StudyData) -> Section:
-    counts, means = find_counts(data), mean_ratings(data)
+    counts = find_counts(data)
     departures = data.provenance.departures
-    sizes = data.human_scores["n"].tolist()
     findings = []
     if departures:
         ways = counted(len(departures), "way")
@@ -28,7 +26,7 @@ def section(data: StudyData) -> Section:
         key="study",
         title="Study and data",
         findings=findings,
-        blocks=[*_overview(data, counts), *_plan(data), *_scores(data, means, sizes)],
+        blocks=[*_overview(data, counts), *_plan(data)],
         results={
             "counts": asdict(counts),
             "settings": _settings(data),
@@ -36,10 +34,6 @@ def section(data: StudyData) -> Section:
                 **(data.study.model_dump(include={"slug", "fingerprint"}) if data.study else {}),
                 "departures": departures,
                 "retired": sorted(data.retired),
-            },
-            "stimuli": {
-                name: {"mean": mean, "n": n}
-                for (name, mean), n in zip(means.items(), sizes, strict=True)
             },
         },
     )
@@ -65,6 +59,9 @@ def _overview(data: StudyData, counts: Counts) -> Iterator[Block]:
     if data.retired:
         parts.append(f"the retired {listed(sorted(data.retired))}")
     text = f"Left out of every number: {listed(parts)}." if parts else "No answer was left out."
+    if data.study and data.study.withdrawals:
+        people = counted(data.study.withdrawals, "person", "people")
+        text += f" {people} withdrew, which erased their answers."
     if counts.check_ratings:
         text += (
             f" The {counted(counts.check_ratings, 'rating')} of attention checks count only towards"
@@ -105,21 +102,3 @@ def _plan(data: StudyData) -> Iterator[Block]:
     yield Paragraph(text)
     if departures:
         yield Bullets(departures)
-
-
-def _scores(data: StudyData, means: dict[str, Estimate], sizes: list[int]) -> Iterator[Block]:
-    if data.screened_ratings.empty:
-        return
-    labels = data.stimuli.drop(columns="cluster").astype(object)
-    rows = labels.where(labels.notna(), None).to_dict("records")
-    for row, (name, mean), n in zip(rows, means.items(), sizes, strict=True):
-        row |= {"sample_id": name, "mean_human_score": mean, "n_human_ratings": n}
-    columns = {
-        "sample_id": "Stimulus",
-        "prompt": "Prompt" if labels["prompt"].notna().any() else "",
-        "mean_human_score": "Mean rating",
-        "n_human_ratings": "Ratings",
-    }
-    columns |= {name: "" for name in labels if name not in columns}
-    yield Heading("Human scores")
-    yield TableBlock("stimuli", "Every stimulus's mean rating", columns, rows, len(rows) > 20)

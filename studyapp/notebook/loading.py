@@ -1,0 +1,67 @@
+"""The API's keywords, which are the flags of `analyze`, and its way of passing on warnings."""
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypeAlias, TypedDict
+
+import pandas as pd
+
+from analysis.data import StudyData
+from analysis.inputs import Options, TableSource, load_files
+from analysis.inputs.load import Place
+from analysis.inputs.options import Repeats
+from annotation.errors import Problem, did_you_mean
+
+Metrics: TypeAlias = TableSource | Sequence[TableSource]
+
+
+class InputWarning(UserWarning):
+    """Something in the input was left out or had to be assumed."""
+
+
+class Settings(TypedDict, total=False):
+    config: Place
+    scale: str | Sequence[float]
+    model: str
+    margin: float
+    min_ratings: int
+    min_rankings: int
+    seed: int
+    columns: Mapping[str, str]
+    repeats: Repeats
+    lower_is_better: str | Sequence[str]
+
+
+def options_from(settings: Settings) -> Options:
+    known = Settings.__optional_keys__
+    for name in settings.keys() - known:
+        raise TypeError(f"unexpected keyword argument '{name}'.{did_you_mean(name, known)}")
+    given: dict[str, Any] = {k: v for k, v in settings.items() if k != "config" and v is not None}
+    if not isinstance(given.get("scale", ""), str):
+        given["scale"] = ",".join(map(str, given["scale"]))
+    if isinstance(given.get("lower_is_better"), str):
+        given["lower_is_better"] = [given["lower_is_better"]]
+    return Options(**given)
+
+
+def load(
+    settings: Settings,
+    ratings: TableSource | None = None,
+    rankings: TableSource | None = None,
+    dataset: Place | None = None,
+    metrics: Metrics: TypeAlias = (),
+    marks: TableSource | None = None,
+) -> StudyData:
+    tables = [metrics] if isinstance(metrics, str | os.PathLike | pd.DataFrame) else metrics
+    config, options = settings.get("config"), options_from(settings)
+    data = load_files(
+        ratings, rankings, dataset, tables, marks=marks, config=config, options=options
+    )
+    warn(data.provenance.warnings, depth=4)
+    return data
+
+
+def warn(problems: Iterable[Problem], depth: int = 3) -> None:
+    for problem in problems:
+        warnings.warn(str(problem), InputWarning, stacklevel=depth)
