@@ -10,7 +10,6 @@ from annotation.errors import counted
 from annotation.exports.tables import timestamp
 from annotation.links import panel_link, site_address, study_link
 from annotation.models import Study
-from annotation.storage import stored_dataset
 
 
 def standing(study: Study) -> dict[str, Any]:
@@ -90,25 +89,6 @@ def standing_in_lines(study: Study) -> Iterator[str]:
     yield ""
     for event in study.events.all():
         yield f"{event.at:%Y-%m-%d %H:%M}  {event.text}{' (departure)' if event.departure else ''}"
-
-
-def launch_in_lines(study: Study) -> Iterator[str]:
-    from analysis.power import power_summary  # slow to load, and only needed here
-
-    site = site_address()
-    yield f"Study '{study}' is open. Its plan is frozen under {study.fingerprint}."
-    yield f"  Link        {study_link(study, site)}"
-    yield f"  Panel link  {panel_link(study, site)}"
-    yield f"  Code        {study.completion_code}"
-    yield "The links work while `serve` runs."
-    yield ""
-    yield power_summary(stored_dataset(study), planned_lists(study), study.config)
-
-
-def launch_warnings(study: Study) -> list[str]:
-    if study.config.contact:
-        return []
-    return ["Annotators have nobody to write to. `study configure --contact ADDRESS` adds someone."]
 
 
 def aligned(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:

@@ -41,6 +41,6 @@ def installation(tmp_path):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        uses_orm = item.get_closest_marker("django_db")
-        if uses_orm or {"db", "transactional_db", "installation"} & set(item.fixturenames):
+        marked = any(item.get_closest_marker(name) for name in ("django_db", "browser"))
+        if marked or {"db", "transactional_db", "installation"} & set(item.fixturenames):
             item.add_marker("database")

@@ -2,10 +2,8 @@
 
 import io
 import zipfile
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from annotation import VERSION
 from annotation.bundle import DESCRIPTION, StudyDescription
@@ -16,7 +14,7 @@ from annotation.files import FileSet, written_whole
 from annotation.models import MetricScore, Study
 from annotation.progress import with_progress
 from annotation.storage import stored_files
-from annotation.tables import write_csv
+from annotation.tables import csv_bytes
 
 COMPRESSIBLE = (".csv", ".json", ".jsonl", ".md", ".tsv")
 
@@ -26,7 +24,7 @@ def bundle_files(study: Study, panel_ids: bool = False) -> FileSet:
     with snapshot():
         study.refresh_from_db()
         made = {
-            f"{name}.csv": _csv(*export_table(study, name, panel_ids and name == "annotators"))
+            f"{name}.csv": csv_bytes(*export_table(study, name, panel_ids and name == "annotators"))
             for name in TABLES
         }
         made[DESCRIPTION] = _describe(study).model_dump_json(indent=2).encode()
@@ -45,17 +43,11 @@ def write_bundle(study: Study, path: Path, panel_ids: bool = False) -> None:
             archive.writestr(name, files.read(name), method)
 
 
-def _csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes:
-    out = io.BytesIO()
-    write_csv(out, columns, rows)
-    return out.getvalue()
-
-
 def _scores_csv(study: Study) -> bytes:
     columns = ("sample_id", "image_id", "prompt", "metric", "score")
     scores = MetricScore.objects.filter(metric__study=study).order_by("metric_id", "id")
     cells = scores.values_list(*columns[:3], "metric__name", "score")
-    return _csv(columns, (dict(zip(columns, row, strict=True)) for row in cells))
+    return csv_bytes(columns, (dict(zip(columns, row, strict=True)) for row in cells))
 
 
 def _describe(study: Study) -> StudyDescription:

@@ -2,6 +2,14 @@
 
 from annotation.tables.read import parse_table, read_table
 from annotation.tables.table import Table, column_name
-from annotation.tables.write import write_csv, write_table
+from annotation.tables.write import csv_bytes, write_csv, write_table
 
-__all__ = ["Table", "column_name", "parse_table", "read_table", "write_csv", "write_table"]
+__all__ = [
+    "Table",
+    "column_name",
+    "csv_bytes",
+    "parse_table",
+    "read_table",
+    "write_csv",
+    "write_table",
+]

@@ -49,6 +49,12 @@ def write_csv(out: IO[bytes], columns: Sequence[str], rows: Rows, separator: str
     out.write(buffer.getvalue().encode())
 
 
+def csv_bytes(columns: Sequence[str], rows: Rows) -> bytes:
+    out = io.BytesIO()
+    write_csv(out, columns, rows)
+    return out.getvalue()
+
+
 def _present(cell: Any) -> Any:
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell
 

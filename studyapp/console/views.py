@@ -1,6 +1,5 @@
 from tempfile import TemporaryFile
 
-from csp.decorators import csp_replace
 from django.conf import settings
 from django.contrib.auth.decorators import user_passes_test
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
@@ -15,6 +14,9 @@ from annotation.models import Study
 from annotation.tables import write_csv
 from studyapp.console.reports import report_page
 from studyapp.overview import contents_in_words
+
+# The report is one file, with its style and figures inside and no script.
+REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 
 researchers_only = user_passes_test(lambda user: getattr(user, "is_superuser", False))
 
@@ -55,9 +57,8 @@ def table(request: HttpRequest, slug: str, name: str) -> FileResponse:
 
 @never_cache
 @researchers_only
-@csp_replace({"script-src": ["'none'"], "style-src": ["'unsafe-inline'"], "img-src": ["data:"]})
 def report(request: HttpRequest, slug: str) -> HttpResponse:
     page = report_page(get_object_or_404(Study, slug=slug))
     if not page.exists():
         raise Http404
-    return HttpResponse(page.read_bytes())
+    return HttpResponse(page.read_bytes(), headers={"Content-Security-Policy": REPORT_POLICY})

@@ -1,4 +1,3 @@
-import sys
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from annotation.exports.tables import TABLES, export_table
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.progress import with_progress
-from annotation.tables import write_csv, write_table
+from annotation.tables import csv_bytes, write_csv, write_table
 
 
 class Command(UserCommand):
@@ -41,7 +40,9 @@ class Command(UserCommand):
                 columns, rows = export_table(study, what, panel_ids)
                 if out:
                     write_table(out, columns, with_progress(rows, "Exporting"))
-                else:  # as bytes, so that it is UTF-8 whatever the terminal's encoding
-                    write_csv(sys.stdout.buffer, columns, rows)
+                elif raw := getattr(self.stdout, "buffer", None):
+                    write_csv(raw, columns, rows)  # UTF-8, whatever the terminal's encoding
+                else:
+                    self.stdout.write(csv_bytes(columns, rows).decode(), ending="")
         if out:
             self.note(f"Wrote {out}{' (simulated answers)' if study.simulated else ''}.")

@@ -5,7 +5,6 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from annotation.datasets.hub import fetch_dataset
-
 from annotation.domain.importing import Imported, check_slug, import_study
 from annotation.domain.life_cycle import open_study
 from annotation.files import open_files
@@ -13,7 +12,8 @@ from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
 from annotation.materials import Materials, gather_materials
 from annotation.models import Study
-from studyapp.overview import contents_in_words, launch_in_lines, launch_warnings
+from studyapp.launch import launch_in_lines, launch_warnings
+from studyapp.overview import contents_in_words
 
 
 class Command(UserCommand):

@@ -17,6 +17,7 @@ from annotation.management.studies import add_study_argument, chosen_study
 from annotation.materials import beside
 from annotation.models import Study
 from studyapp import overview
+from studyapp.launch import launch_in_lines, launch_warnings
 
 ON_A_STUDY = {
     "show": "its links, progress by list and log",
@@ -91,8 +92,8 @@ class Command(UserCommand):
 
     def _open(self, study: Study, options: dict[str, Any]) -> None:
         life_cycle.open_study(study)
-        self.warn(overview.launch_warnings(study))
-        self.say("\n".join(overview.launch_in_lines(study)))
+        self.warn(launch_warnings(study))
+        self.say("\n".join(launch_in_lines(study)))
 
     def _pause(self, study: Study, options: dict[str, Any]) -> None:
         life_cycle.pause_study(study)

@@ -1,0 +1,63 @@
+"""Small stored studies, and commands run on them in this process."""
+
+import csv
+import io
+from pathlib import Path
+
+from django.core.management import call_command
+from PIL import Image
+
+from annotation.domain.importing import import_study
+from annotation.domain.life_cycle import open_study
+from annotation.files import open_files
+from annotation.materials import gather_materials
+
+
+def write_folder(folder, lists=2, items=4, checks=2, toml=""):
+    """`items` a list, prompted "item L.I"; checks prompted "decoy N", which expect a 1.
+
+    When `toml` has rank_by, the first three items share a prompt and so form a group.
+    """
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [
+        [f"S{number}{item}", f"item {number}.{item}", "false", 5 - item % 3, number, "secret-label"]
+        for number in range(lists)
+        for item in range(items)
+    ]
+    if "rank_by" in toml:
+        for row in rows[:3]:
+            row[1] = "item shared"
+    rows += [
+        [f"C{check}", f"decoy {check}", "true", 1, "", "secret-label"] for check in range(checks)
+    ]
+    with (folder / "metadata.csv").open("w", newline="") as file:
+        writer = csv.writer(file)
+        columns = ["sample_id", "prompt", "attention_check", "hypothetical_score", "list", "maker"]
+        writer.writerow([*columns, "file_name"])
+        for shade, row in enumerate(rows):
+            Image.new("RGB", (8, 6), (shade * 8 % 256, shade // 32, 99)).save(
+                folder / f"{row[0]}.png"
+            )
+            writer.writerow([*row, f"{row[0]}.png"])
+    (folder / "study.toml").write_text(toml)
+    return folder
+
+
+def make_study(folder, slug="pilot", opened=True, **shape):
+    materials = gather_materials(open_files(write_folder(Path(folder) / slug, **shape)))
+    study = import_study(slug, materials).study
+    if opened:
+        open_study(study)
+    return study
+
+
+def command(*args):
+    """What a command prints, run in this process: standard output, then standard error."""
+    out, err = io.StringIO(newline=""), io.StringIO()
+    call_command(*map(str, args), stdout=out, stderr=err)
+    return out.getvalue(), err.getvalue()
+
+
+def exported(table, *flags):
+    return list(csv.DictReader(io.StringIO(command("export", table, *flags)[0], newline="")))
