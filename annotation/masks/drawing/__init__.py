@@ -1,0 +1,1 @@
+"""Stimuli drawn from SVG, with masks that come from the same shapes as the image."""

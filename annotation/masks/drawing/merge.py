@@ -1,0 +1,67 @@
+"""Redrawing over a dataset without losing what a person, or another tool, has put into it.
+
+Each run leaves a mark, a checksum, for every value that it wrote. The next run replaces the
+values that still have their mark, and keeps the rest unless the sources state something else.
+"""
+
+import json
+import zlib
+from collections.abc import Collection
+from typing import Any
+
+from annotation.datasets.model import Record
+from annotation.masks.drawing.artwork import Fields
+from annotation.masks.drawing.lines import Line
+
+# What tells the parts of `objects`, `segments_info` and `members` apart.
+PART_NAMES = ("segment_id", "label", "id", "category", "sample_id", "image_id", "prompt")
+
+
+def marks_of(record: Record) -> set[str]:
+    """A table such as `factors` has a mark for each key, since a person may add one."""
+    marks = set()
+    for name, value in record.items():
+        inner = value.items() if isinstance(value, dict) else [(None, value)]
+        marks |= {_mark(name, key, own) for key, own in inner}
+    return marks
+
+
+def entered_by_others(record: Record, marks: Collection[str]) -> Fields:
+    entered = {}
+    for name, value in record.items():
+        if not isinstance(value, dict):
+            if _mark(name, None, value) not in marks:
+                entered[name] = value
+        elif rest := {k: own for k, own in value.items() if _mark(name, k, own) not in marks}:
+            entered[name] = rest
+    return entered
+
+
+def merged(line: Line, entered: Record) -> Fields:
+    stated = {name: _with_additions(own, entered.get(name)) for name, own in line.stated.items()}
+    return line.defaults | dict(entered) | stated
+
+
+def in_order_of(before: Record, record: Record) -> Fields:
+    return {name: record[name] for name in [*before, *record] if name in record}
+
+
+def _mark(name: str, key: str | None, value: Any) -> str:
+    return f"{zlib.crc32(json.dumps([name, key, value], sort_keys=True).encode()):08x}"
+
+
+def _with_additions(stated: Any, entered: Any) -> Any:
+    if isinstance(stated, dict) and isinstance(entered, dict):
+        return entered | stated
+    if _are_parts(stated) and _are_parts(entered):
+        known = {_part_name(part): part for part in entered}
+        return [known.get(_part_name(part), {}) | part for part in stated]
+    return stated
+
+
+def _are_parts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(part, dict) for part in value)
+
+
+def _part_name(part: Record) -> str:
+    return repr([part.get(name) for name in PART_NAMES])

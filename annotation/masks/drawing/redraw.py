@@ -1,0 +1,156 @@
+"""From a sources folder to a dataset: everything is worked out first, and only then written."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from annotation.datasets.model import Record
+from annotation.datasets.rewrite import Change, changes_between, jsonl_bytes, replace_files
+from annotation.datasets.vocabulary import CATEGORIES_FILE, GROUPS_FILE, METADATA_FILE
+from annotation.errors import InputError, Problem
+from annotation.files import FileSet, open_files
+from annotation.masks.categories import parse_json, read_categories
+from annotation.masks.drawing.artwork import Artwork, draw_scenes, files_of
+from annotation.masks.drawing.existing import (
+    LAST_RUN_FILE,
+    Existing,
+    LastRun,
+    read_existing,
+    read_lines,
+)
+from annotation.masks.drawing.further_steps import further_steps
+from annotation.masks.drawing.lines import ID_FIELDS, Line, dataset_lines
+from annotation.masks.drawing.merge import entered_by_others, in_order_of, marks_of, merged
+from annotation.masks.drawing.sources import read_sources
+
+Lines = Mapping[str, Mapping[str, Record]]  # by file, then by id
+
+
+@dataclass(frozen=True)
+class Redrawing:
+    folder: Path
+    lines: Lines
+    scenes: list[str]
+    changes: list[Change]
+    new_files: list[str]
+    changed_files: list[str]
+    removed_files: list[str]
+    warnings: list[Problem]
+    contents: dict[str, bytes]
+
+    def write(self) -> None:
+        replace_files(self.folder, self.contents)
+        for name in self.removed_files:
+            (self.folder / name).unlink(missing_ok=True)
+
+
+def plan_redrawing(sources_folder: Path, folder: Path | None = None) -> Redrawing:
+    if sources_folder.is_file():
+        raise InputError(Problem(str(sources_folder), "is a file. Give the folder that holds it."))
+    folder = folder or _default_folder(sources_folder)
+    sources = read_sources(open_files(sources_folder))
+    existing = read_existing(folder)
+    artwork = draw_scenes(sources.scenes, read_categories(existing.files))
+    described = dataset_lines(sources, artwork.segments)
+
+    contents = artwork.pngs | _descriptions(artwork, existing.files)
+    lines = {name: _merged_lines(name, described[name], existing) for name in ID_FIELDS}
+    draft = _overlaid(existing.files, contents | _line_files(lines, existing))
+    warnings = list(artwork.warnings)
+    for step in further_steps(sources.settings):
+        step_contents, step_warnings = step(draft)
+        draft = _overlaid(draft, step_contents)
+        warnings += step_warnings
+    lines = {
+        name: {own: in_order_of(existing.lines[name].get(own, {}), r) for own, r in found.items()}
+        for name, found in read_lines(draft).items()
+    }
+    contents |= _line_files(lines, existing)
+
+    old = existing.files
+    new_files = [name for name in contents if name not in old]
+    changed = [name for name in contents if name in old and old.read(name) != contents[name]]
+    to_write = {name: contents[name] for name in new_files + changed}
+    run = LastRun(scenes=list(sources.scenes), marks=_marks(described, lines, existing))
+    if run != existing.last_run:
+        to_write[LAST_RUN_FILE] = _json(run.model_dump())
+    changes = [
+        change
+        for name, key in ID_FIELDS.items()
+        for change in changes_between(
+            name, existing.lines[name].values(), lines[name].values(), key
+        )
+    ]
+    removed = _unused_files(existing, lines)
+    return Redrawing(
+        folder, lines, run.scenes, changes, new_files, changed, removed, warnings, to_write
+    )
+
+
+def _default_folder(sources_folder: Path) -> Path:
+    if sources_folder.name == "sources":
+        return sources_folder.parent
+    return sources_folder / ".." if sources_folder.resolve().name == "sources" else sources_folder
+
+
+def _descriptions(artwork: Artwork, old: FileSet) -> dict[str, bytes]:
+    contents = {CATEGORIES_FILE: _json(list(artwork.categories.values()))}
+    for scene, segments in artwork.segments.items():
+        name = files_of(scene)[2]
+        before = parse_json(old.read(name), old.place(name)) if name in old else {}
+        line = Line({"image_id": scene, "segments_info": segments}, {})
+        contents[name] = _json(merged(line, before if isinstance(before, dict) else {}))
+    return contents
+
+
+def _entered(name: str, own_id: str, existing: Existing) -> Record:
+    marks = existing.last_run.marks.get(name, {}).get(own_id, "").split()
+    return entered_by_others(existing.lines[name].get(own_id, {}), marks)
+
+
+def _merged_lines(
+    name: str, described: Mapping[str, Line], existing: Existing
+) -> dict[str, Record]:
+    """The sources' lines, then those that never came from them."""
+    ours = {own: merged(line, _entered(name, own, existing)) for own, line in described.items()}
+    drawn = existing.last_run.marks.get(name, {}).keys() | ours.keys()
+    others = {own: record for own, record in existing.lines[name].items() if own not in drawn}
+    return {**ours, **others}
+
+
+def _marks(
+    described: Mapping[str, Mapping[str, Line]], lines: Lines, existing: Existing
+) -> dict[str, dict[str, str]]:
+    def marks(name: str, own_id: str) -> str:
+        stated, entered = described[name][own_id].stated, _entered(name, own_id, existing)
+        worked_out = {key: v for key, v in lines[name][own_id].items() if key not in entered}
+        return " ".join(sorted(marks_of(worked_out) | marks_of(stated)))
+
+    return {name: {own: marks(name, own) for own in described[name]} for name in described}
+
+
+def _line_files(lines: Lines, existing: Existing) -> dict[str, bytes]:
+    wanted = (name for name in lines if lines[name] or name in existing.files)
+    return {name: jsonl_bytes(lines[name].values()) for name in wanted}
+
+
+def _unused_files(existing: Existing, lines: Lines) -> list[str]:
+    """Those of scenes drawn last time that no line shows any more."""
+    members = (own for group in lines[GROUPS_FILE].values() for own in group.get("members") or ())
+    users = [user for user in (*lines[METADATA_FILE].values(), *members) if isinstance(user, dict)]
+    used = {Path(str(user.get("file_name"))).stem for user in users}
+    used |= {str(user.get("image_id")) for user in users}
+    gone = (scene for scene in existing.last_run.scenes if scene not in used)
+    return [name for scene in gone for name in files_of(scene) if name in existing.files]
+
+
+def _overlaid(files: FileSet, contents: Mapping[str, bytes]) -> FileSet:
+    loaders = {name: partial(bytes, content) for name, content in contents.items()}
+    return FileSet(files.origin, {**files.loaders, **loaders})
+
+
+def _json(value: Any) -> bytes:
+    return f"{json.dumps(value, ensure_ascii=False, indent=1)}\n".encode()
