@@ -76,9 +76,7 @@ RICH_FROM = 3  # unmentioned things; the sun, a cloud and a tree make a backgrou
 def find_gap(facts: Facts) -> Gap | Unsettled:
     """The first rule that applies: errors come before additions, and those before a match."""
     if facts.is_control:
-        if facts.control_type not in ERRORS:
-            return Gap("mismatch", rule="a control")
-        return replace(ERRORS[facts.control_type], rule=f"control type {facts.control_type}")
+        return _gap_of_control(facts)
     of_case = _gap_of_case(facts)
     if isinstance(of_case, Gap) and of_case.relation == "mismatch":
         return of_case
@@ -105,6 +103,16 @@ def adds_ordinary_background(row: Record, facts: Facts) -> bool:
         and stated(row.get("modulators")).keys().isdisjoint({"typicality", "salience"})
         and facts.variant != "viewpoint"
     )
+
+
+def _gap_of_control(facts: Facts) -> Gap:
+    if facts.control_type not in ERRORS:
+        return Gap("mismatch", rule="a control")
+    gap = replace(ERRORS[facts.control_type], rule=f"control type {facts.control_type}")
+    shows_all = facts.contents and len(facts.contents.named) >= facts.prompt.objects
+    if gap.mismatch_type == "absent" and shows_all and facts.prompt.names_setting:
+        return replace(gap, target="background", rule=f"{gap.rule}, and only the setting can be")
+    return gap
 
 
 def _gap_of_case(facts: Facts) -> Gap | Unsettled | None:

@@ -36,7 +36,9 @@ def _score_of_error(row: Record, facts: Facts) -> Verdict:
     if is_absent and target == "object":
         return _score_of_absence(facts)
     if _breaks_negation(target, facts):
-        if named > 1:
+        # "A lonely tree" and "an empty plate" negate their subject; "with no lamp" does not.
+        on_subject = facts.prompt.is_exclusive or not facts.prompt.has_negation
+        if named > (1 if on_subject else 0):
             return Derived(3, "a violated negation, beside other correct named objects")
         return Derived(1, "a violated negation or exclusivity on the only named object")
     if facts.case == "C3" and target == "relation":
@@ -71,8 +73,6 @@ def _score_of_absence(facts: Facts) -> Verdict:
         return Unsettled("it depends on how many of the named objects are shown. Give objects")
     if shown == 0:
         return Derived(1, "nothing named is shown")
-    if shown >= named and facts.prompt.names_setting:
-        return Derived(2, "the named objects are right, but their setting is wrong")
     if shown != named - 1:
         return Unsettled(f"objects shows {shown} of {named} named objects, which no rule covers")
     if shown >= SEVERAL:

@@ -69,6 +69,10 @@ CARD = [
     ("two apples", "control count", None, "wrong count", 2, None),
     ("a blue apple", "control attribute", None, "wrong attribute", 2, None),
     ("a blue mug and a red bowl", "control binding", None, "wrong attribute", 3, None),
+    # A negation of the subject itself, and of something else
+    ("an empty plate", "B2 implicit", None, "wrong object", 1, NEGATION),
+    ("a sheep in a field, with no trees", "B2 explicit", None, "wrong object", 3, NEGATION),
+    ("a field with no trees", "B2 explicit", None, "wrong object", 1, NEGATION),
     # The omission quad
     ("a cat", "C2 reference omission=none", None, "match", 5, None),
     ("a cat and a box", "C2 reference omission=none", "cat, box", "match", 5, None),
@@ -152,7 +156,7 @@ def test_a_wrong_setting_scores_two():
     result, _ = labelled(row("a skyscraper in a city", "", **own))
     assert (result["target_group"], result["hypothetical_score"]) == ("setting", 2)
     result, _ = labelled(row("a skyscraper in a city", "control absent", "skyscraper, desert"))
-    assert result["hypothetical_score"] == 2
+    assert (result["target"], result["hypothetical_score"]) == ("background", 2)
 
 
 def test_an_authors_value_stays_and_the_row_stays_consistent_with_it():
