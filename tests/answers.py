@@ -1,10 +1,10 @@
 """StudyData from answers written out by hand."""
 
-import numpy as np
 import pandas as pd
 
-from analysis.data import StudyData
-from annotation.datasets.model import Dataset, Pair, PairMember, Stimulus, flat_labels
+from analysis.inputs import load_files
+from analysis.inputs.options import Options
+from annotation.datasets.model import Dataset, Pair, PairMember, Stimulus
 from annotation.files import FileSet
 
 
@@ -25,61 +25,47 @@ def pair(pair_id, reference, *tests):
     return Pair(pair_id, tuple(members))
 
 
-def study_data(ratings=None, rankings=None, stimuli=(), pairs=(), groups=(), marks=(), **more):
+def study_data(
+    ratings=None, rankings=None, stimuli=(), pairs=(), groups=(), marks=(), files=None, **options
+):
     """`ratings` by sample id, each from its own annotator unless given as {annotator: rating};
     `rankings` as orders by group id; `marks` as (annotator, sample_id, x, y)."""
-    known = {s.sample_id: s for s in [*map(stimulus, ratings or ()), *stimuli]}
-    rated = [
-        (annotator, sample_id, float(rating), False, known[sample_id].attention_check)
-        for sample_id, given in (ratings or {}).items()
-        for annotator, rating in (
-            given
-            if isinstance(given, dict)
-            else {f"{sample_id}-{i}": r for i, r in enumerate(given)}
-        ).items()
-    ]
+    rated = []
+    for sample_id, given in (ratings or {}).items():
+        names = (
+            given if isinstance(given, dict) else [f"{sample_id}-{i}" for i in range(len(given))]
+        )
+        values = given.values() if isinstance(given, dict) else given
+        rated += [(name, sample_id, value) for name, value in zip(names, values, strict=True)]
     ranked = [
-        (f"a{i}", group_id, member, rank, False)
+        (f"a{i}", group_id, member, rank)
         for group_id, orders in (rankings or {}).items()
         for i, order in enumerate(orders)
         for rank, member in enumerate(order, 1)
     ]
-    labels = pd.DataFrame([flat_labels(s.labels) for s in known.values()], index=list(known))
-    table = pd.DataFrame(
-        [
-            (s.prompt, s.image_id, s.attention_check, s.hypothetical_score, s.prompt)
-            for s in known.values()
-        ],
-        columns=["prompt", "image_id", "attention_check", "hypothetical_score", "cluster"],
-        index=pd.Index(list(known), name="sample_id"),
-    ).astype({"attention_check": bool, "hypothetical_score": float})
-    dataset = None
-    if stimuli or groups:
-        files = more.pop("files", {})
-        dataset = Dataset(
-            "partial-prompting",
-            FileSet("dataset", {name: lambda name=name: files[name] for name in files}),
-            images=_by_image(files, "images/"),
-            stimuli=tuple(stimuli),
-            rows=(),
-            pairs=tuple(pairs),
-            groups=tuple(groups),
-            segmentations=_by_image(files, "segmentation/"),
-        )
-    rating_columns = ["annotator", "sample_id", "rating", "excluded", "attention_check"]
-    return StudyData(
-        finished_ratings=pd.DataFrame(rated, columns=rating_columns)
-        .astype({"rating": float, "excluded": bool, "attention_check": bool})
-        .assign(rt_ms=np.nan),
-        finished_rankings=pd.DataFrame(
-            ranked, columns=["annotator", "group_id", "member", "rank", "excluded"]
-        ).astype({"rank": int, "excluded": bool}),
-        marks=pd.DataFrame(list(marks), columns=["annotator", "sample_id", "x", "y"]),
-        stimuli=table.join(labels),
-        factors=tuple(labels.columns),
-        metric_scores=pd.DataFrame(columns=["metric", "score", "sample_id", "image_id", "prompt"]),
-        dataset=dataset,
-        **more,
+    files, stimuli = files or {}, tuple(stimuli)
+    dataset = Dataset(
+        "partial-prompting",
+        FileSet("dataset", {name: lambda name=name: files[name] for name in files}),
+        images=_by_image(files, "images/"),
+        stimuli=stimuli,
+        rows=(),
+        pairs=tuple(pairs),
+        groups=tuple(groups),
+        segmentations=_by_image(files, "segmentation/"),
+    )
+    return load_files(
+        _table(rated, "annotator sample_id rating"),
+        _table(ranked, "annotator group_id member rank"),
+        dataset if stimuli else None,
+        marks=_table(marks, "annotator sample_id x y"),
+        options=Options(**options),
+    )
+
+
+def _table(rows, columns):
+    return (
+        pd.DataFrame(list(rows), columns=columns.split()).assign(excluded=False) if rows else None
     )
 
 

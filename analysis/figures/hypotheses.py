@@ -23,6 +23,7 @@ def draw_hypotheses(data: StudyData, found: Hypotheses) -> Figure:
     spread = data.random("jitter").uniform(-0.05, 0.05, len(items)) * scale.span
     left.plot([scale.low, scale.high], [scale.low, scale.high], color=GREY, linewidth=0.7)
     scatter_by_relation(left, data, items.index, items["expected"] + spread, items["mean"])
+    add_relation_legend(left)
     left.set(xlabel="Expected rating", ylabel="Mean human rating", title="Each stimulus")
     points = [scale.from_five_points(point) for point in FIVE_POINTS]
     left.set(xticks=points, yticks=points)
@@ -43,7 +44,10 @@ def scatter_by_relation(
             axes.plot(np.asarray(x)[chosen], np.asarray(y)[chosen], marker, color=colour,
                       label=name, markersize=3.5, markeredgewidth=0, alpha=0.75,
                       rasterized=len(x) > MOST_VECTOR_POINTS)  # fmt: skip
-    if labelled:
+
+
+def add_relation_legend(axes: Axes) -> None:
+    if axes.get_legend_handles_labels()[1] != ["other"]:
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=4, handletextpad=0,
                     columnspacing=0.5, borderaxespad=0)  # fmt: skip
 
@@ -67,7 +71,7 @@ def draw_factors(factors: Sequence[Factor], scale: Scale) -> Figure:
     bands = [
         Band(
             factor.title,
-            [Row(name, level.mean, f"  ({level.n:,})") for name, level in factor.levels.items()],
+            [Row(level.title, level.mean, f" ({level.n:,})") for level in factor.levels.values()],
         )
         for factor in factors
     ]

@@ -37,7 +37,7 @@ def draw_questions(answers: Sequence[Answer], scale: Scale) -> Figure:
 def _draw_series(axes: Axes, answer: Answer) -> None:
     count = len(answer.lines)
     shifts = (np.arange(count) - (count - 1) / 2) * min(DODGE, 0.45 / max(count, 1))
-    kinds = list(dict.fromkeys(line.kind for line in answer.lines))
+    kinds = sorted({line.kind for line in answer.lines})
     for kind, colour, marker in zip(kinds, SERIES, MARKERS, strict=False):
         points: list[tuple[float | None, ...]] = []
         for line, shift in zip(answer.lines, shifts, strict=True):

@@ -7,11 +7,11 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from PIL import Image
+from PIL import Image, ImageEnhance
 from scipy.ndimage import gaussian_filter
 
 from analysis.data import StudyData
-from analysis.figures.hypotheses import scatter_by_relation
+from analysis.figures.hypotheses import add_relation_legend, scatter_by_relation
 from analysis.figures.labels import shortened
 from analysis.figures.style import GREY, PAGE_WIDTH, new_figure
 from analysis.findings.areas import Areas
@@ -34,6 +34,7 @@ def draw_areas(data: StudyData, found: Areas) -> Figure:
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
         axes.set_xlabel(f"{AXES[measure]} (share of the image)")
+    add_relation_legend(panels[-1])
     margin = 0.04 * scale.span
     panels[0].set(ylabel="Mean rating", ylim=(scale.low - margin, scale.high + margin))
     panels[0].set_yticks([scale.from_five_points(point) for point in range(1, 6)])
@@ -66,7 +67,7 @@ def draw_heat_maps(dataset: Dataset, marked: Sequence[tuple[str, np.ndarray]]) -
 
 
 def heat_map(picture: Image.Image, points: np.ndarray) -> Image.Image:
-    """The picture in pale grey under the marks' density, which is scaled to its own peak."""
+    """The picture, faded, under the marks' density, which is scaled to its own peak."""
     width, height = picture.size
     counts = np.histogram2d(points[:, 1], points[:, 0], (height, width), ((0, 1), (0, 1)))[0]
     density = gaussian_filter(counts, BLUR * max(width, height), truncate=3)
@@ -74,7 +75,7 @@ def heat_map(picture: Image.Image, points: np.ndarray) -> Image.Image:
     colours = matplotlib.colormaps["YlOrRd"](0.15 + 0.85 * density, bytes=True)
     colours[..., 3] = 215 * np.minimum(1, 2.5 * density)
     heat = Image.fromarray(colours)
-    pale = picture.convert("L").point(lambda level: 50 + level * 0.75).convert("RGB")
+    pale = ImageEnhance.Color(picture).enhance(0.35).point(lambda level: 60 + level * 0.72)
     pale.paste(heat, mask=heat)
     return pale
 

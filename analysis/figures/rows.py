@@ -56,14 +56,16 @@ def draw_rows(
         axes = figure.add_subplot(1, len(columns), place)
         rows = [row for band in column for row in band.rows]
         longest = max(text_width(row.label + row.note, size) for row in rows)
-        share = min(MOST_LABEL_SHARE, (longest + 0.25) / width)
+        share = min(MOST_LABEL_SHARE, (longest + 0.3) / width)
         _draw_scale(axes, limits, share, height, axis)
         heights = np.array(list(_write_labels(axes, column, width, share, size)))
         ends = [(row.estimate.value, row.estimate.low, row.estimate.high) for row in rows]
         value, low, high = np.array(ends, dtype=float).T
         axes.hlines(heights, *limits, color=PALE, linewidth=0.5, zorder=0)
         axes.hlines(heights, low, high, color=BLUE, linewidth=1.1, zorder=3)
-        axes.plot(value, heights, "o", color=BLUE, markersize=3, zorder=3)
+        for chosen, fill in ((~np.isnan(low), BLUE), (np.isnan(low), "white")):
+            axes.plot(value[chosen], heights[chosen], "o", color=BLUE, markerfacecolor=fill,
+                      markersize=3, markeredgewidth=0.7, zorder=3)  # fmt: skip
         drawn.append((axes, slice(done, done + len(rows)), heights))
         done += len(rows)
     return figure, drawn
@@ -74,7 +76,7 @@ def _draw_scale(
 ) -> None:
     """The labels lie inside the axes, left of the scale, which spares the layout measuring them."""
     low, high = limits
-    reach = 1.03 * (high - low)
+    reach = 1.08 * (high - low)
     axes.set(xlim=(low - reach * share / (1 - share), low + reach), ylim=(height, -0.7), yticks=[])
     ticks = np.asarray(MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high))
     axes.set_xticks(ticks[(ticks >= low - 1e-9) & (ticks <= high + 1e-9)])

@@ -36,6 +36,7 @@ CARD_FACTORS: dict[str, tuple[str, Sequence[str]]] = {
 
 @dataclass(frozen=True)
 class Level:
+    title: str
     n: int  # stimuli
     prompts: int
     ratings: int
@@ -103,10 +104,13 @@ def _levels(
     means, counts, expected = (
         items[name].to_numpy(float)[rows] for name in ("mean", "n", "expected")
     )
-    found = {}
+    found, named_cases = {}, values.name == "case_id"
     for level, at in values.groupby(values.to_numpy()).indices.items():
         hoped = float(expected[at].mean())
         found[level] = Level(
+            title=f"{level} {card.CASES[level].name}"
+            if named_cases and level in card.CASES
+            else level,
             n=len(at),
             prompts=len(set(clusters[at])),
             ratings=int(counts[at].sum()),

@@ -1,7 +1,7 @@
 """How people order the members of each group: `ranking_human` and what stands behind it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -98,6 +98,11 @@ def find_groups(data: StudyData) -> Groups | Skipped:
         )
         for group_id, (names, ranks) in with_progress(tables.items(), "Groups")
     }
+    for group_id in data.retired & found.keys():
+        retired = Estimate.undefined("it was retired")
+        found[group_id] = replace(
+            found[group_id], reason=retired.reason, kendall_w=retired, tau=retired
+        )
     taus = {key: group.tau.value for key, group in found.items() if group.tau.value is not None}
     agreeing = [(key, same) for key, group in found.items() for same in group.rating_agreement]
     mean_tau = Estimate.undefined("no ranked group has a ranking_hypothetical")

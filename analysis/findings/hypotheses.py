@@ -63,15 +63,15 @@ def find_hypotheses(data: StudyData) -> Hypotheses | Skipped:
     for constant in CONSTANTS:
         its_errors = np.abs(human - data.scale.from_five_points(constant))
         gain = jackknife_mean(its_errors - errors, clusters)
-        baselines[constant] = Baseline(_mean_error(its_errors, clusters, data.scale.span), gain)
+        baselines[constant] = Baseline(mean_error(its_errors, clusters, data.scale.span), gain)
     confusion = np.zeros((5, 5), dtype=int)
     np.add.at(confusion, (_nearest_of_five(data, expected), _nearest_of_five(data, human)), 1)
     worst = [i for i in np.argsort(-errors, kind="stable")[:MOST_MISSES] if errors[i] > 1e-9]
     return Hypotheses(
         n=len(items),
         prompts=int(clusters.max()) + 1,
-        mae=_mean_error(errors, clusters, data.scale.span),
-        bias=jackknife_mean(human - expected, clusters),
+        mae=mean_error(errors, clusters, data.scale.span),
+        bias=_bias(data, items.assign(cluster=clusters)),
         spearman=spearman(expected, human, clusters, data.random("hypotheses")),
         baselines=baselines,
         confusion=tuple(map(tuple, confusion.tolist())),
@@ -82,9 +82,20 @@ def find_hypotheses(data: StudyData) -> Hypotheses | Skipped:
     )
 
 
-def _mean_error(errors: np.ndarray, clusters: np.ndarray, span: float) -> Estimate:
+def mean_error(errors: np.ndarray, clusters: np.ndarray, span: float) -> Estimate:
     """Errors pile up near zero with a long tail, which reaches half the scale or further."""
     return jackknife_mean(errors, clusters, bounds=(0, max(span / 2, errors.max())))
+
+
+def _bias(data: StudyData, items: pd.DataFrame) -> Estimate:
+    """Generous annotators raise all their stimuli together, so they are clusters too."""
+    ratings = data.ratings[["annotator", "sample_id", "rating"]].join(items, "sample_id", "inner")
+    return jackknife_mean(
+        ratings["rating"] - ratings["expected"],
+        ratings["cluster"],
+        weights=1 / ratings["n"],
+        crossed=pd.factorize(ratings["annotator"])[0],
+    )
 
 
 def _nearest_of_five(data: StudyData, ratings: np.ndarray) -> np.ndarray:

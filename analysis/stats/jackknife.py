@@ -21,26 +21,31 @@ def jackknife_mean(
     values: ArrayLike,
     clusters: ArrayLike,
     *,
+    weights: ArrayLike = 1,
     bounds: tuple[float, float] | None = None,
     crossed: ArrayLike | None = None,
+    unseen: float = 0,
     unit: str = "prompt",
 ) -> Estimate:
     """A t interval, or `bounded_interval` for values that cannot leave `bounds`.
 
     `crossed` is a second clustering, such as annotators (Cameron, Gelbach and Miller 2011).
+    With `unseen`, the variance counts one more cluster that lies so far from the mean.
     """
     y = np.asarray(values, dtype=float)
     if not len(y):
         return Estimate.undefined("there is nothing to average")
-    mean, first = float(y.mean()), _codes(clusters)
+    w = np.broadcast_to(np.asarray(weights, dtype=float), y.shape)
+    mean, first = float(np.average(y, weights=w)), _codes(clusters)
     if not first.any():
         return Estimate(mean, reason=f"it rests on one {unit}")
-    variance, count = _jackknife(y - mean, first), _effective(np.bincount(first))
+    variance, count = _jackknife(y - mean, w, first), _effective(np.bincount(first, w))
     if crossed is not None and (second := _codes(crossed)).any():
-        other = _jackknife(y - mean, second)
-        shared = _jackknife(y - mean, _codes(first * (second.max() + 1) + second))
+        other = _jackknife(y - mean, w, second)
+        shared = _jackknife(y - mean, w, _codes(first * (second.max() + 1) + second))
         variance = max(variance, other, variance + other - shared)
-        count = min(count, _effective(np.bincount(second)))
+        count = min(count, _effective(np.bincount(second, w)))
+    variance += (unseen / count) ** 2
     if bounds is None:
         return _t_interval(mean, variance, count)
     low, high = bounded_interval(mean, variance, count, bounds)
@@ -97,9 +102,9 @@ def _centred(values: ArrayLike, strata: Codes) -> Floats:
     return y - (np.bincount(strata, y) / np.bincount(strata))[strata]
 
 
-def _jackknife(residuals: Floats, clusters: Codes) -> float:
-    sizes = np.bincount(clusters)
-    shifts = np.bincount(clusters, residuals) / (len(residuals) - sizes)
+def _jackknife(residuals: Floats, weights: Floats, clusters: Codes) -> float:
+    sizes = np.bincount(clusters, weights)
+    shifts = np.bincount(clusters, weights * residuals) / (sizes.sum() - sizes)
     return float(shifts @ shifts * (len(sizes) - 1) / len(sizes))
 
 

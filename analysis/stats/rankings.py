@@ -70,8 +70,8 @@ def kendall_w(ranks: Ranks) -> Estimate:
     """W is the squared length of the mean centred ranking, as a share of its greatest.
 
     The interval is a t interval on that length. Its lower end allows for the length that noise
-    alone gives, and its variance counts one more annotator who ranks at random, so that a
-    unanimous handful does not claim certainty.
+    alone gives, and is 0 unless Friedman's test rejects chance. Its variance counts one more
+    annotator who ranks at random, so that a unanimous handful does not claim certainty.
     """
     n, size = ranks.shape
     if n < 2:
@@ -84,7 +84,8 @@ def kendall_w(ranks: Ranks) -> Estimate:
     spread = (n * along.var() + w + 1 / (size - 1)) / (n - 1)
     reach = special.stdtrit(n - 1, 1 - ALPHA / 2) * np.sqrt(spread / n)
     unbiased = np.sqrt(max(0, (n * w - 1) / (n - 1)))
-    return Estimate(w, float(max(0, unbiased - reach) ** 2), float(min(1, length + reach) ** 2))
+    least = max(0, unbiased - reach) if friedman_p(w, n, size) < ALPHA else 0
+    return Estimate(w, float(least**2), float(min(1, length + reach) ** 2))
 
 
 def friedman_p(w: float, n: int, size: int) -> float:

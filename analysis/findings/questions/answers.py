@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from analysis.data import Skipped, StudyData
 from analysis.findings.questions import additions, wording
@@ -141,17 +142,26 @@ def _effect(
     these = _difference(comparison, series, rated, data)
     references = [one.cells[comparison.reference][0] for one in series]
     prompts = data.stimuli.loc[references, "cluster"]
-    general = Estimate(these.value, reason=f"it rests on fewer than {MIN_PROMPTS} prompts")
-    if prompts.nunique() >= MIN_PROMPTS:
-        across = jackknife_mean(np.array([one.value for one in by_series.values()]), prompts)
-        # A few series can agree by chance, and other stimuli are never better known than these.
-        ends = [end for e in (these, across) for end in (e.low, e.high) if end is not None]
-        span = data.scale.span
-        general = Estimate(these.value, max(min(ends), -span), min(max(ends), span))
+    differences = [one.value or 0 for one in by_series.values()]
+    general = across_series(these, differences, prompts, data.scale.span)
     ids = list(_weights(comparison, series))
     screened = bool(data.stimuli.loc[ids, "attention_check"].any())
     ratings = sum(len(rated[i].ratings) for i in ids)
     return Effect(comparison, by_series, tuple(ids), ratings, these, general, screened)
+
+
+def across_series(
+    these: Estimate, differences: ArrayLike, prompts: ArrayLike, span: float
+) -> Estimate:
+    """A few series can agree by chance, so this allows for one more that departs from them.
+
+    It is never narrower than the interval for these stimuli.
+    """
+    if len(np.unique(np.asarray(prompts))) < MIN_PROMPTS:
+        return Estimate(these.value, reason=f"it rests on fewer than {MIN_PROMPTS} prompts")
+    across = jackknife_mean(differences, prompts, unseen=span / 8)
+    ends = [end for one in (these, across) for end in (one.low, one.high) if end is not None]
+    return Estimate(these.value, max(min(ends), -span), min(max(ends), span))
 
 
 def _weights(comparison: Comparison, series: Sequence[Series]) -> dict[str, float]:

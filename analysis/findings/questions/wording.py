@@ -34,11 +34,12 @@ def partial_or_wrong(dataset: Dataset) -> Design:
     series, lines = [], []
     for image_id, ids in sorted_by(added, lambda i: dataset.by_id[i].image_id).items():
         short = [i for i in ids if not added[i]]
-        wrong = [i for i in ids if added[i] and "error" in factors(dataset, i)]
-        true = [i for i in ids if added[i] and i not in wrong]
+        longer = [i for i in ids if added[i]]
+        wrong = [i for i in longer if "error" in factors(dataset, i) or is_mismatch(dataset, i)]
+        true = [i for i in longer if i not in wrong]
         cells = {"partial": short, "wrong": wrong, "true": true}
         lengths = {added[i] for i in wrong} & {added[i] for i in true}
-        for kind, detailed in (("wrong", wrong), ("true", true)):
+        for kind, detailed in (("true", true), ("wrong", wrong)):
             by_added = sorted_by(detailed, lambda i: str(added[i]))
             cells |= {f"{kind} {n}": own for n, own in by_added.items()}
             cells[f"matched {kind}"] = [i for i in detailed if added[i] in lengths]

@@ -56,6 +56,13 @@ def _findings(found: Groups, ranked: Sequence[GroupFinding]) -> list[str]:
         f"In the {counted(len(ranked), 'ranked group')}, people told apart {sum(steps):,} of "
         f"{counted(len(steps), 'pair')} of neighbouring members."
     ]
+    if len(ranked) == 1:
+        sentences = [
+            f"{counted(ranked[0].n, 'annotator')} ranked {ranked[0].group_id} as "
+            f"{_order(ranked[0])}"
+            f"{'' if all(steps) else ', where ≈ joins members that they did not tell apart'}; "
+            f"Kendall's W was {with_interval(ranked[0].kendall_w)}."
+        ]
     if taus := [group.tau.value for group in ranked if group.tau.value is not None]:
         sentences.append(
             f"The order was exactly the expected one in {taus.count(1):,} of "
@@ -86,8 +93,11 @@ def _overview(found: Groups, ranked: Sequence[GroupFinding]) -> Iterator[Block]:
         caption = (
             "Plackett–Luce log-worths with 95% intervals, members in the order of ranking_human. "
             "A gap of 1 means odds of 2.7 to 1 of being ranked higher. A line joins neighbours "
-            "that people did not tell apart; † marks a penalised fit."
+            "that people did not tell apart. The intervals assume one shared set of worths, and "
+            "run short if some annotators rank at random or by another taste; the tests do not."
         )
+        if penalised:
+            caption += " † marks a penalised fit."
         if len(shown) < len(ranked):
             caption += f" These are the first {len(shown):,} of {len(ranked):,} groups."
         yield FigureBlock("group_worths", caption, partial(draw_worths, shown))

@@ -80,7 +80,8 @@ def _against_expected(data: StudyData, found: Hypotheses) -> Iterator[Block]:
     yield Paragraph(
         f"Human means less expected scores (the bias) averaged "
         f"{with_interval(found.bias, signed=True)}. The intervals treat the "
-        f"{counted(found.prompts, 'prompt')} as a sample, so they speak of stimuli like these. "
+        f"{counted(found.prompts, 'prompt')} as a sample, so they speak of stimuli like these; "
+        "that of the bias allows for other annotators too. "
         "Sampling noise in the human means is part of every error."
     )
     yield FigureBlock(
@@ -154,7 +155,7 @@ def _by_factor(data: StudyData, factors: Mapping[str, Factor]) -> Iterator[Block
     if expecting:
         caption += " An upright stroke marks the mean expected score."
     if any(row["prompts"] == 1 for row in rows):
-        caption += " A level with one prompt has no interval."
+        caption += " A hollow point rests on one prompt, and has no interval."
     if len(shown) < len(every):
         caption += f" These are the first {len(shown)} of {len(every)} factors."
     if shown:

@@ -62,7 +62,8 @@ def section(data: StudyData) -> Section:
     ]
     for answer in answers.values():
         spoken = [effect for effect in answer.effects if not effect.comparison.detail]
-        text = " ".join(map(_sentence, spoken or answer.effects))
+        spoken = spoken or list(answer.effects)
+        text = " ".join(map(_sentence, spoken, [None, *spoken]))
         blocks += [Heading(answer.title), Paragraph(text), *_example(answer, data.dataset)]
     if lacking:
         blocks += [Heading("Not answered"), *lacking]
@@ -72,22 +73,24 @@ def section(data: StudyData) -> Section:
     return Section(KEY, TITLE, findings, blocks, [METHODS], results)
 
 
-def _sentence(effect: Effect) -> str:
-    these, general, words = effect.these_stimuli, effect.in_general, effect.comparison
+def _sentence(effect: Effect, earlier: Effect | None = None) -> str:
+    these, words = effect.these_stimuli, effect.comparison
     count = len(effect.by_series)
     where = "In the one series" if count == 1 else f"In these {count} series"
+    if earlier and earlier.by_series.keys() == effect.by_series.keys():
+        where = "In the same series"
     if direction := _direction(these):
         size = with_interval(_turned(these, direction))
-        how = "higher" if direction > 0 else "lower"
-        text = f"{where}, {words.test_words} was rated {size} points {how} than {words.reference_words}"
+        verdict = f"was rated {size} points {'higher' if direction > 0 else 'lower'} than"
+        text = f"{where}, {words.test_words} {verdict} {words.reference_words}"
     else:
         text = (
-            f"{where}, {words.test_words} was not rated clearly differently from "
+            f"{where}, {words.test_words} did not clearly differ from "
             f"{words.reference_words}: {with_interval(these, signed=True)} points"
         )
     if effect.screened:
-        text += " (annotators were screened on one of the stimuli)"
-    general = _turned(general, direction or 1)
+        text += " (attention checks, on which annotators were screened, are among the stimuli)"
+    general = _turned(effect.in_general, direction or 1)
     if general.low is None or general.high is None:
         return f"{text}."
     ends = f"[{number(general.low)}, {number(general.high)}]"

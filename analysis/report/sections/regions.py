@@ -27,7 +27,7 @@ NAMES = {
     "negated": "negated objects",
     "unmentioned": "unmentioned content",
     "unmentioned_things": "unmentioned things",
-    "unsegmented": "no object",
+    "unsegmented": "unsegmented parts",
 }
 AREA_METHODS = (
     "Stimulus means were regressed on the unmentioned share of the image with an intercept for "
@@ -69,7 +69,8 @@ def _area_blocks(data: StudyData, found: Areas) -> Iterator[Block]:
         text = (
             f"Each further tenth of the image given to {NAMES[measure]} went with a change of "
             f"{with_interval(effect.slope, signed=True)} points over "
-            f"{counted(effect.n, 'stimulus', 'stimuli')} (Spearman {with_interval(effect.spearman)})"
+            f"{counted(effect.n, 'stimulus', 'stimuli')} "
+            f"(Spearman {with_interval(effect.spearman)})"
         )
         slopes = {"all": (effect.n, effect.slope)}
         if effect.n_by_relation:
@@ -115,9 +116,13 @@ def _where_marks_fell(found: Marks) -> str:
         for name, region in found.regions.items()
         if (region.excess.low or 0) > 0
     ]
+    marks = counted(found.n, "mark")
     if not drawing:
-        return f"No kind of region clearly drew more of the {counted(found.n, 'mark')} than its area predicts."
-    return f"In the images that have them, marks fell more often than area predicts on {listed(drawing)}."
+        return f"No kind of region clearly drew more of the {marks} than its area predicts."
+    return (
+        f"Of {marks}, more than area predicts fell on {listed(drawing)}, counting the images that "
+        "have such a region."
+    )
 
 
 def _mark_blocks(found: Marks) -> Iterator[Block]:
