@@ -50,7 +50,7 @@ def load(
     ratings: TableSource | None = None,
     rankings: TableSource | None = None,
     dataset: Place | None = None,
-    metrics: Metrics: TypeAlias = (),
+    metrics: Metrics = (),
     marks: TableSource | None = None,
 ) -> StudyData:
     tables = [metrics] if isinstance(metrics, str | os.PathLike | pd.DataFrame) else metrics
