@@ -1,6 +1,6 @@
 """How often the 95% intervals of the metrics and agreement sections cover the truth.
 
-    python -m benchmarks.coverage_agreement [--runs 2000] [--design NAME]
+    python -m benchmarks.coverage_agreement [--runs N] [--design NAME]
 
 Every run draws new prompts, stimuli and annotators. The truth comes from many such studies
 pooled: correlations by SciPy, alphas by the krippendorff package. ± is the Monte Carlo error.
@@ -36,12 +36,14 @@ class Design:
     lists: int = 10
     annotators_per_list: int = 60
     centre: float = 4.2  # of the stimuli's latent scores; ratings are cut off at 5
+    runs: int = 1000
+    compare_metrics: bool = False
 
 
 DESIGNS = {
-    "default": Design(),
+    "default": Design(runs=2000, compare_metrics=True),
     "more skewed": Design(centre=5.2),
-    "40 items": Design(items=40, lists=4),
+    "40 items": Design(items=40, lists=4, compare_metrics=True),
     "16 items": Design(items=16, lists=2),
     "5 annotators": Design(lists=1, annotators_per_list=5),
     "20 annotators": Design(lists=1, annotators_per_list=20),
@@ -141,9 +143,10 @@ def rate_of(hits: list[bool]) -> str:
 def report(name: str, design: Design, runs: int, rng: np.random.Generator) -> None:
     truth, shares = true_values(design, rng)
     covered, widths, alarms = defaultdict(list), defaultdict(list), []
-    for _ in with_progress(range(runs), name):
+    for run in with_progress(range(runs), name):
         study = draw_study(design, rng)
-        alarms.append(false_alarm(study, rng))
+        if design.compare_metrics and run % 2:  # it takes longer than all the rest
+            alarms.append(false_alarm(study, rng))
         for key, estimate in estimates(study, rng).items():
             if estimate.low is not None:
                 covered[key].append(estimate.low <= truth[key] <= estimate.high)
@@ -152,19 +155,18 @@ def report(name: str, design: Design, runs: int, rng: np.random.Generator) -> No
     for key, hits in covered.items():
         width = np.mean(widths[key])
         print(f"  {key:27} truth {truth[key]:.3f}  width {width:.3f}  covered {rate_of(hits)}")
-    print(
-        f"  some two of {EQUAL_METRICS} equal metrics said to differ: {rate_of(alarms)}", flush=True
-    )
+    if alarms:
+        print(f"  some two of {EQUAL_METRICS} equal metrics said to differ: {rate_of(alarms)}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--runs", type=int, help="instead of each design's own")
     parser.add_argument("--design", choices=DESIGNS, action="append")
     options = parser.parse_args()
     for name in options.design or DESIGNS:
         rng = np.random.default_rng(list(DESIGNS).index(name))
-        report(name, DESIGNS[name], options.runs, rng)
+        report(name, DESIGNS[name], options.runs or DESIGNS[name].runs, rng)
 
 
 if __name__ == "__main__":

@@ -15,13 +15,14 @@ from analysis.figures.panels import (
     finish_panels,
     row_panels,
 )
-from analysis.figures.style import GREEN, GREY, VERMILION
+from analysis.figures.style import GREEN, GREY, INK, VERMILION
 from analysis.findings.leaderboard import Leaderboard
 from analysis.findings.metric_audit import Audit
 from analysis.stats.estimate import Estimate
 
 Labels = Mapping[str, str]  # the metrics to draw, in order, and how each is named
 
+AGAINST = {"human": "ratings", "hypothetical": "hypotheses"}
 BY_PEOPLE = Mark("Pairs by people's verdict", shift=-0.17)
 BY_EXPECTATION = Mark("Pairs by expected family", GREY, "s", hollow=True, shift=0.17)
 CONTROLS = Mark("", VERMILION, "v")
@@ -29,12 +30,20 @@ CONTROLS = Mark("", VERMILION, "v")
 
 def draw_leaderboard(board: Leaderboard, labels: Labels, ceiling: Estimate) -> Figure:
     fits = [board.fits[name] for name in labels]
-    titles = ["Rank\ncorrelation", "Pairwise accuracy,\npooled", "Pairwise accuracy,\nper prompt"]
+    titles = [
+        f"Correlation\nwith {AGAINST[board.target]}",
+        "Pairwise accuracy,\npooled",
+        "Pairwise accuracy,\nper prompt",
+    ]
     figure, panels = row_panels(list(labels.values()), [*titles, "Calibrated\nerror"])
     ranks, pooled, per_prompt, errors = panels
+    per_prompt.sharex(pooled)
 
     behind = set(board.behind)
-    marks = Mark("Not shown worse than the top" if behind else ""), Mark("Worse", hollow=True)
+    marks = (
+        Mark("Top, or not shown worse" if behind else ""),
+        Mark("Worse than the top", hollow=True),
+    )
     for mark in marks:
         chosen = (
             board.fits[n].spearman if (n in behind) == mark.hollow else MISSING for n in labels
@@ -48,7 +57,7 @@ def draw_leaderboard(board: Leaderboard, labels: Labels, ceiling: Estimate) -> F
         if ceiling.low is not None and ceiling.high is not None:
             ranks.axvspan(ceiling.low, ceiling.high, color=GREEN, alpha=0.15, linewidth=0)
 
-    plain = Mark(colour="#374151", marker="D")
+    plain = Mark(colour=INK, marker="d")
     for axes, accuracies in (
         (pooled, [f.pooled for f in fits]),
         (per_prompt, [f.per_prompt for f in fits]),

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
@@ -13,7 +14,7 @@ from analysis.figures.style import BLUE, GREY, INK, PALE, new_figure
 from analysis.stats.estimate import Estimate
 
 MOST_ROWS = 40
-NAME_WIDTH, NAME_SIZE = 2.0, 7.5  # inches, points
+NAME_WIDTH, NAME_SIZE = 1.8, 7.5  # inches, points
 MISSING = Estimate.undefined("there is none")
 
 
@@ -30,13 +31,13 @@ def row_panels(
     names: Sequence[str], titles: Sequence[str], row_height: float = 0.19
 ) -> tuple[Figure, list[Axes]]:
     figure = new_figure(1.3 + row_height * max(len(names), 1.5))
-    panels = list(figure.subplots(1, len(titles), squeeze=False)[0])
+    panels = list(figure.subplots(1, len(titles), squeeze=False, gridspec_kw={"wspace": 0.08})[0])
     rows = np.arange(len(names))
     for axes, title in zip(panels, titles, strict=True):
         axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
         axes.set_title(title, y=1, size=8)
         axes.spines["left"].set_visible(False)
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.hlines(rows, 0, 1, PALE, linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0)
     across = panels[0].get_yaxis_transform()
     for row, name in enumerate(names):
@@ -47,7 +48,7 @@ def row_panels(
     return figure, panels
 
 
-def draw_estimates(axes: Axes, estimates: Sequence[Estimate], mark: Mark = Mark()) -> None:
+def draw_estimates(axes: Axes, estimates: Sequence[Estimate], mark: Mark) -> None:
     """One for each row; an undefined one leaves its row empty."""
     value, low, high = np.array([(e.value, e.low, e.high) for e in estimates], dtype=float).T
     if np.isnan(value).all():
@@ -68,15 +69,21 @@ def draw_baselines(axes: Axes, estimates: Sequence[Estimate], label: str) -> Non
 
 def finish_panels(figure: Figure, panels: Sequence[Axes]) -> None:
     """One legend below them all, and a word in a panel that has nothing to show."""
-    entries = {}
+    entries: dict[str, Artist] = {}
     for axes in panels:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
         if not axes.lines:
-            axes.set(xticks=[], xlabel="")
+            axes.tick_params(bottom=False, labelbottom=False)
             axes.text(
                 0.5, 0.5, "undefined", color=INK, ha="center", va="center", transform=axes.transAxes
             )
     if entries:
-        figure.legend(list(entries.values()), list(entries), loc="outside lower center",
-                      ncols=len(entries), columnspacing=1.2, handletextpad=0.5)  # fmt: skip
+        figure.legend(
+            handles=entries.values(),
+            labels=list(entries),
+            loc="outside lower center",
+            ncols=len(entries),
+            columnspacing=1.2,
+            handletextpad=0.5,
+        )

@@ -61,10 +61,9 @@ class Leaderboard:
 
 
 def target_scores(data: StudyData, target: Target) -> pd.Series:
-    """For every stimulus but the attention checks; NaN where there is none."""
-    if target == "human":
-        return data.human_scores["mean"].reindex(data.items.index).astype(float)
-    return data.items["hypothetical_score"].astype(float)
+    """For every stimulus but the attention checks and the retired; NaN where there is none."""
+    scores = data.human_scores["mean"] if target == "human" else data.items["hypothetical_score"]
+    return scores[data.items.index.difference(list(data.retired))].astype(float)
 
 
 def rank_metrics(data: StudyData, scores: pd.DataFrame, target: Target) -> Leaderboard:

@@ -29,7 +29,8 @@ class MetricsFinding:
     audit: Audit
     rankings: Mapping[str, RankingAgreement]  # with ranking_human, by metric
     hypothetical_rankings: Mapping[str, RankingAgreement]
-    gaps: Mapping[str, int]  # stimuli without a score, attention checks aside
+    stimuli: int  # attention checks aside
+    gaps: Mapping[str, int]  # how many of those each metric has no score for
     lower_is_better: frozenset[str]  # flipped before everything else
 
     @property
@@ -51,15 +52,16 @@ def find_metrics(data: StudyData) -> MetricsFinding | Skipped:
     ) * [-1 if name in flipped else 1 for name in names]
 
     human = rank_metrics(data, scores, "human")
-    has_hypotheses = target_scores(data, "hypothetical").notna().any()
+    hypotheses = target_scores(data, "hypothetical")
     pearson, spearman = (find_split_half(data, ranks=ranks) for ranks in (False, True))
     return MetricsFinding(
         human,
-        rank_metrics(data, scores, "hypothetical") if has_hypotheses else None,
+        rank_metrics(data, scores, "hypothetical") if hypotheses.notna().any() else None,
         NoiseCeiling(pearson.ceiling, spearman.ceiling, pearson.n),
         audit_metrics(data, scores, target_scores(data, "human" if human.n else "hypothetical")),
         agree_with_orders(data, human_rankings(data)),
         agree_with_orders(data, {g.group_id: g.ranking_hypothetical for g in data.groups}),
-        scores.reindex(data.items.index).isna().sum().to_dict(),
+        len(hypotheses),
+        scores.reindex(hypotheses.index).isna().sum().to_dict(),
         flipped,
     )

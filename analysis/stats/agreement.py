@@ -67,7 +67,7 @@ def agreement(
     shared = np.bincount(items)[items] > 1
     if not shared.any():
         none = Estimate.undefined(NOTHING_SHARED)
-        raw = (RawAgreement(reach, none, None) for reach in (0, near))
+        raw = RawAgreement(0, none, None), RawAgreement(near, none, None)
         return Agreement(Alphas(none, none, none), Alphas(none, none, none), none, *raw)
     kept, rows = np.unique(items[shared], return_inverse=True)
     values, columns = np.unique(ratings[shared], return_inverse=True)

@@ -53,7 +53,7 @@ def rater_profiles(
     together = total(centred(own) * centred(others))
     correlations = ratio(together, np.sqrt(squares(own) * squares(others))).clip(-1, 1)
     rows = zip(*(x.tolist() for x in (sizes, biases, scatter, correlations)), strict=True)
-    return [_profile(*row, pooled) for row in rows]
+    return [_profile(n, bias, spread, r, pooled) for n, bias, spread, r in rows]
 
 
 def _profile(n: int, bias: float, scatter: float, r: float, pooled: float) -> RaterProfile:

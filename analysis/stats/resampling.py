@@ -39,8 +39,8 @@ class Spread:
         That is the rule with skewed ratings, where the few bad stimuli make most of the variance.
         """
         count = len(replicates)
-        if np.ptp(replicates) < 1e-12:
-            return cls(0.0, count - 1)
+        if count < 2 or np.ptp(replicates) < 1e-12:
+            return cls(0.0, max(count - 1, 1))
         squares = (replicates - replicates.mean()) ** 2
         steadiness = 2 * count * squares.mean() ** 2 / max(squares.var(), 1e-100)
         return cls(float(squares.mean() * (count - 1)), float(min(count - 1, steadiness)))

@@ -1,8 +1,9 @@
 """How well the items' means would repeat with other raters, from random halves of the raters."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 from scipy.stats import rankdata
@@ -13,6 +14,7 @@ from analysis.stats.resampling import Spread, cluster_codes, interval_around, ja
 from analysis.stats.ties import tie_levels
 
 SPLITS = 40
+MOST_RATERS_FOR_ALL_SPLITS = 8
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,8 @@ def split_half(
     """
     shared = np.bincount(items)[items] > 1
     kept, items = np.unique(items[shared], return_inverse=True)
-    raters, ratings, sizes = raters[shared], ratings[shared], np.bincount(items)
+    raters, rater_count = cluster_codes(raters[shared])
+    ratings, sizes = ratings[shared], np.bincount(items)
     if len(kept) < MIN_POINTS:
         return _undefined(f"it needs {MIN_POINTS} stimuli with two ratings each", len(kept))
 
@@ -50,8 +53,7 @@ def split_half(
     places = np.arange(len(items)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     in_first_half = places < np.repeat(smaller, sizes)
     statistics = []
-    for _ in range(SPLITS):
-        turns = rng.permutation(raters.max() + 1)
+    for turns in _turns(rater_count, rng):
         chosen = np.argsort(items * len(turns) + turns[raters])[in_first_half]
         sums = np.bincount(items[chosen], ratings[chosen])
         means = [sums / smaller, (totals - sums) / (sizes - smaller)]
@@ -73,6 +75,15 @@ def split_half(
         return SplitHalf(halves, Estimate.undefined(reason), len(kept))
     evenness = float(np.mean(4 * smaller * (sizes - smaller) / sizes**2))
     return SplitHalf(halves, _through(lambda r: _stepped_up(r, evenness), halves), len(kept))
+
+
+def _turns(raters: int, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    """Orders of the raters. Of those who rated an item, the earlier make up its first half."""
+    if raters > MOST_RATERS_FOR_ALL_SPLITS:
+        yield from (rng.permutation(raters) for _ in range(SPLITS))
+        return
+    for first in combinations(range(raters), raters // 2):
+        yield np.argsort([*first, *(rater for rater in range(raters) if rater not in first)])
 
 
 def _stepped_up(correlation: float, evenness: float) -> float:

@@ -9,7 +9,6 @@ from analysis.report.blocks import Block, Caution, Paragraph, Section, TableBloc
 from analysis.report.phrases import number, percent, with_interval
 from analysis.stats.agreement import MIN_RATERS_TO_RESAMPLE
 from analysis.stats.estimate import Estimate
-from analysis.stats.split_half import SPLITS
 from annotation.errors import counted
 
 KEY, TITLE = "agreement", "Agreement"
@@ -100,7 +99,7 @@ def _blocks(found: AgreementFinding) -> Iterator[Block]:
         digits=3,
     )
     if found.icc.note:
-        yield Paragraph(f"For the ICC: {found.icc.note}")
+        yield Caution(f"About the ICC: {found.icc.note}")
     if found.alpha.ordinal.low is not None:
         yield from _limits(found)
 
@@ -116,7 +115,8 @@ def _limits(found: AgreementFinding) -> Iterator[Block]:
         yield Paragraph(
             "The intervals of alpha, kappa and raw agreement allow for other annotators as well as "
             f"other prompts, which widens them when there are just {found.raters}. For these same "
-            f"annotators on other prompts, ordinal alpha is {with_interval(found.alpha_same_raters.ordinal)}."
+            "annotators on other prompts, ordinal alpha is "
+            f"{with_interval(found.alpha_same_raters.ordinal)}."
         )
     if found.clusters < ENOUGH_PROMPTS:
         yield Caution(
@@ -133,12 +133,13 @@ def _methods(found: AgreementFinding) -> list[str]:
     sentences = [f"Ordinal Krippendorff's α was {with_interval(found.alpha.ordinal)}{how}."]
     if (mean := found.icc.mean).value is not None:
         sentences.append(
-            f"The ICC (absolute agreement, from a linear mixed model) was {with_interval(found.icc.single)} "
-            f"for one rating and {with_interval(mean, _digits(mean))} for a stimulus's mean."
+            "The ICC (absolute agreement, from a linear mixed model) was "
+            f"{with_interval(found.icc.single)} for one rating and "
+            f"{with_interval(mean, _digits(mean))} for a stimulus's mean."
         )
     if (means := found.split_half.reliability).value is not None:
         sentences.append(
-            f"Split-half reliability, over {SPLITS} random halvings of the annotators with the "
+            "Split-half reliability, averaged over halvings of the annotators and with the "
             f"Spearman–Brown correction, was {with_interval(means, _digits(means))}."
         )
     return sentences

@@ -67,8 +67,8 @@ def _ceiling(found: MetricsFinding) -> Iterator[str]:
     ceiling = found.noise_ceiling
     if ceiling.pearson.value is not None:
         yield (
-            "The human means are noisy themselves, so even a perfect metric could expect a "
-            f"Pearson correlation of only about {with_interval(ceiling.pearson, 3)} and a Spearman "
+            "The human means are noisy themselves, so a perfect metric could expect a "
+            f"Pearson correlation of about {with_interval(ceiling.pearson, 3)} and a Spearman "
             f"correlation of about {with_interval(ceiling.spearman, 3)}: the noise ceiling."
         )
     elif found.human.n:
@@ -96,14 +96,16 @@ def _tables(
     named = {"metric": "", "label": "Metric"} if found.lower_is_better else {"metric": "Metric"}
     rows = [
         {"metric": name, "label": label(found, name), **vars(fit)}
+        | {f"pairwise_{kind}": getattr(fit, kind).accuracy for kind in PAIRWISE}
         for name, fit in board.fits.items()
     ]
     yield TableBlock(
         f"metrics{suffix}",
-        f"Correlations with {against}.",
+        f"Correlations with {against}, and the share of pairs of stimuli that a metric gets right.",
         named
         | {"n": "Stimuli", "prompts": "", "pearson": "Pearson", "spearman": "Spearman"}
-        | {"kendall": "Kendall's tau-b"},
+        | {"kendall": "Kendall's tau-b"}
+        | {f"pairwise_{kind}": f"Pairwise, {words}" for kind, words in PAIRWISE.items()},
         rows,
         folded,
         digits=3,
@@ -113,8 +115,8 @@ def _tables(
             f"metric_pairwise_{kind}{suffix}",
             f"Pairwise accuracy against {against}, {words}: "
             + ("over all pairs of stimuli. " if kind == "pooled" else "averaged over prompts. ")
-            + "A pair is right when both sides order it alike or both tie; the metric ties when its "
-            "scores are within ε. The best ε flatters a metric, so the cross-validated figure "
+            + "A pair is right when both sides order it alike or both tie; the metric ties when "
+            "its scores are within ε. The best ε flatters a metric, so the cross-validated figure "
             "chooses it on other prompts.",
             named
             | {"pairs": "Pairs", "accuracy": "Accuracy", "epsilon": "ε"}

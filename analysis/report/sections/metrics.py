@@ -8,7 +8,7 @@ from analysis.data import Skipped, StudyData
 from analysis.findings.leaderboard import Leaderboard
 from analysis.findings.metrics import MetricsFinding, find_metrics
 from analysis.report.blocks import Block, Caution, Paragraph, Section
-from analysis.report.phrases import listed, percent, with_interval
+from analysis.report.phrases import listed, number, percent, with_interval
 from analysis.report.sections.metric_audit import audit_blocks, ranking_blocks
 from analysis.report.sections.metric_leaderboard import TARGETS, leaderboard_blocks
 from analysis.stats.estimate import Estimate
@@ -42,7 +42,8 @@ def _leader(found: MetricsFinding) -> Iterator[str]:
     fit, ceiling = board.fits[board.leader], found.noise_ceiling.spearman
     rho = f"{with_interval(fit.spearman)} on {fit.n:,} stimuli"
     if ceiling.value is not None:
-        rho += f", where the ratings' noise allows about {ceiling.value:.{2 + (ceiling.value > 0.99)}f}"
+        about = number(ceiling.value, 3 if ceiling.value > 0.99 else 2)
+        rho += f", where the ratings' noise allows about {about}"
     if len(board.fits) == 1:
         yield f"The Spearman correlation of {board.leader} with {target} was {rho}."
         return
@@ -79,13 +80,18 @@ def _audit(found: MetricsFinding) -> Iterator[str]:
         families, verbs = audit.expected, ("a drop was expected", "none was expected")
     parts = []
     if pairs := families.get("sensitivity"):
-        share = percent(pairs.drops.value or 0)
+        share = _share(pairs.drops)
         parts.append(f"dropped on {share} of the {counted(pairs.n, 'pair')} where {verbs[0]}")
     if pairs := families.get("invariance"):
-        share = percent(pairs.holds_still.value or 0)
+        share = _share(pairs.holds_still)
         parts.append(f"held still on {share} of the {counted(pairs.n, 'pair')} where {verbs[1]}")
     if parts:
         yield f"In the pair audit, {name} {' and '.join(parts)}."
+
+
+def _share(share: Estimate) -> str:
+    value, low, high = (percent(end or 0) for end in (share.value, share.low, share.high))
+    return value if share.low is None else f"{value} [{low}, {high}]"
 
 
 def _rankings(found: MetricsFinding) -> Iterator[str]:
@@ -111,12 +117,18 @@ def _preamble(found: MetricsFinding, data: StudyData) -> Iterator[Block]:
         )
     if gaps := [f"{name} ({count:,})" for name, count in found.gaps.items() if count]:
         yield Caution(
-            f"Of the {len(data.items):,} stimuli, some have no score from {listed(gaps)}. Each "
+            f"Of the {found.stimuli:,} stimuli, some have no score from {listed(gaps)}. Each "
             "metric is judged on those it scored, so the rows rest on different stimuli; the "
             "comparisons of two metrics use only those that both scored."
         )
-    fits = found.main.fits.values()
-    if any(fit.spearman.low is not None for fit in fits):
+    fits = found.main.fits
+    highest = {name: fit.spearman.high or fit.spearman.value or 0 for name, fit in fits.items()}
+    if backwards := [name for name, rho in highest.items() if rho < 0]:
+        yield Caution(
+            f"The correlation is negative for {listed(backwards)}. Check which way the scores "
+            "run: --lower-is-better flips a metric."
+        )
+    if any(fit.spearman.low is not None for fit in fits.values()):
         if (data.items["cluster"] == data.items.index).all():
             yield Caution(
                 "No prompts were given, so the intervals take every stimulus as independent. If "
@@ -124,9 +136,9 @@ def _preamble(found: MetricsFinding, data: StudyData) -> Iterator[Block]:
             )
         if 0 < (annotators := data.ratings["annotator"].nunique()) < FEW_ANNOTATORS:
             yield Caution(
-                "The intervals here resample prompts, and take the means of "
-                f"{counted(annotators, 'annotator')} as given. Other annotators would move the "
-                "numbers a little more than the intervals show."
+                "The intervals here resample prompts, and take the ratings of "
+                f"{counted(annotators, 'annotator')} as given. They do not allow for the choice "
+                "of annotators, which matters when these are few."
             )
 
 
@@ -137,7 +149,7 @@ def _methods(found: MetricsFinding) -> Iterator[str]:
     yield (
         f"Metrics were compared with {TARGETS[board.target]} by Pearson's r, Spearman's ρ, "
         "Kendall's tau-b, pairwise accuracy with tie calibration (Deutsch et al., 2023), both "
-        "pooled and per prompt, and the mean absolute error after an isotonic map that was "
+        "pooled and per prompt, and the mean absolute error after a monotone map that was "
         f"cross-validated over {FOLDS} folds of prompts. Their intervals come from a jackknife "
         "over prompts."
     )
@@ -147,7 +159,7 @@ def _methods(found: MetricsFinding) -> Iterator[str]:
             f"both metrics scored, with Holm's correction for {counted(tested, 'comparison')}."
         )
     if found.lower_is_better:
-        yield f"The sign of {listed(sorted(found.lower_is_better))} was flipped, as lower is better."
+        yield f"Lower is better for {listed(sorted(found.lower_is_better))}; we flipped the sign."
 
 
 def _results(found: MetricsFinding) -> dict[str, Any]:
