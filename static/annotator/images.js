@@ -66,5 +66,5 @@ export function enlarge(image) {
   // Fill the screen; where that gains little, as on a phone, go beyond it.
   const fit = Math.min(view.clientWidth, (view.clientHeight * image.width) / image.height);
   large.style.width = `${fit > image.width * 1.1 ? fit : image.width * 2}px`;
-  view.scrollTo((view.scrollWidth - view.clientWidth) / 2, (view.scrollHeight - view.clientHeight) / 2);
+  large.scrollIntoView({ block: "center", inline: "center" });
 }

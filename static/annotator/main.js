@@ -8,7 +8,6 @@ import * as store from "./store.js";
 import { ask, practise } from "./trial.js";
 import { $, copy, focusScreen, say, show, showProgress } from "./view.js";
 
-const introduced = new Set();
 let intro;
 
 async function arrive() {
@@ -31,12 +30,13 @@ async function brief() {
   store.set("briefed", true);
 }
 
-async function answer(trial) {
-  const { kind } = trial;
-  const begun = session.state.trials.find((other) => other.kind === kind) !== trial;
-  if (!begun && !introduced.has(kind) && $(`#before-${kind}`)) await tell(`before-${kind}`);
-  introduced.add(kind);
+async function answer(trial, done, total) {
+  const { kind, position } = trial;
+  const first = session.state.trials.find((other) => other.kind === kind).position === position;
   const notice = session.refused.has(session.stepOf(trial)) ? say("again") : "";
+  if (!done && !store.get("briefed")) await brief();
+  if (first && !notice && $(`#before-${kind}`)) await tell(`before-${kind}`);
+  showProgress(done, total, say("progress", { n: done + 1, total }));
   return (await ask(trial, intro, notice)).answer;
 }
 
@@ -60,28 +60,20 @@ function nextStep() {
     return ["profile", () => askProfile(intro.profile, refused.get("profile"))];
   }
   if (pending.length) {
-    const step = session.stepOf(pending[0]);
-    if (!done && !store.get("briefed")) return [step, () => brief().then(() => answerNext())];
-    return [step, answerNext];
+    return [session.stepOf(pending[0]), () => answer(pending[0], done, total)];
   }
   if (!isDone("comment")) return ["comment", () => askComment(refused.get("comment"))];
   return [null, finish];
-
-  function answerNext() {
-    showProgress(done, total, say("progress", { n: done + 1, total }));
-    return answer(pending[0]);
-  }
 }
 
 function offerTools() {
   $("#preview").hidden = !session.state.preview;
   $("#help .prose").innerHTML = intro.instructions_html;
-  for (const [id, offered] of [["help", intro.instructions_html], ["leave", session.state.can_withdraw]]) {
-    const dialog = $(`#${id}`);
-    Object.assign($(`#open-${id}`), { hidden: !offered, onclick: () => dialog.showModal() });
-    dialog.onclose = focusScreen;
-  }
-  $("#enlarged").onclose = focusScreen;
+  $("#tools").hidden = false;
+  $("#open-help").hidden = !intro.instructions_html;
+  $("#open-leave").hidden = !session.state.can_withdraw;
+  for (const id of ["help", "leave"]) $(`#open-${id}`).onclick = () => $(`#${id}`).showModal();
+  addEventListener("close", focusScreen, true);
   $("#leave .danger").onclick = () => {
     show(copy("waiting"));
     session.withdraw();
@@ -95,11 +87,11 @@ try {
   fetchAll([...intro.practice, ...session.pending()]);
   for (;;) {
     const [step, run] = nextStep();
-    await Promise.race([session.overtaken(step), run().then((body) => step && session.give(step, body))]);
+    const elsewhere = session.overtaken(step);
+    await Promise.race([elsewhere, run().then((body) => step && session.give(step, body))]);
   }
 } catch (error) {
   if (!error.code) console.error(error);
   $("#tools").hidden = true;
-  showProgress(0, 1, "");
   showEnd(error, intro);
 }

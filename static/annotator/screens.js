@@ -5,8 +5,6 @@ import { $, copy, onKey, say, show, submitted } from "./view.js";
 function card(id, { contact }, html) {
   const screen = copy(id);
   if (html) $(".prose", screen).innerHTML = html;
-  // Following a link must not take the study away.
-  for (const link of screen.querySelectorAll(".prose a")) link.target = "_blank";
   if (contact) screen.append(copy("contact", { who: contact }));
   return screen;
 }

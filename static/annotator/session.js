@@ -66,8 +66,8 @@ export async function begin() {
 export async function resume(byLink) {
   const token = store.get("token");
   let reply = token && (await call("GET", urls.session, undefined, token));
-  if (!reply || reply.data.code === "unauthorized") {
-    if (!byLink && !store.get("key") && !store.keyInAddress) return false;
+  if (!reply?.ok) {
+    if (!(byLink || token || store.get("key") || store.keyInAddress)) return false;
     reply = await enter(false);
     if (reply.status === 400) return false;
   }

@@ -11,23 +11,19 @@ function picture(image, alt) {
   node.style.setProperty("--ratio", image.naturalWidth / image.naturalHeight);
   $(".frame", node).prepend(image);
   $(".zoom", node).ariaLabel = say("enlarge", { alt });
-  $(".zoom", node).onclick = () => enlarge(image);
+  $(".zoom", node).onclick = image.onclick = () => enlarge(image);
   return node;
 }
 
 function present(trial, images, intro, notice) {
   const heading = trial.prompt ?? trial.question;
-  const form = copy("trial", { words: heading, question: trial.question, notice });
-  const [next, nudge] = $$(".next, .nudge", form);
-  $(".where", form).textContent = $("#place").textContent;
-  form.classList.add(trial.prompt === null ? "unprompted" : "prompted");
+  const where = $("#place").textContent;
+  const form = copy("trial", { where, words: heading, question: trial.question, notice });
+  const [nudge, next] = $(".actions", form).children;
+  form.classList.toggle("unprompted", !trial.prompt);
   form.classList.toggle("wordy", heading.length > 70);
 
-  for (const image of images.splice(0, trial.images.length)) {
-    const node = picture(image, say("image"));
-    image.onclick = () => enlarge(image);
-    $(".stage", form).append(node);
-  }
+  if (trial.images.length) $(".stage", form).append(picture(images.shift(), say("image")));
   const chose = (changedMind) => {
     clock.chose(changedMind);
     next.ariaDisabled = Boolean(kind.lacks());
@@ -38,17 +34,16 @@ function present(trial, images, intro, notice) {
   const signal = show(form);
   const clock = startClock(signal);
 
-  const fit = () => {
-    const prompt = $("h1", form);
-    prompt.tabIndex = prompt.scrollHeight > prompt.clientHeight + 4 ? 0 : -1;
+  new ResizeObserver(() => {
     kind.fit();
-  };
-  fit();
-  addEventListener("resize", fit, { signal });
+    for (const box of $$("h1, .texts", form)) {
+      box.classList.toggle("scrolls", box.scrollHeight > box.clientHeight + 4);
+    }
+    $("h1", form).tabIndex = $("h1.scrolls", form) ? 0 : -1;
+  }).observe(form);
 
-  const locked = () => form.matches(".locked");
   onKey(signal, (key, event) => {
-    if (key !== "Enter") return !locked() && kind.key(key, event);
+    if (key !== "Enter") return !form.matches(".locked") && kind.key(key, event);
     if (kind.lacks() && event.target.matches(".pick")) return false;
     next.click();
     return true;

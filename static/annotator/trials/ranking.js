@@ -17,7 +17,7 @@ export function ranking({ form, trial, pictureOf, chose }) {
     const letter = LETTERS[i];
     const option = ofImages ? pictureOf(i, say("option", { letter })) : copy("text", { text });
     const pick = copy("pick", { letter });
-    (ofImages ? $(".frame", option) : option).append(pick);
+    option.prepend(pick);
     list.append(option);
     pick.onclick = () => toggle(i);
     draggable(pick, () => ghost(i), (target) => drop(i, target));
@@ -104,17 +104,13 @@ export function ranking({ form, trial, pictureOf, chose }) {
       return i >= 0 || name === "Backspace";
     },
     fit() {
-      list.classList.toggle("scrolls", list.scrollHeight > list.clientHeight);
-      if (!ofImages) return;
-      // The number of columns that shows the images largest.
-      const area = (columns) => options.reduce((sum, { option }) => {
-        const ratio = option.style.getPropertyValue("--ratio");
-        const height = list.clientHeight / Math.ceil(options.length / columns);
-        return sum + Math.min(list.clientWidth / columns, height * ratio) ** 2 / ratio;
-      }, 0);
-      const columns = options.map((_, i) => i + 1).reduce((a, b) => (area(b) > area(a) ? b : a));
-      list.style.setProperty("--columns", columns);
-      list.style.setProperty("--rows", Math.ceil(options.length / columns));
+      // The grid that shows an image of the median shape largest.
+      const ratios = options.map(({ option }) => option.style.getPropertyValue("--ratio")).sort();
+      const ratio = ratios[ratios.length >> 1];
+      const rows = (columns) => Math.ceil(options.length / columns);
+      const size = (n) => Math.min(list.clientWidth / n, (list.clientHeight / rows(n)) * ratio);
+      const columns = options.map((_, i) => i + 1).reduce((a, b) => (size(b) > size(a) ? b : a));
+      list.style.cssText = `--columns: ${columns}; --rows: ${rows(columns)}`;
     },
   };
 }

@@ -6,10 +6,9 @@ export function rating({ form, intro, chose }) {
   const values = intro.scale.map(({ value }) => value);
   // A key picks the point with that number, or where points are not digits, the nth.
   const byValue = values.every((value) => /^(\d|10)$/.test(value));
-  const keys = values.map((value, i) => (byValue ? value : i + 1)).map(String);
-  if (!keys.includes("0") && keys.includes("10")) keys[keys.indexOf("10")] = "0";
-  const digits = keys.filter((key) => key.length === 1);
-  $(".keys", form).textContent = say("rating-keys", { first: digits[0], last: digits.at(-1) });
+  const keys = values.map((value, i) => (byValue ? value : i + 1));
+  const last = Math.min(keys.at(-1), 9);
+  $(".keys", form).textContent = say("rating-keys", { first: keys[0], last });
 
   let chosen;
   for (const { value, label } of intro.scale) {
@@ -29,7 +28,7 @@ export function rating({ form, intro, chose }) {
     lacks: () => (chosen === undefined ? "choose-rating" : marks?.lacks()),
     answer: () => ({ value: chosen, ...marks?.answer() }),
     key(name, event) {
-      const input = $$("input", scale)[keys.indexOf(name)];
+      const input = $$("input", scale)[keys.findIndex((key) => `${key % 10}` === name)];
       if (!input) return marks?.key(name, event);
       input.focus();
       input.click();
