@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 import matplotlib
+from fontTools.subset import Options as SubsetOptions  # type: ignore[import-untyped]
 from matplotlib.figure import Figure
 
 PAGE_WIDTH = 7.0  # inches: two columns of a paper
@@ -23,6 +24,8 @@ FAMILIES = {"sensitivity": (VERMILION, "v"), "invariance": (BLUE, "o"), "open": 
 RELATIONS = {"match": (BLUE, "o"), "addition": (ORANGE, "s"), "mismatch": (VERMILION, "v")}
 
 SETTINGS: dict[Any, Any] = {
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "font.family": "DejaVu Sans",
     "font.size": 8,
     "text.color": INK,
@@ -55,9 +58,24 @@ SETTINGS: dict[Any, Any] = {
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings(), _lean_fonts():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
+
+
+@contextmanager
+def _lean_fonts() -> Iterator[None]:
+    """A PDF places each glyph itself, yet subsetting the font's layout tables took half its time.
+
+    matplotlib passes no options on, so this extends fontTools' default, where it still has one.
+    """
+    dropped = getattr(SubsetOptions, "_drop_tables_default", [])
+    usual = list(dropped)
+    dropped += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    try:
+        yield
+    finally:
+        dropped[:] = usual
 
 
 def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
@@ -75,6 +93,9 @@ def label_simulated(figure: Figure) -> None:
 
 def save_figure(figure: Figure, out: IO[bytes], file_format: str) -> None:
     """PDFs get no date, so that the same input gives the same file."""
+    # Saving with a layout engine draws everything twice, so lay out once and take it away.
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     metadata = {"CreationDate": None} if file_format == "pdf" else None
     figure.savefig(out, format=file_format, metadata=metadata)
-    figure.set_layout_engine("none")  # laying out is half the cost of saving; once is enough
