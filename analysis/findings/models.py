@@ -52,11 +52,11 @@ class Models:
 
     @cached_property
     def adjusted_p(self) -> Mapping[str, Mapping[str, float]]:
-        """Benjamini–Hochberg over each model's terms, by model and term."""
+        """Benjamini–Hochberg over each model's robust p-values, by model and term."""
         adjusted = {}
         for name, fit in self.fits.items():
-            p = {term: c.p for term in self.terms if (c := fit.coefficients[term]).p is not None}
-            adjusted[name] = dict(zip(p, fdrcorrection([*p.values()])[1].tolist(), strict=True))
+            raw = {t: p for t in self.terms if (p := fit.coefficients[t].p_robust) is not None}
+            adjusted[name] = dict(zip(raw, fdrcorrection([*raw.values()])[1].tolist(), strict=True))
         return adjusted
 
 

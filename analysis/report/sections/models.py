@@ -47,19 +47,20 @@ def _effects(found: Models) -> Iterator[Block]:
     yield Paragraph(wording.how_to_read(found))
     yield _figure(found)
     folded = len(found.terms) > MOST_UNFOLDED
-    test = {"p": "p", "p_adjusted": "p (adjusted)"}
+    test = {"p": "p", "se_robust": "Robust SE", "df_robust": "", "p_robust": ""}
+    test["p_adjusted"] = "Robust p, adjusted"
     if isinstance(fit := found.ordinal, OrdinalFit):
-        caption = "The ordinal model's effects, with Wald intervals and z tests."
-        columns = {"term": "Term", "estimate": "Log-odds", "se": "SE", "odds_ratio": ""}
+        caption = "The ordinal model's effects. SE and p are the model's own, from z tests."
+        columns = {"term": "Term", "odds": "Odds ratio", "odds_ratio": ""}
         rows = [
             row | {"odds_ratio": odds, "odds": wording.odds(odds) if odds.value else None}
             for row in _rows(fit.coefficients, found.adjusted_p["ordinal"])
             for odds in [fit.odds_ratio(row["term"])]
         ]
-        columns |= {"odds": "Odds ratio"} | test
+        columns |= {"estimate": "Log-odds", "se": "SE"} | test
         yield TableBlock("model_ordinal", caption, columns, rows, folded, _digits(fit))
     if isinstance(linear := found.linear, LinearFit):
-        caption = "The linear model's effects, with t intervals and tests on Satterthwaite's df."
+        caption = "The linear model's effects. SE, df and p are the model's own, by Satterthwaite."
         columns = {"term": "Term", "estimate": "Rating points", "se": "SE", "df": "df"} | test
         rows = _rows(linear.coefficients, found.adjusted_p["linear"])
         yield TableBlock("model_linear", caption, columns, rows, folded, _digits(linear))
@@ -87,7 +88,7 @@ def _rows(
     coefficients: Mapping[str, Coefficient], adjusted: Mapping[str, float]
 ) -> list[dict[str, Any]]:
     return [
-        {"term": term, "estimate": c.effect, "se": c.se, "p": c.p}
+        {"term": term, "estimate": c.effect, **vars(c)}
         | {"df": c.df and round(c.df), "p_adjusted": adjusted.get(term)}
         for term, c in coefficients.items()
     ]
@@ -127,10 +128,10 @@ def _results(found: Models) -> dict[str, Any]:
     shared = ("formula", "ratings", "stimuli", "annotators", "references", "levels")
     results = {name: getattr(found, name) for name in shared} | {"notes": list(found.notes)}
     for name, notes in (("ordinal", found.ordinal_notes), ("linear", found.linear_notes)):
-        results[name] = {"coefficients": {}, "variances": {}, "converged": False}
+        numbers = {"coefficients": {}, "variances": {}, "converged": False}
         if fit := found.fits.get(name):
-            results[name] = _fit_results(fit, found.adjusted_p[name])
-        results[name]["notes"] = list(notes)
+            numbers = _fit_results(fit, found.adjusted_p[name])
+        results[name] = numbers | {"notes": list(notes)}
     return results
 
 
@@ -141,8 +142,6 @@ def _fit_results(fit: OrdinalFit | LinearFit, adjusted: Mapping[str, float]) -> 
     }
     results = {"coefficients": coefficients, "converged": fit.converged}
     if isinstance(fit, LinearFit):
-        for term, numbers in coefficients.items():
-            numbers["df"] = fit.coefficients[term].df
         variances = {**fit.variances, "residual": fit.residual_variance}
         return results | {"variances": variances, "reml_criterion": fit.reml_criterion}
     for term, numbers in coefficients.items():
@@ -156,6 +155,6 @@ def _fit_results(fit: OrdinalFit | LinearFit, adjusted: Mapping[str, float]) -> 
 
 def _numbers(coefficient: Coefficient) -> dict[str, Any]:
     effect = coefficient.effect
-    numbers = {"estimate": effect.value, "low": effect.low, "high": effect.high}
+    tests = {name: value for name, value in vars(coefficient).items() if name != "effect"}
     reason = {"reason": effect.reason} if effect.reason else {}
-    return {**numbers, "se": coefficient.se, "p": coefficient.p, **reason}
+    return {"estimate": effect.value, "low": effect.low, "high": effect.high, **tests, **reason}

@@ -1,5 +1,6 @@
 """What a fitted model reports."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -26,17 +27,32 @@ class TooLargeError(Exception):
 
 @dataclass(frozen=True)
 class Coefficient:
+    """`se`, `df` and `p` take the model at its word, as R does. The interval is the robust one."""
+
     effect: Estimate
     se: float | None = None
-    p: float | None = None
     df: float | None = None  # None for a z test
+    p: float | None = None
+    se_robust: float | None = None
+    df_robust: float | None = None
+    p_robust: float | None = None
 
     @classmethod
-    def wald(cls, value: float, se: float, df: float | None = None) -> "Coefficient":
-        value, se, freedom = float(value), float(se), np.inf if df is None else df
-        reach = se * float(stdtrit(freedom, (1 + CONFIDENCE) / 2))
-        p = 2 * float(stdtr(freedom, -abs(value) / se))
-        return cls(Estimate(value, value - reach, value + reach), se, p, df)
+    def wald(
+        cls, value: float, variance: float, df: float, robust_variance: float, robust_df: float
+    ) -> "Coefficient":
+        value, df, robust_df = float(value), float(df), float(min(df, robust_df))
+        se, robust_se = math.sqrt(variance), math.sqrt(robust_variance)
+        reach = robust_se * float(stdtrit(robust_df, (1 + CONFIDENCE) / 2))
+        return cls(
+            Estimate(value, value - reach, value + reach),
+            se=se,
+            df=df if math.isfinite(df) else None,
+            p=2 * float(stdtr(df, -abs(value) / se)),
+            se_robust=robust_se,
+            df_robust=robust_df,
+            p_robust=2 * float(stdtr(robust_df, -abs(value) / robust_se)),
+        )
 
     @classmethod
     def unsettled(cls, value: float) -> "Coefficient":

@@ -94,7 +94,7 @@ def _empirical_error(
         own = _shares_of_variance(means / np.sqrt(variance + residual / counts))
         weight = 1 if name == "stimulus" else -ratio * (variance + residual / loads[name]) / total
         parts = weight * own + np.bincount(codes, by_rating)
-        error += parts @ parts
+        error += float(parts @ parts)
     return float(error - (len(groups) - 1) * by_rating @ by_rating)
 
 

@@ -22,6 +22,7 @@ from analysis.stats.mixed.fit import (
 )
 from analysis.stats.mixed.optimise import chain_term, minimise
 from analysis.stats.mixed.precision import Precision
+from analysis.stats.mixed.robust import robust_errors
 
 INTERCEPT = "(Intercept)"
 MAX_THETA = 1000
@@ -62,13 +63,25 @@ def fit_linear(ratings: Floats, design: Design, groups: Mapping[str, Codes]) -> 
     unscaled = np.einsum("ij,ij->i", loadings, restore)
     slopes = -np.einsum("kij,ij->ik", loadings @ best.gram_slopes[:, :-1, :-1], loadings)
     freedoms = 2 / np.diag(spread(slopes / unscaled[:, None]))
+    robust, robust_freedoms = robust_errors(
+        unscaled,
+        restore,
+        best.unscaled_covariance,
+        best.solved[:, :-1],
+        best.modes / np.sqrt(best.variance),
+        best.precision,
+    )
+    tests = zip(
+        values,
+        best.variance * unscaled,
+        freedoms,
+        best.variance * robust,
+        robust_freedoms,
+        strict=True,
+    )
     coefficients = {
-        name: Coefficient.wald(value, np.sqrt(best.variance * share), float(freedom))
-        if optimum.converged
-        else Coefficient.unsettled(value)
-        for name, value, share, freedom in zip(
-            (INTERCEPT, *design.names), values, unscaled, freedoms, strict=True
-        )
+        name: Coefficient.wald(*test) if optimum.converged else Coefficient.unsettled(test[0])
+        for name, test in zip((INTERCEPT, *design.names), tests, strict=True)
     }
 
     variances = best.variance * np.append(theta**2, 1)

@@ -28,6 +28,7 @@ from analysis.stats.mixed.fit import (
 )
 from analysis.stats.mixed.optimise import chain_term, minimise
 from analysis.stats.mixed.precision import Precision
+from analysis.stats.mixed.robust import robust_errors
 
 MAX_POINTS = 101
 MAX_WORK = 1e9  # the standard errors take one pass over the cells for each parameter
@@ -79,16 +80,27 @@ def fit_ordinal(ratings: Floats, design: Design, groups: Mapping[str, Codes]) ->
     restore[:cuts, cuts:] = design.centres / design.spans
     covariance = optimum.covariance[:fixed, :fixed]
     values = restore @ optimum.point.parameters[:fixed]
-    errors = np.sqrt(np.diag(restore @ covariance @ restore.T))
+    errors = np.diag(restore @ covariance @ restore.T)
+    information, sensitivity = optimum.point.information
+    robust, freedoms = robust_errors(
+        errors,
+        restore,
+        np.linalg.inv(information[:fixed, :fixed]),
+        sensitivity[:, :fixed],
+        optimum.point.modes,
+        optimum.point.precision,
+    )
     separated = np.diag(covariance) > SEPARATED_SE**2
-    separated[:cuts] = separated.any() & (errors[:cuts] > SEPARATED_SE)
+    separated[:cuts] = separated.any() & (errors[:cuts] > SEPARATED_SE**2)
 
     def coefficient(index: int) -> Coefficient:
         if separated[index]:
             return Coefficient(Estimate.undefined(SEPARATED))
         if not optimum.converged:
             return Coefficient.unsettled(values[index])
-        return Coefficient.wald(values[index], errors[index])
+        return Coefficient.wald(
+            values[index], errors[index], np.inf, robust[index], freedoms[index]
+        )
 
     variances = without_specks(optimum.point.parameters[fixed:]) ** 2
     return OrdinalFit(
@@ -206,17 +218,30 @@ class _Laplace:
         by_threshold = (
             np.bincount(model.category, upper)[:-1] - np.bincount(model.category, lower)[1:]
         )
-        by_threshold += np.diff(model.counts[1:-1] / np.expm1(self.gaps), prepend=0, append=0)
+        by_gap = model.counts[1:-1] * np.exp(-self.gaps) / -np.expm1(-self.gaps)
         by_eta = lower - upper
         by_deviation = (
             self.modes[plan.nodes] @ by_eta
             + adjoint[plan.nodes] @ at.score
             + slopes.by_deviation / 2
         )
-        return np.concatenate([by_threshold, by_eta @ model.columns, by_deviation])
+        return np.concatenate(
+            [
+                by_threshold + np.diff(by_gap, prepend=0, append=0),
+                by_eta @ model.columns,
+                by_deviation,
+            ]
+        )
 
     def curvature(self) -> Floats:
-        """Average information: each σ counts as the coefficient of its factor's current modes."""
+        return self.information[0]
+
+    @cached_property
+    def information(self) -> tuple[Floats, Floats]:
+        """The average information, and how the modes move against each parameter.
+
+        Each σ counts as the coefficient of its factor's current modes.
+        """
         model, cuts, density = self.model, self.model.cuts, self.at_mode.density
         columns = np.hstack([model.columns, self.modes[model.plan.nodes.T]])
         weighted = np.zeros((len(columns), len(self.parameters)))
@@ -236,4 +261,5 @@ class _Laplace:
         cross = self.scales[:, None] * (model.plan.totals @ weighted)
         diagonal = np.full(len(joint), RIDGE)
         diagonal[model.fixed :] += chain_term(self.deviations, self.gradient[model.fixed :])
-        return joint - cross.T @ self.precision.solve(cross) + np.diag(diagonal)
+        sensitivity = self.precision.solve(cross)
+        return joint - cross.T @ sensitivity + np.diag(diagonal), sensitivity

@@ -29,7 +29,8 @@ class Precision:
         first, second = plan.factor_pairs
         self.pair_scales = deviations[first] * deviations[second] * np.where(first == second, 1, 2)
         entries = np.outer(self.pair_scales, weights).ravel()
-        cells = np.bincount(plan.rating_cells.ravel(), entries, minlength=plan.cell_count)
+        cells = np.zeros(plan.cell_count)
+        np.add.at(cells, plan.rating_cells.ravel(), entries)
         cells[plan.diagonal] += 1
 
         self.log_determinant = 0.0
@@ -72,6 +73,9 @@ class Precision:
         traces[plan.factor_pairs] = traces.T[plan.factor_pairs] = inverse @ self.weights
         return Slopes(self.pair_scales @ inverse, 2 * traces @ self.deviations)
 
+    def inverse_diagonal(self) -> Floats:
+        return self._selected_inverse()[self.plan.diagonal]
+
     def _selected_inverse(self) -> Floats:
         """H⁻¹ in every cell, by undoing the stages (Takahashi's recurrence)."""
         plan = self.plan
@@ -100,7 +104,9 @@ def _invert(cells: Floats) -> tuple[Floats, float]:
     blocks = cells + cells.mT
     blocks /= 2
     if blocks.shape[1] < LARGE_BLOCK:
-        return np.linalg.inv(blocks), float(np.linalg.slogdet(blocks)[1].sum())
+        return np.linalg.inv(blocks).astype(float, copy=False), float(
+            np.linalg.slogdet(blocks)[1].sum()
+        )
     log_determinant = 0.0
     for block in blocks:
         root, _ = lapack.dpotrf(block.T, lower=True, overwrite_a=True)

@@ -1,0 +1,41 @@
+"""Standard errors that allow the levels of a random factor to differ in spread.
+
+Stimuli near the top of the scale vary less than those in the middle. A model with one variance
+for all then understates the error of effects that rest on the widely spread ones. Here each
+level's assumed share of a coefficient's variance is scaled by how far that level really lies
+from its prediction (a sandwich estimate with the HC2 correction for leverage), and the degrees of
+freedom count the levels that carry the coefficient, after Bell and McCaffrey (2002).
+"""
+
+import numpy as np
+
+from analysis.stats.mixed.fit import Floats
+from analysis.stats.mixed.precision import Precision
+
+FEWEST_DEGREES = 3
+UNINFORMATIVE = 1e-6
+
+
+def robust_errors(
+    variances: Floats,
+    contrasts: Floats,
+    covariance: Floats,
+    sensitivity: Floats,
+    modes: Floats,
+    precision: Precision,
+) -> tuple[Floats, Floats]:
+    """Variances, never below the model's own `variances`, and degrees of freedom.
+
+    The coefficients are `contrasts` times the fixed parameters. Those have `covariance` with the
+    random effects' variances held still, and move the standardised `modes` by `sensitivity`.
+    """
+    reliability = 1 - precision.inverse_diagonal()
+    influence = sensitivity @ covariance
+    expected = reliability - np.einsum("ij,ij->i", influence, sensitivity)
+    known = expected > UNINFORMATIVE
+    excess = np.zeros(len(modes))
+    excess[known] = modes[known] ** 2 / expected[known] - 1
+    shares = (influence @ contrasts.T) ** 2 / np.maximum(reliability, UNINFORMATIVE)[:, None]
+    concentration = ((shares / variances) ** 2).sum(axis=0)
+    freedoms = np.maximum(1 / np.maximum(concentration, 1e-6), FEWEST_DEGREES)
+    return variances + np.maximum(excess @ shares, 0), freedoms
