@@ -14,10 +14,9 @@ def default_image_ids(names: Iterable[str]) -> dict[str, str]:
     ids = {}
     for stem, paths in by_stem.items():
         choices = [stem] if len(paths) == 1 else _told_apart(paths)
-        if len(set(choices)) < len(paths) or (len(paths) > 1 and by_stem.keys() & set(choices)):
-            choices = [str(path) for path in paths]
         ids.update(zip(map(str, paths), choices, strict=True))
-    return ids
+    uses = Counter(ids.values())
+    return {name: own if uses[own] == 1 else name for name, own in ids.items()}
 
 
 def _told_apart(paths: Sequence[PurePosixPath]) -> list[str]:

@@ -44,7 +44,9 @@ class ImageFiles:
             entry.error("image_id", message)
 
     def decode_all(self) -> None:
-        near = NearNames(self.files)
+        # Another row's image, or a mask, may have the same base name and is never what was meant.
+        spare = (name for name in self.files if name not in self.users)
+        near = NearNames(name for name in spare if not name.startswith("segmentation/"))
         for name, entry in with_progress(self.users.items(), "Opening images"):
             if name not in self.files:
                 entry.error("file_name", self._why_missing(name, near.nearest(name)))

@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-from functools import cached_property
+from collections.abc import Iterable
 
-from annotation.files import FileSet, composed
+from annotation.files import composed
 
 
 def name_within(folder: str, path: str) -> str | None:
@@ -19,12 +19,8 @@ def name_within(folder: str, path: str) -> str | None:
 class NearNames:
     """Finds the file that a wrong path probably meant."""
 
-    def __init__(self, files: FileSet) -> None:
-        self.files = files
-
-    @cached_property
-    def _by_key(self) -> dict[str, str]:
-        return {key: name for name in self.files for key in _keys(name)}
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_key = {key: name for name in names for key in _keys(name)}
 
     def nearest(self, name: str) -> str | None:
         return next((self._by_key[key] for key in _keys(name) if key in self._by_key), None)
