@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from annotation.datasets.model import Record
 from annotation.datasets.vocabulary import CATEGORIES_FILE
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet
@@ -39,7 +40,7 @@ def read_categories(files: FileSet) -> list[Category]:
     return parse_categories(parse_json(files.read(CATEGORIES_FILE), place), place)
 
 
-def is_thing(record: dict[str, Any]) -> bool:
+def is_thing(record: Record) -> bool:
     """As against a background region. What does not say is taken for a thing."""
     return cell_text(record.get("isthing")).lower() not in FALSE
 

@@ -60,7 +60,7 @@ def plan_import(
     dataset, result = read_dataset(files), PanopticImport()
     categories = {category["name"]: category for category in read_categories(files)}
     known, mask_files = len(categories), open_files(masks)
-    contents = {}
+    contents: dict[str, bytes] = {}
     chosen = _chosen(dataset, annotations, choices, result.log)
     for image_id, annotation in with_progress(chosen.items(), "Measuring masks"):
         try:

@@ -33,7 +33,7 @@ COCO_REGIONS = word_set(
 
 def mapped_label(name: str, own: Mapping[str, str]) -> str:
     """Empty for a category to leave out. `own` may name it as it came or as COCO's map left it."""
-    name = name.strip()
+    name = _spaced(name)
     usual = COCO_LABELS.get(name.lower()) or COCO_SUFFIXES.sub("", name)
     return own.get(name.lower(), own.get(usual.lower(), usual))
 
@@ -74,7 +74,7 @@ def _read_word_pairs(path: Path, columns: tuple[str, str]) -> Iterator[tuple[str
     for row, (key, value) in enumerate(zip(*map(table.texts, columns), strict=True)):
         if not key:
             table.report(row, columns[0], "is empty. Fill it in, or remove the line.")
-        yield table.place(row), key, value
+        yield table.place(row), _spaced(key), _spaced(value)
     raise_problems(table.problems)
 
 
@@ -83,4 +83,8 @@ def _object_pairs(document: Mapping[str, object], origin: str) -> Iterator[tuple
         for value in values if isinstance(values, list) else [values]:
             if not isinstance(value, str | None):
                 raise InputError(Problem(f"{origin}, {key}", "must be text, in quotes."))
-            yield f"{origin}, {key}", cell_text(key), cell_text(value)
+            yield f"{origin}, {key}", _spaced(key), _spaced(value)
+
+
+def _spaced(text: str | None) -> str:
+    return " ".join(cell_text(text).split())

@@ -26,7 +26,7 @@ def objects_of(
     mentions = find_mentions(prompt, [segment["category"] for segment in segments], synonyms)
     overrulings = {} if overwrite else _overrulings(prompt, earlier)
     by_segment = {(str(old.get("segment_id")), str(old.get("label"))): old for old in earlier}
-    objects, kept = [], {}
+    objects, kept = [], []
     for segment in segments:
         label, attributes = segment["category"], segment["attributes"]
         old = by_segment.get((str(segment["id"]), label), {})
@@ -35,7 +35,7 @@ def objects_of(
             agreed = overrulings[label][0] if len(set(overrulings[label])) == 1 else mention
             mention = _stated(old) or agreed
         if mention != mentions[label]:
-            kept[label] = None
+            kept.append(label)
         objects.append(
             {
                 **old,
@@ -48,7 +48,7 @@ def objects_of(
                 "attributes": old.get("attributes") or _as_text(attributes),
             }
         )
-    return objects, list(kept)
+    return objects, list(dict.fromkeys(kept))
 
 
 def _overrulings(prompt: str, earlier: Sequence[Record]) -> dict[str, list[Mention]]:

@@ -37,7 +37,7 @@ def relabel(files: FileSet, overwrite: Collection[str] = ()) -> Relabelling:
         overwrite=overwrite,
         regions={found["name"] for found in read_categories(files) if not is_thing(found)},
     )
-    contents = {}
+    contents: dict[str, bytes] = {}
     originals = [row.record for row in reading.dataset.rows]
     if (records := _respelled(originals, rows, labelling.rows)) != originals:
         contents |= metadata_file(reading.dataset, records)

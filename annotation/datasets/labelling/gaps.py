@@ -116,7 +116,7 @@ def _gap_of_control(facts: Facts) -> Gap:
 
 
 def _gap_of_case(facts: Facts) -> Gap | Unsettled | None:
-    if not facts.shows_its_case or BASELINES.get(facts.case) in facts.factors.items():
+    if not facts.shows_its_case or BASELINES.get(facts.case, ("", "")) in facts.factors.items():
         return None
     name = f"{facts.case} {facts.variant}".strip()
     if gap := CASES.get(name) or CASES.get(facts.case):

@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
+from pathlib import PurePosixPath
 from typing import Any
 
 from annotation.datasets.labelling import pairs as pair_rules
@@ -60,7 +62,9 @@ def label_records(
         axis = word(group.get("axis")) or ("image" if group.get("prompt") else "prompt")
         rivals = dict(_rivals(group, axis, members, shown))
         ledger = Ledger(cell_text(group["group_id"]), group, overwrite, result.decisions)
-        ledger.enter("ranking_hypothetical", expected_ranking(axis, rivals), _names)
+        ledger.enter(
+            "ranking_hypothetical", expected_ranking(axis, rivals), partial(_names, rivals)
+        )
     return result
 
 
@@ -68,8 +72,15 @@ def _shown(record: Record) -> tuple[str, str]:
     return cell_text(record.get("image_id")), cell_text(record.get("prompt"))
 
 
-def _names(ranking: Any) -> list[str]:
-    return list(map(cell_text, ranking)) if isinstance(ranking, list) else []
+def _names(rivals: Mapping[str, Member], ranking: Any) -> list[str]:
+    """An author may have ranked the members by sample_id or file_name."""
+    names = {
+        cell_text(row.get(field)): name
+        for field in ("sample_id", "file_name")
+        for name, (row, _) in rivals.items()
+    }
+    keys = map(cell_text, ranking if isinstance(ranking, list) else filter(None, [ranking]))
+    return [key if key in rivals else names.get(key, key) for key in keys]
 
 
 def _stimulus(row: Record) -> Stimulus:
@@ -89,4 +100,5 @@ def _rivals(
         found = by_id.get(cell_text(own.get("sample_id"))) or shown.get(_shown(own))
         row, facts = found or (own, facts_of(own))
         image_id, prompt = _shown(row)
-        yield (prompt if axis == "prompt" else image_id or row["file_name"]), (row, facts)
+        image_id = image_id or PurePosixPath(cell_text(row.get("file_name"))).stem
+        yield (prompt if axis == "prompt" else image_id), (row, facts)

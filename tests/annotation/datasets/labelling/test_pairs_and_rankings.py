@@ -144,3 +144,13 @@ def test_a_member_without_a_row_needs_a_score_of_its_own():
     assert "'I2'" in label_records(rows, groups=[group]).decisions[-1].rule
     members[1]["hypothetical_score"] = 5
     assert label_records(rows, groups=[group]).groups[0]["ranking_hypothetical"] == ["I2", "I1"]
+
+
+def test_an_authors_ranking_by_sample_id_is_understood():
+    rows = [row("a cat", "C2"), row("a cat", "A1 typical", sample_id="S2", image_id="I2")]
+    members = [{"sample_id": "S1"}, {"sample_id": "S2"}]
+    outcomes = []
+    for own in (["S2", "S1"], ["S1", "S2"]):
+        group = {"group_id": "G", "axis": "image", "members": members, "ranking_hypothetical": own}
+        outcomes.append(label_records(rows, groups=[group]).decisions[-1].outcome)
+    assert outcomes == [Outcome.CONFIRMED, Outcome.DISPUTED]

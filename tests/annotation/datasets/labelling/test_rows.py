@@ -1,8 +1,10 @@
 """The dataset card's examples, with the labels and scores that its text gives them."""
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from annotation.datasets.labelling import Outcome, label_records
+from annotation.datasets.labelling import FIELDS, Outcome, label_records
 from annotation.datasets.labelling.prompts import read_prompt
 from tests.labelled_rows import row
 
@@ -212,3 +214,17 @@ def test_a_check_marked_by_its_category_stays_one():
 )
 def test_how_many_objects_a_prompt_asks_for(prompt, objects):
     assert read_prompt(prompt).objects == objects
+
+
+ODD = st.sampled_from(
+    [None, "", 0, 2.5, True, "x", "match", "mismatch", "F1", "count", "control", "[1]", [], [1],
+     [{"label": None}], {"added": 2}, {"dose": [1], "error": {}}, '{"background": "rich"}']
+)  # fmt: skip
+READ = ("case_id", "case_variant", "control_type", "role", "factors", "objects", *FIELDS[:9])
+
+
+@given(st.sampled_from(CARD), st.dictionaries(st.sampled_from(READ), ODD), st.booleans())
+def test_a_second_run_changes_nothing_whatever_the_row_holds(example, odd, overwrite):
+    options = {"overwrite": FIELDS if overwrite else ()}
+    once, _ = labelled(row(*example[:3]) | odd, **options)
+    assert labelled(once, **options)[0] == once

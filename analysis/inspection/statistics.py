@@ -1,0 +1,144 @@
+"""A dataset's make-up, as counts. Attention checks count as stimuli, as they do in its card."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from annotation.datasets import vocabulary
+from annotation.datasets.labelling.facts import stated
+from annotation.datasets.model import Dataset, Stimulus, flat_labels
+from annotation.tables.table import cell_text
+
+SCORES = (1, 2, 3, 4, 5)
+MAX_LEVELS = 20  # a label with more is an id or free text
+MAX_LABELS = 12
+KINDS = ("match", "addition", "mismatch: absent", "mismatch: wrong", "mismatch")
+NONE = "none"
+
+
+@dataclass(frozen=True)
+class Tally:
+    name: str  # of its files
+    title: str
+    heading: str  # what the rows are
+    unit: str  # what is counted
+    columns: tuple[str, ...]  # one, named as the unit, unless the rows are broken down
+    counts: Mapping[str, tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class Description:
+    overview: Mapping[str, float]
+    tallies: tuple[Tally, ...]
+    baselines: Mapping[int, float]  # the mean absolute error of always predicting each score
+
+
+def describe(dataset: Dataset) -> Description:
+    """What the dataset has no field for is left out."""
+    stimuli = dataset.stimuli
+    scores = [own.hypothetical_score for own in stimuli if own.hypothetical_score is not None]
+    ranked_images = {member.image_id for group in dataset.groups for member in group.members}
+    overview: dict[str, float] = {
+        "stimuli": len(stimuli),
+        "images": len({own.image_id for own in stimuli} | ranked_images),
+        "prompts": len({stimulus.prompt for stimulus in stimuli}),
+        "attention checks": sum(stimulus.attention_check for stimulus in stimuli),
+        "pairs": len(dataset.pairs),
+        "groups": len(dataset.groups),
+        "lists": len({stimulus.list_number for stimulus in stimuli} - {None}),
+        "segmented images": len(dataset.segmentations),
+    }
+    baselines = {}
+    if scores:
+        overview |= {"expected scores": len(scores), "mean expected score": fmean(scores)}
+        baselines = {guess: fmean(abs(score - guess) for score in scores) for guess in SCORES}
+    tallies = (*_card_tallies(dataset), *_reuse(stimuli), *_own_labels(stimuli))
+    return Description(overview, tuple(tally for tally in tallies if tally.counts), baselines)
+
+
+def _label(stimulus: Stimulus, name: str) -> str:
+    return cell_text(stimulus.labels.get(name))
+
+
+def _kind(stimulus: Stimulus) -> str:
+    relation, detail = _label(stimulus, "relation"), _label(stimulus, "mismatch_type")
+    return f"{relation}: {detail}" if relation == "mismatch" and detail else relation
+
+
+def _card_tallies(dataset: Dataset) -> Iterator[Tally]:
+    stimuli = dataset.stimuli
+    styles = [_label(stimulus, "visual_style") for stimulus in stimuli]
+    relations = [_label(stimulus, "relation") for stimulus in stimuli]
+    scores = [cell_text(stimulus.hypothetical_score) for stimulus in stimuli]
+    yield _tally(
+        "relations_by_target",
+        "Relations by target",
+        "target",
+        ((_label(own, "target") or NONE, _kind(own)) for own in stimuli),
+        (NONE, *vocabulary.TARGETS, *KINDS),
+    )
+    if any(stated(stimulus.labels.get("modulators")) for stimulus in stimuli):
+        levels = [f"{name}: {one}" for name, own in vocabulary.MODULATORS.items() for one in own]
+        cells = ((level, "stimuli") for own in stimuli for level in _modulators(own))
+        yield _tally("modulators", "Modulators", "modulator", cells, levels)
+    by_relation = zip(styles, relations, strict=True)
+    yield _tally("style_by_relation", "Style by relation", "style", by_relation, KINDS)
+    by_score = zip(styles, scores, strict=True)
+    yield _tally("style_by_score", "Style by expected score", "style", by_score)
+    yield _tally("scores", "Expected scores", "score", ((score, "stimuli") for score in scores))
+    cases = (_label(own, "case_id") or ("control" if own.control_type else "") for own in stimuli)
+    yield _tally("cases", "Cases", "case", ((case, "stimuli") for case in cases))
+    families = ((pair.family_expected or NONE, pair.axis or NONE) for pair in dataset.pairs)
+    title = "Pairs by expected family and by what varies"
+    yield _tally("pairs", title, "family", families, vocabulary.FAMILIES, unit="pairs")
+
+
+def _modulators(stimulus: Stimulus) -> list[str]:
+    modulators = stated(stimulus.labels.get("modulators"))
+    return [f"{name}: {cell_text(level)}" for name, level in modulators.items()] or [NONE]
+
+
+def _reuse(stimuli: Sequence[Stimulus]) -> Iterator[Tally]:
+    for what, uses in (
+        ("image", Counter(stimulus.image_id for stimulus in stimuli)),
+        ("prompt", Counter(stimulus.prompt for stimulus in stimuli)),
+    ):
+        cells = ((str(count), f"{what}s") for count in uses.values())
+        title, heading = f"{what.capitalize()} reuse", f"stimuli per {what}"
+        yield _tally(f"{what}_reuse", title, heading, cells, unit=f"{what}s")
+
+
+def _own_labels(stimuli: Sequence[Stimulus]) -> Iterator[Tally]:
+    """The author's own columns, such as a generator, where they sort the stimuli into a few."""
+    columns = defaultdict(list)
+    for stimulus in stimuli:
+        own = {k: v for k, v in stimulus.labels.items() if k not in vocabulary.ROW_FIELDS}
+        for name, value in flat_labels(own).items():
+            if level := cell_text(value):
+                columns[name].append(level)
+    few = [n for n, own in columns.items() if 1 < len(set(own)) <= min(MAX_LEVELS, len(own) - 1)]
+    for number, name in enumerate(few[:MAX_LABELS], 1):
+        stem = name if name.isidentifier() and len(name) < 60 else number
+        cells = ((level, "stimuli") for level in columns[name])
+        yield _tally(f"label_{stem}", f"Stimuli by {name}", name, cells)
+
+
+def _tally(
+    name: str,
+    title: str,
+    heading: str,
+    cells: Iterable[tuple[str, str]],
+    order: Sequence[str] = (),
+    unit: str = "stimuli",
+) -> Tally:
+    """Counts (row, column) cells that have both. Levels come in `order`, then sorted."""
+    counts = Counter(cell for cell in cells if all(cell))
+
+    def rank(level: str) -> tuple[int, float, str]:
+        number = float(level) if level.replace(".", "", 1).isdecimal() else float("inf")
+        return order.index(level) if level in order else len(order), number, level
+
+    rows, columns = (sorted({cell[side] for cell in counts}, key=rank) for side in (0, 1))
+    table = {row: tuple(counts[row, column] for column in columns) for row in rows}
+    return Tally(name, title, heading, unit, tuple(columns), table)
