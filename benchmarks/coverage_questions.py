@@ -112,7 +112,9 @@ def level(rng: Rng, prompts: int, top: float) -> Study:
         found = {"A level's mean": covers(mean, truth[0])}
         if prompts >= 20:
             missed = ratings - expected(latent)[:, None]
-            bias = jackknife_mean(missed.ravel(), cluster.repeat(RATERS), crossed=people.ravel())
+            bias = jackknife_mean(
+                missed.ravel(), cluster.repeat(RATERS), crossed=people.ravel(), unseen=1
+            )
             found["Bias"] = covers(bias, truth[1])
             found["MAE"] = covers(mean_error(np.abs(missed.mean(axis=1)), cluster, 4), truth[2])
         return found

@@ -27,7 +27,7 @@ def draw_worths(groups: Sequence[GroupFinding]) -> Figure:
     joins_row_above = ~np.concatenate(told_apart)
     for axes, rows, heights in columns:
         axes.vlines(0 * heights, heights - 0.5, heights + 0.5, color=PALE, linewidth=0.8, zorder=0)
-        ends = np.flatnonzero(joins_row_above[rows])[:, None] + [-1, 0, 0]
+        ends = np.flatnonzero(joins_row_above[rows])[:, None] - np.array([1, 0, 0])
         broken = values[rows][ends] + [0, 0, np.nan]
         axes.plot(broken.ravel(), heights[ends].ravel(), color=GREY, linewidth=0.9)
     return figure

@@ -1,5 +1,6 @@
 """Users' text cut to the room that a figure has for it."""
 
+from collections.abc import Iterable
 from functools import cache
 from itertools import accumulate, takewhile
 
@@ -7,22 +8,48 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 BOLD = 1.15  # how much wider than regular
+CONTEXT, SHOWN_PAST = 12, 6  # characters before and after the place where two labels part
 
 
-def shortened(text: str, inches: float, size: float, bold: bool = False) -> str:
-    """On one line, cut in the middle: prompts and ids of one series often differ at the end."""
+def shortened(
+    text: str, inches: float, size: float, bold: bool = False, among: Iterable[str] = ()
+) -> str:
+    """On one line. Among other labels it keeps the place where it parts from the most similar.
+
+    Alone it is cut in the middle, since the names of one series often differ at the end.
+    """
     line = " ".join(text.split())
     room = inches * 72 / size / (BOLD if bold else 1)
+    fitting = _fitting(line, room)
+    if fitting == len(line):
+        return line
+    alike = [_common_start(line, " ".join(other.split())) for other in among if other != text]
+    if not alike:
+        half = (room - _width("…")) / 2
+        start, end = _fitting(line, half), len(line) - _fitting(line[::-1], half)
+        return f"{line[:start].rstrip()}…{line[end:].lstrip()}"
+    if (parting := max(alike)) + SHOWN_PAST > fitting:
+        earliest = max(0, parting - min(CONTEXT, fitting // 2))
+        start = min(line.find(" ", earliest, parting) + 1 or earliest, _tail(line, room))
+        line = f"…{line[start:]}" if start else line
     if _fitting(line, room) == len(line):
         return line
-    half = (room - _width("…")) / 2
-    start, end = _fitting(line, half), len(line) - _fitting(line[::-1], half)
-    return f"{line[:start].rstrip()}…{line[end:].lstrip()}"
+    return line[: _fitting(line, room - _width("…"))].rstrip(" ,") + "…"
 
 
 def text_width(text: str, size: float) -> float:
     """In inches."""
     return sum(map(_width, " ".join(text.split()))) * size / 72
+
+
+def _common_start(first: str, second: str) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, first, second))))
+
+
+def _tail(line: str, ems: float) -> int:
+    """Where the longest ending that fits after an ellipsis starts, on a word if there is one."""
+    start = len(line) - _fitting(line[::-1], ems - _width("…"))
+    return line.find(" ", start - 1) + 1 or start
 
 
 def _fitting(text: str, ems: float) -> int:

@@ -51,7 +51,7 @@ def _draw_series(axes: Axes, answer: Answer) -> None:
         axes.vlines(x, low, high, color=colour, linewidth=0.7)
         axes.plot(x, value, marker=marker, color=colour, linewidth=0.6, markersize=2.6, label=kind)
     if any(kinds):
-        axes.legend(loc="lower left", fontsize=6.5, handlelength=1.2, borderaxespad=0.1,
+        axes.legend(loc="best", fontsize=6.5, handlelength=1.2, borderaxespad=0.1,
                     handletextpad=0.4, labelspacing=0.2).set_in_layout(False)  # fmt: skip
     crowded = sum(len(level) + 2 for level in answer.levels) > 34
     names = [level.replace(" ", "\n") if crowded else level for level in answer.levels]

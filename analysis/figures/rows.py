@@ -94,15 +94,14 @@ def _write_labels(
         "size": size,
         "in_layout": False,
     }
-    line = 0
+    line, headings = 0, [band.heading for band in bands]
     for band in bands:
-        heading = shortened(band.heading, width - 0.8, size, bold=True) + band.note
-        axes.text(0, line + 0.3, heading, weight="bold", **style)
+        heading = shortened(band.heading, width - 0.8, size, bold=True, among=headings)
+        axes.text(0, line + 0.3, heading + band.note, weight="bold", **style)
         for row in band.rows:
             line += 1
             room = width * share - 0.2 - text_width(row.note, size)
-            axes.text(
-                0.08 / width, line + 0.25, shortened(row.label, room, size) + row.note, **style
-            )
+            label = shortened(row.label, room, size, among=(other.label for other in band.rows))
+            axes.text(0.08 / width, line + 0.25, label + row.note, **style)
             yield line
         line += 1

@@ -13,7 +13,7 @@ from analysis.stats.jackknife import jackknife_mean
 
 CONSTANTS = (4, 5)  # on 1–5
 FIVE_POINTS = (1, 2, 3, 4, 5)
-MOST_MISSES = 8
+MOST_MISSES = 6
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,7 @@ def _bias(data: StudyData, items: pd.DataFrame) -> Estimate:
         ratings["cluster"],
         weights=1 / ratings["n"],
         crossed=pd.factorize(ratings["annotator"])[0],
+        unseen=data.scale.span / 4,
     )
 
 

@@ -46,7 +46,8 @@ def find_marks(data: StudyData) -> Marks | Skipped:
     if marks.empty:
         return Skipped("There are no marks. Set marks = true in study.toml to collect them.")
     hits, areas = np.full((2, len(marks), len(REGIONS)), np.nan)
-    points, unreadable = marks[["x", "y"]].to_numpy(float), []
+    points = marks[["x", "y"]].to_numpy(float)
+    unreadable: list[Problem] = []
     marked = marks.groupby("sample_id").indices
     by_image = data.stimuli.loc[list(marked)].groupby("image_id").groups
     for image_id, sample_ids in with_progress(by_image.items(), "Marks"):
@@ -86,7 +87,7 @@ def _place(
     under: SegmentIds, objects: list[SceneObject], shares: Mapping[int, float]
 ) -> tuple[np.ndarray, list[float]]:
     """For each of REGIONS: whether each mark is on it, and its share of the image."""
-    drawn = {one.segment_id: one for one in objects if one.segment_id in shares}
+    drawn = {key: one for one in objects if (key := one.segment_id or 0) in shares}
     members = [[key for key, one in drawn.items() if one.status == name] for name in REGIONS[:3]]
     members.append([key for key in members[2] if drawn[key].thing])
     hits = [np.isin(under, keys) for keys in members] + [~np.isin(under, list(drawn))]

@@ -40,15 +40,15 @@ def jackknife_mean(
     if not first.any():
         return Estimate(mean, reason=f"it rests on one {unit}")
     variance, count = _jackknife(y - mean, w, first), _effective(np.bincount(first, w))
+    allowance = (unseen / count) ** 2
     if crossed is not None and (second := _codes(crossed)).any():
         other = _jackknife(y - mean, w, second)
         shared = _jackknife(y - mean, w, _codes(first * (second.max() + 1) + second))
         variance = max(variance, other, variance + other - shared)
         count = min(count, _effective(np.bincount(second, w)))
-    variance += (unseen / count) ** 2
     if bounds is None:
-        return _t_interval(mean, variance, count)
-    low, high = bounded_interval(mean, variance, count, bounds)
+        return _t_interval(mean, variance + allowance, count)
+    low, high = bounded_interval(mean, variance + allowance, count, bounds)
     return Estimate(mean, float(low), float(high))
 
 

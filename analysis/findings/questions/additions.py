@@ -62,45 +62,46 @@ def omission(dataset: Dataset) -> Design:
 
 
 def dose(dataset: Dataset) -> Design:
-    series = []
-    for name, ids in _with_factor(dataset, "X-DOSE", "dose").items():
-        stated = sorted_by(ids, partial(_text, dataset, name="dose"))
-        amounts = _amounts(dataset, ids)
-        cells = sorted_by(ids, {sample_id: str(n) for sample_id, n in amounts.items()}.get)
-        if "small" in stated and "large" in stated:
-            sized = {*stated["small"], *stated["large"]}
-            cells = {n: rest for n, own in cells.items() if (rest := sorted(set(own) - sized))}
-            cells |= {size: stated[size] for size in ("small", "large")}
-        else:
-            cells |= _small_and_large(dataset, list(cells.values()))
-        series.append(Series(name, cells))
-    curves = [{n: ids for n, ids in one.cells.items() if n.isdecimal()} for one in series]
-    counts = sorted({int(n) for curve in curves if len(curve) > 1 for n in curve})
+    found = _with_factor(dataset, "X-DOSE", "dose")
+    series = [Series(name, _by_dose(dataset, ids)) for name, ids in found.items()]
+    curves, areas = (
+        [Series(s.name, {k: ids for k, ids in s.cells.items() if is_kind(k)}) for s in series]
+        for is_kind in (str.isdecimal, str.isalpha)
+    )
+    counts = sorted({int(n) for curve in curves if len(curve.cells) > 1 for n in curve.cells})
+    # Is there a penalty, does it grow, and then every step of the curve.
+    steps = [(counts[-1], least) for least in counts[:-1][:2]]
+    steps += [(n, counts[0]) for n in counts[1:-1]]
     comparisons = [
         Comparison(
-            f"{n}_vs_{counts[0]}",
-            str(n),
-            str(counts[0]),
-            f"an image with {counted(n, 'added object')}",
-            f"one with {counts[0] or 'none'}",
-            detail=n not in (counts[1], counts[-1]),
+            f"{more}_vs_{fewer}",
+            str(more),
+            str(fewer),
+            f"an image with {counted(more, 'added object')}",
+            f"one with {fewer or 'none'}",
+            detail=more != counts[-1],
         )
-        for n in counts[:0:-1]
+        for more, fewer in steps
     ]
-    comparisons.append(
-        Comparison("large_vs_small", "large", "small", "a large addition", "a small one")
-    )
-    lines = [
-        Series(one.name, curve) for one, curve in zip(series, curves, strict=True) if len(curve) > 1
-    ]
-    lines += [
-        Series(one.name, {size: one.cells[size] for size in ("small", "large")})
-        for one in series
-        if "large" in one.cells
-    ]
+    by_area = Comparison("large_vs_small", "large", "small", "a large addition", "a small one")
+    note = "Where factors.dose is missing, the dose was counted from the segmented objects."
     return Design(
-        series, comparisons, [*map(str, counts), "small", "large"], "Added objects", lines
+        series,
+        [*comparisons, by_area],
+        [*map(str, counts), "small", "large"],
+        "Added objects",
+        curves + areas,
+        note if _lacks(dataset, found, "dose") else "",
     )
+
+
+def _by_dose(dataset: Dataset, sample_ids: Sequence[str]) -> dict[str, list[str]]:
+    stated = sorted_by(sample_ids, partial(_text, dataset, name="dose"))
+    sized = {size: stated[size] for size in ("small", "large") if size in stated}
+    amounts = _amounts(dataset, sample_ids)
+    rest = [i for i in sample_ids if not any(i in ids for ids in sized.values())]
+    cells = sorted_by(rest, lambda sample_id: str(amounts[sample_id]))
+    return cells | (sized or _small_and_large(dataset, list(cells.values())))
 
 
 def _amounts(dataset: Dataset, sample_ids: Sequence[str]) -> Mapping[str, int]:
@@ -138,6 +139,7 @@ def background(dataset: Dataset) -> Design:
 
 def animacy(dataset: Dataset) -> Design:
     found = _with_factor(dataset, "X-ANIM", "animacy")
+    note = "Where factors.animacy is missing, it was judged from the added objects' labels."
     alive, still = "an animate addition", "an inanimate addition"
     return Design(
         [Series(name, _by_animacy(dataset, ids)) for name, ids in found.items()],
@@ -148,6 +150,7 @@ def animacy(dataset: Dataset) -> Design:
         ],
         ("none", "inanimate", "animate"),
         "Addition",
+        note=note if _lacks(dataset, found, "animacy") else "",
     )
 
 
@@ -186,6 +189,10 @@ def _with_factor(dataset: Dataset, prefix: str, factor: str) -> dict[str, list[s
     series |= sorted_by(dataset.by_id, scene)
     true = {name: [i for i in ids if not is_mismatch(dataset, i)] for name, ids in series.items()}
     return {name: ids for name, ids in true.items() if len(ids) > 1}
+
+
+def _lacks(dataset: Dataset, series: Mapping[str, Sequence[str]], factor: str) -> bool:
+    return any(factor not in factors(dataset, i) for ids in series.values() for i in ids)
 
 
 def _text(dataset: Dataset, sample_id: str, name: str) -> str | None:

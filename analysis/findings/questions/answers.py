@@ -59,7 +59,8 @@ class Effect:
 
     comparison: Comparison
     by_series: Mapping[str, Estimate]
-    sample_ids: tuple[str, ...]
+    tests: Mapping[str, Sequence[str]]  # sample ids, by series
+    references: Mapping[str, Sequence[str]]
     ratings: int
     these_stimuli: Estimate  # uncertain only in who rated
     in_general: Estimate  # also in which series were made
@@ -81,6 +82,7 @@ class Answer:
     lines: tuple[Line, ...]
     levels: tuple[str, ...]
     axis: str
+    note: str
 
 
 def find_questions(data: StudyData) -> dict[str, Answer | Skipped] | Skipped:
@@ -123,7 +125,7 @@ def _answer(
             means = {level: _mean(ids, rated, data) for level, ids in cells.items()}
             lines.append(Line(one.name, one.kind, means, cells))
     levels = tuple(level for level in design.levels if any(level in one.means for one in lines))
-    return Answer(question.title, effects, tuple(lines), levels, design.axis)
+    return Answer(question.title, effects, tuple(lines), levels, design.axis, design.note)
 
 
 def _rated_part(series: Series, rated: Mapping[str, Rated]) -> Series:
@@ -140,14 +142,15 @@ def _effect(
 ) -> Effect:
     by_series = {one.name: _difference(comparison, [one], rated, data) for one in series}
     these = _difference(comparison, series, rated, data)
-    references = [one.cells[comparison.reference][0] for one in series]
-    prompts = data.stimuli.loc[references, "cluster"]
+    tests = {one.name: one.cells[comparison.test] for one in series}
+    references = {one.name: one.cells[comparison.reference] for one in series}
+    prompts = data.stimuli.loc[[ids[0] for ids in references.values()], "cluster"]
     differences = [one.value or 0 for one in by_series.values()]
     general = across_series(these, differences, prompts, data.scale.span)
     ids = list(_weights(comparison, series))
     screened = bool(data.stimuli.loc[ids, "attention_check"].any())
     ratings = sum(len(rated[i].ratings) for i in ids)
-    return Effect(comparison, by_series, tuple(ids), ratings, these, general, screened)
+    return Effect(comparison, by_series, tests, references, ratings, these, general, screened)
 
 
 def across_series(

@@ -37,6 +37,7 @@ class Design:
     levels: Sequence[str]  # along the figure's axis
     axis: str = ""
     lines: Sequence[Series] = ()  # what the figure draws, if not `series`
+    note: str = ""  # what had to be inferred
 
 
 def pairs_of(dataset: Dataset, prefix: str) -> list[Pair]:

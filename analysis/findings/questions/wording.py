@@ -72,7 +72,7 @@ def specificity(dataset: Dataset) -> Design:
         # A prompt that the image contradicts is rated low for that, however detailed.
         detailed = [i for i in ids if i not in short and not is_mismatch(dataset, i)]
         series.append(Series(name, {"short": short, "detailed": detailed}))
-    words_for = ("a detailed prompt", "a short one on the same image")
+    words_for = "a detailed prompt", "a short one on the same image"
     comparison = Comparison("detailed_vs_short", "detailed", "short", *words_for)
     return Design(series, [comparison], ("short", "detailed"), "Prompt")
 
@@ -93,8 +93,8 @@ def exhaustivity(dataset: Dataset) -> Design:
     return Design(
         series,
         [
-            Comparison("among_vs_a", "among", "a", "a prompt that allows other things", plain),
-            Comparison("single_vs_a", "single", "a", "a prompt that rules them out", plain),
+            Comparison("among_vs_a", "among", "a", "“a … among others”", plain),
+            Comparison("single_vs_a", "single", "a", "“a single …”", plain),
             Comparison("bare_vs_a", "bare", "a", "a bare noun", plain, detail=True),
             Comparison(
                 "not_alone_vs_alone",
@@ -129,17 +129,19 @@ def prompt_type(dataset: Dataset) -> Design:
 
 def negation(dataset: Dataset) -> Design:
     kinds = {
-        "explicit": ("X-NEG", "a violated “with no …”", "its reference"),
-        "implicit": ("X-LONELY", "a violated “lonely”", "its reference"),
-        "background": ("X-NEGBG", "negated content in the background only", "its reference"),
+        "explicit": ("X-NEG", "a violated “with no …”"),
+        "implicit": ("X-LONELY", "a violated “lonely”"),
+        "background": ("X-NEGBG", "negated content in the background only"),
     }
     series, lines, comparisons = [], [], []
-    for kind, (prefix, *words) in kinds.items():
+    for kind, (prefix, words) in kinds.items():
         for pair in pairs_of(dataset, prefix):
             kept, broken = kept_and_broken(dataset, pair)
             series.append(Series(pair.pair_id, {f"{kind} reference": kept, kind: broken}))
             lines.append(Series(pair.pair_id, {"reference": kept, "violated": broken}, kind))
-        comparisons.append(Comparison(f"{kind}_violated", kind, f"{kind} reference", *words))
+        comparisons.append(
+            Comparison(f"{kind}_violated", kind, f"{kind} reference", words, "its reference")
+        )
     for name, ids in joined(dataset, pairs_of(dataset, "X-NEGTYPE")).items():
         stated = {
             i: "“no”" if EXPLICIT.search(dataset.by_id[i].prompt) else "“lonely”" for i in ids

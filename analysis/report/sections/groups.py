@@ -14,13 +14,14 @@ from analysis.report.blocks import (
     Caution,
     FigureBlock,
     Gallery,
+    Heading,
     Paragraph,
     Section,
     TableBlock,
 )
 from analysis.report.phrases import listed, number, percent, with_interval
 from analysis.stats.plackett_luce import PENALTY
-from annotation.datasets.model import Group
+from annotation.datasets.model import Dataset
 from annotation.errors import counted
 
 KEY, TITLE = "groups", "Rankings"
@@ -46,7 +47,7 @@ def section(data: StudyData) -> Section:
     )
     if any(group.penalty for group in ranked):
         methods += f" Where the likelihood had no maximum we added {PENALISED}."
-    blocks = [*_overview(found, ranked), *_galleries(ranked, data.groups), *_details(ranked)]
+    blocks = [*_overview(found, ranked), *_details(ranked), *_galleries(ranked, data.dataset)]
     return Section(KEY, TITLE, _findings(found, ranked), blocks, [methods], _results(found))
 
 
@@ -94,7 +95,7 @@ def _overview(found: Groups, ranked: Sequence[GroupFinding]) -> Iterator[Block]:
             "Plackett–Luce log-worths with 95% intervals, members in the order of ranking_human. "
             "A gap of 1 means odds of 2.7 to 1 of being ranked higher. A line joins neighbours "
             "that people did not tell apart. The intervals assume one shared set of worths, and "
-            "run short if some annotators rank at random or by another taste; the tests do not."
+            "run short if some annotators rank at random or by another taste."
         )
         if penalised:
             caption += " † marks a penalised fit."
@@ -121,9 +122,14 @@ def _order(group: GroupFinding) -> str:
     return group.ranking_human[0] + "".join(steps)
 
 
-def _galleries(ranked: Sequence[GroupFinding], planned: Sequence[Group]) -> Iterator[Gallery]:
-    by_id = {group.group_id: group for group in planned}
+def _galleries(ranked: Sequence[GroupFinding], dataset: Dataset | None) -> Iterator[Block]:
+    if not dataset or not dataset.images:
+        return
+    by_id = {group.group_id: group for group in dataset.groups}
     known = [group for group in ranked if group.group_id in by_id]
+    if known:
+        first = f"The first {MOST_GALLERIES} groups" if known[MOST_GALLERIES:] else "Members"
+        yield Heading(f"{first} in rank order")
     for group in known[:MOST_GALLERIES]:
         plan = by_id[group.group_id]
         images = {member.name: member.image_id for member in plan.members}

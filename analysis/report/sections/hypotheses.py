@@ -119,7 +119,7 @@ def _misses(
 ) -> Iterator[Block]:
     if not found.misses:
         return
-    rows = [
+    rows: list[dict[str, Any]] = [
         vars(miss)
         | {"mean": stimuli[miss.sample_id].mean, "error": miss.mean - miss.expected}
         | {name: _text(data.stimuli.at[miss.sample_id, name]) for name in ("prompt", "image_id")}
@@ -132,7 +132,7 @@ def _misses(
             Card(
                 row["image_id"],
                 f"{row['sample_id']}: “{row['prompt']}”",
-                f"Expected {row['expected']:g}, rated {with_interval(row['mean'])}, n = {row['n']}",
+                f"Expected {row['expected']:g}, rated {with_interval(row['mean'])} by {row['n']:,}",
             )
             for row in rows
         ]

@@ -54,16 +54,14 @@ def section(data: StudyData) -> Section:
             "for series like them needs three prompts, and treats the series as a random sample, "
             "which a designed set is not. No interval is adjusted for the number of comparisons."
         ),
-        FigureBlock(
-            "questions",
-            "Mean ratings with 95% intervals over annotators. Each line is one series.",
-            partial(draw_questions, [a for a in answers.values() if a.lines], data.scale),
-        ),
     ]
+    if drawn := [answer for answer in answers.values() if answer.lines]:
+        caption = "Mean ratings with 95% intervals over annotators. Each line is one series."
+        blocks.append(FigureBlock("questions", caption, partial(draw_questions, drawn, data.scale)))
     for answer in answers.values():
         spoken = [effect for effect in answer.effects if not effect.comparison.detail]
         spoken = spoken or list(answer.effects)
-        text = " ".join(map(_sentence, spoken, [None, *spoken]))
+        text = " ".join([*map(_sentence, spoken, [None, *spoken]), answer.note]).strip()
         blocks += [Heading(answer.title), Paragraph(text), *_example(answer, data.dataset)]
     if lacking:
         blocks += [Heading("Not answered"), *lacking]
@@ -119,7 +117,9 @@ def _example(answer: Answer, dataset: Dataset) -> Iterator[Gallery]:
             title = f"{answer.axis}: {level}" if answer.axis else level
             text = f"{ids[0]}, “{stimulus.prompt}”{pooled}: {with_interval(line.means[level])}"
             cards.append(Card(stimulus.image_id, title, text))
-        yield Gallery(f"One of the series: {line.series}.", cards)
+        yield Gallery(
+            f"One of the series: {', '.join(filter(None, [line.series, line.kind]))}.", cards
+        )
 
 
 def _tables(answers: Mapping[str, Answer]) -> Iterator[TableBlock]:
@@ -147,10 +147,13 @@ def _tables(answers: Mapping[str, Answer]) -> Iterator[TableBlock]:
     )
     yield TableBlock(
         "question_series",
-        "The same differences, series by series.",
-        names | {"series": "Series", "difference": "Points"},
+        "The same differences, series by series, with the stimuli on each side.",
+        names
+        | {"series": "Series", "tests": "First", "references": "Second", "difference": "Points"},
         [
             {**named, "series": name, "difference": difference}
+            | {"tests": ", ".join(effect.tests[name])}
+            | {"references": ", ".join(effect.references[name])}
             for named, effect in effects
             for name, difference in effect.by_series.items()
         ],
@@ -166,7 +169,8 @@ def _results(answer: Answer | Skipped) -> dict[str, Any]:
             "these_stimuli": effect.these_stimuli,
             "in_general": effect.in_general,
             "by_series": dict(effect.by_series),
-            "sample_ids": list(effect.sample_ids),
+            "tests": {name: list(ids) for name, ids in effect.tests.items()},
+            "references": {name: list(ids) for name, ids in effect.references.items()},
             "ratings": effect.ratings,
             "screened": effect.screened,
         }

@@ -26,7 +26,13 @@ def test_a_page_holds_thirty_groups_of_five():
     assert bands_that_fit([5] * 40) == 30
 
 
-def test_text_is_cut_in_the_middle():
+def test_cut_labels_keep_what_tells_them_apart():
     assert shortened("a cat\non a mat", 2, 8) == "a cat on a mat"
-    start, end = shortened("a woman on a chair next to a window with two cats", 1.2, 8).split("…")
-    assert (start[:7], end[-8:]) == ("a woman", "two cats")
+    prompts = [
+        f"a red barn, a fence, a cow and {n} sheep in a field at dusk" for n in ("two", "six")
+    ]
+    start, end = shortened(prompts[0], 1.4, 8).split("…")
+    assert (start[:10], end[-7:]) == ("a red barn", "at dusk")
+    assert "and two" in shortened(prompts[0], 1.4, 8, among=prompts)
+    ids = [f"stable_diffusion_xl_base_1.0_seed_{n}" for n in (17, 18)]
+    assert shortened(ids[1], 1, 8, among=ids).endswith("_seed_18")

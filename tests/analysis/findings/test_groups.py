@@ -74,6 +74,7 @@ def test_against_the_hypothesis_and_the_ratings():
         rankings={"g": ["abcd"] * 11 + ["bacd"] * 9},
         stimuli=map(stimulus, "abcd"),
         groups=[group("g", "badc"), group("unranked", "ab")],
+        files={f"images/{name}.png": b"" for name in "abcd"},
     )
     found = find_groups(data)
     ranked = found.by_id["g"]

@@ -1,9 +1,15 @@
+from dataclasses import replace
+
 import pytest
 
 from analysis.data import Skipped
 from analysis.findings.questions import find_questions
+from analysis.findings.questions.additions import animacy, dose
 from analysis.report.sections.questions import section
+from annotation.datasets.read import read_dataset
+from annotation.files import open_files
 from tests.answers import pair, stimulus, study_data
+from tests.conftest import ROOT
 
 
 def rated(sample_id, mean, prompt="an apple", image=None, unmentioned=(), named=(), **labels):
@@ -71,14 +77,19 @@ def test_dose_counts_objects_beyond_the_emptiest_image():
         pair("X-DOSE-3", "0", "3"),
         pair("X-DOSE-AREA", "small", "large"),
     ]
-    assert effects("dose", members, pairs) == {"3_vs_0": -2, "1_vs_0": -0.5, "large_vs_small": -0.5}
+    assert effects("dose", members, pairs) == {
+        "3_vs_0": -2,
+        "3_vs_1": -1.5,
+        "1_vs_0": -0.5,
+        "large_vs_small": -0.5,
+    }
 
 
 def test_a_stated_dose_needs_no_pair_and_no_objects():
     members = [
         rated(f"s{n}", mean, factors={"dose": n}) for n, mean in ((0, 5), (2.0, 4), ("10", 2))
     ]
-    assert effects("dose", members) == {"10_vs_0": -3, "2_vs_0": -1}
+    assert effects("dose", members) == {"10_vs_0": -3, "10_vs_2": -2, "2_vs_0": -1}
 
 
 def test_background_leaves_out_contradicted_images_and_series_without_both_levels():
@@ -163,6 +174,16 @@ def test_kinds_of_negation_stay_apart():
         "background_violated": -1,
         "explicit_vs_implicit": -1.5,
     }
+
+
+def test_the_demos_stated_doses_and_animacy_follow_from_its_objects():
+    demo = read_dataset(open_files(ROOT / "fixtures/demo"))
+    bare = [replace(one, labels={**one.labels, "factors": None}) for one in demo.stimuli]
+    for design in (dose, animacy):
+        stated, inferred = design(demo), design(replace(demo, stimuli=tuple(bare)))
+        assert stated.series
+        assert inferred.series == stated.series
+        assert (bool(stated.note), bool(inferred.note)) == (False, True)
 
 
 def test_a_skip_says_what_is_lacking():
