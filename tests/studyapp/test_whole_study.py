@@ -3,24 +3,20 @@ import subprocess
 import sys
 from collections import Counter
 
-import pytest
-
 from tests.published_shape import write_published_shape
-from tests.studies import command, exported
 
 
 def lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
-@pytest.mark.django_db
-def test_sixty_simulated_annotators_a_list_recover_what_was_planted(tmp_path):
+def test_sixty_simulated_annotators_a_list_recover_what_was_planted(installation, tmp_path):
     dataset = write_published_shape(tmp_path / "dataset")
-    command("import_dataset", dataset, "--study", "planted", "--open")
-    command("simulate", "--seed", 1)
-    command("analyze", "--out", tmp_path / "out", "--no-figures")
+    installation.run("import_dataset", dataset, "--study", "planted", "--open")
+    installation.run("simulate", "--seed", 1)
+    installation.run("analyze", "--out", tmp_path / "out", "--no-figures")
 
-    people = exported("annotators")
+    people = installation.rows("annotators")
     kept = [p["list"] for p in people if (p["status"], p["excluded"]) == ("finished", "false")]
     assert Counter(kept) == {str(number): 60 for number in range(10)}
     honest = [person["excluded"] for person in people if person["simulated_kind"] == "honest"]

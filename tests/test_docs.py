@@ -1,0 +1,54 @@
+import re
+import shlex
+
+import pytest
+from PIL import Image
+
+from annotation.config.schema import Section, StudyConfig
+from tests.conftest import ROOT
+from tests.studies import command
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+@pytest.mark.django_db
+def test_the_guide_runs_as_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder = tmp_path / "my-images"
+    folder.mkdir()
+    (metadata,) = blocks("docs/guide.md", "csv")
+    (folder / "metadata.csv").write_text(metadata)
+    (folder / "study.toml").write_text(*blocks("docs/guide.md", "toml"))
+    for shade, name in enumerate(re.findall(r"(?m)^.*?\.png", metadata)):
+        Image.new("L", (9, 9), 40 * shade).save(folder / name)
+    (tmp_path / "scores.csv").write_text("sample_id,clip\nbike-a,0.3\nbike-b,0.2\n")
+    for line in "".join(blocks("docs/guide.md", "sh")).splitlines():
+        if line != "studyapp serve":
+            command(*shlex.split(line)[1:])
+    assert "simulated" in (tmp_path / "rehearsal/report.html").read_text().lower()
+    assert all((tmp_path / name).exists() for name in ("results/pilot/report.html", "pilot.zip"))
+
+
+def anchors(page):
+    headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_every_setting_is_documented():
+    page = (ROOT / "docs/study.md").read_text()
+    assert StudyConfig in Section.__subclasses__()
+    keys = {key for model in Section.__subclasses__() for key in model.model_fields}
+    assert [key for key in keys if not re.search(rf"`\[*{key}\b", page)] == []
