@@ -24,7 +24,7 @@ class Stimulus:
     list_number: int | None = None
     # Every other field of its row, nested ones and control_type included, as the file has them.
     labels: Record = field(default_factory=dict)
-    place: str = ""  # its file and line, for messages
+    place: str = field(default="", compare=False)  # its file and line, for messages
 
     @property
     def image_id(self) -> str:
@@ -44,7 +44,7 @@ class Pair:
     axis: str | None = None
     family_expected: str | None = None
     record: Record = field(default_factory=dict)  # its whole line in pairs.jsonl, or one like it
-    place: str = ""
+    place: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Group:
     members: tuple[GroupMember, ...]
     ranking_hypothetical: tuple[str, ...] | None = None  # member names, best first
     record: Record = field(default_factory=dict)  # its whole line in groups.jsonl, or one like it
-    place: str = ""
+    place: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
