@@ -100,7 +100,8 @@ def _draw_labels(axes: Axes, ids: SegmentIds, objects: dict[int, ShownObject]) -
     for key in sorted(objects.keys() & extents.keys(), key=lambda key: -extents[key].area):
         alike[objects[key]].append(key)
     # What the prompt speaks of chooses its place first, then small things, and backgrounds last.
-    order = sorted(list(alike)[::-1], key=lambda o: (not o.is_thing, o.standing == "unmentioned"))
+    order = sorted(alike, key=lambda own: extents[alike[own][0]].area)
+    order.sort(key=lambda own: (not own.is_thing, own.standing == "unmentioned"))
     shown = order[:MAX_LABELS]
     texts = [_label_text(own, len(alike[own])) for own in shown]
     wishes = [

@@ -1,5 +1,6 @@
 """The real client against a local stand-in. Nothing here reaches the Hub."""
 
+import io
 import json
 import os
 import socket
@@ -7,6 +8,7 @@ import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from annotation.datasets.hub import fetch_dataset
 from annotation.errors import InputError
@@ -81,3 +83,13 @@ def test_the_missing_extra_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "huggingface_hub", None)
     with pytest.raises(InputError, match="pip install huggingface-hub"):
         fetch_dataset("hf:lab/study", tmp_path)
+
+
+def test_import_dataset_records_the_commit(installation, tmp_path):
+    image = io.BytesIO()
+    Image.new("RGB", (8, 8)).save(image, "PNG")
+    files = {"metadata.csv": b"file_name,prompt\ncat.png,a cat\n", "cat.png": image.getvalue()}
+    with hub_serving(files, tmp_path / "hub") as environment:
+        installation.env |= environment
+        installation.run("import_dataset", "hf:lab/study@v1", "--study", "cats")
+    assert f"hf:lab/study@{COMMIT}" in installation.run("study", "show", "--study", "cats").stdout

@@ -8,6 +8,7 @@ from PIL import Image
 
 from annotation.datasets.read import read_dataset
 from annotation.datasets.rewrite import jsonl_bytes
+from annotation.datasets.vocabulary import SVG_SOURCE
 from annotation.files import open_files
 from annotation.masks.panoptic import decode_ids, encode_ids
 
@@ -168,6 +169,18 @@ def test_an_overruling_outlives_new_segment_ids_until_it_is_overwritten(dataset,
     assert (sofa["attributes"], sofa["checked"]) == ('{"state": "worn"}', True)
     run(dataset, output, "--overwrite")
     assert rows_of(dataset)[1]["objects"][1]["mentioned"] is False
+
+
+def test_a_drawings_exact_masks_stay_unless_overwritten(dataset, output):
+    row = {"file_name": "room.jpg", "prompt": "a cat", "image_source": SVG_SOURCE}
+    (dataset / "metadata.jsonl").write_bytes(jsonl_bytes([row]))
+    mask = dataset / "segmentation/room.png"
+    mask.parent.mkdir()
+    mask.write_bytes(exact := encode_ids(np.ones_like(IDS)))
+    assert "its exact masks are kept" in run(dataset, output)
+    assert mask.read_bytes() == exact
+    run(dataset, output, "--overwrite")
+    assert decode_ids(mask.read_bytes(), "").tolist() == IDS.tolist()
 
 
 def test_existing_categories_keep_their_ids(dataset, output):
