@@ -118,7 +118,9 @@ def _rating_point(scores: pd.Series, target: pd.Series | None, span: float) -> f
     if target is not None:
         both = pd.DataFrame({"score": scores, "target": target}).dropna()
         if both.nunique().min() > 1:
-            return float(both["score"].std() / both["target"].std())
+            return float(
+                np.ptp(known) * (both["score"] / np.ptp(known)).std() / both["target"].std()
+            )
     return float(np.ptp(known) / span)
 
 
@@ -189,4 +191,9 @@ def _share(hits: pd.Series, rows: pd.DataFrame) -> Estimate:
 
 
 def _mean(rows: pd.DataFrame, column: str) -> Estimate:
-    return jackknife_mean(rows[column], rows["cluster"].to_numpy(dtype=int))
+    """Computed on numbers near 1, since a metric's units may be of any size."""
+    values = rows[column].to_numpy()
+    size = float(np.abs(values).max()) or 1.0
+    mean = jackknife_mean(values / size, rows["cluster"].to_numpy(dtype=int))
+    value, low, high = (None if x is None else size * x for x in (mean.value, mean.low, mean.high))
+    return Estimate(value, low, high, mean.reason)

@@ -94,7 +94,7 @@ def interval_around(
     """Student's interval. Between bounds it is on the logit scale: Fisher's z, for −1 and 1."""
     value = float(value)
     if clusters < MIN_CLUSTERS:
-        reason = f"an interval needs {MIN_CLUSTERS} prompts to resample, and this has {clusters}"
+        reason = f"fewer than {MIN_CLUSTERS} prompts to resample"
         return Estimate(value, reason=reason)
     if math.isnan(spread.variance):
         return Estimate(value, reason="it rests on one prompt or one annotator")

@@ -37,7 +37,8 @@ def leaderboard_blocks(found: MetricsFinding, data: StudyData) -> Iterator[Block
     if any(fit.pooled.sampled or fit.per_prompt.sampled for fit in board.fits.values()):
         yield Caution(
             f"Pairwise accuracy was estimated from a random sample of about {MAX_PAIRS:,} pairs "
-            "wherever there are more. Its intervals allow for that."
+            "wherever there are more. Its intervals allow for that. At this size the other "
+            "intervals come from fewer resamples; their values use every stimulus."
         )
     if sentences := [*_ceiling(found), *_winners(board)]:
         yield Paragraph(" ".join(sentences))
@@ -65,14 +66,15 @@ def _figure(found: MetricsFinding) -> FigureBlock:
 
 def _ceiling(found: MetricsFinding) -> Iterator[str]:
     ceiling = found.noise_ceiling
-    if ceiling.pearson.value is not None:
+    missing = [one.reason for one in (ceiling.pearson, ceiling.spearman) if one.value is None]
+    if not missing:
         yield (
             "The human means are noisy themselves, so a perfect metric could expect a "
             f"Pearson correlation of about {with_interval(ceiling.pearson, 3)} and a Spearman "
             f"correlation of about {with_interval(ceiling.spearman, 3)}: the noise ceiling."
         )
     elif found.human.n:
-        yield f"There is no noise ceiling: {ceiling.pearson.reason}."
+        yield f"There is no noise ceiling: {missing[0]}."
 
 
 def _winners(board: Leaderboard) -> Iterator[str]:

@@ -55,6 +55,14 @@ def test_a_metric_that_copies_people_in_other_units_repeats_their_verdicts(study
     }
 
 
+@pytest.mark.parametrize("unit", [1e-200, 1e200])
+def test_the_audit_does_not_depend_on_the_size_of_the_units(study, unit):
+    scores = {name: unit * mean for name, mean in MEANS.items()}
+    audit = find_metrics(with_scores(study, copy=scores)).audit.by_metric["copy"]
+    assert audit.threshold / unit == pytest.approx(0.5)
+    assert audit.human["sensitivity"].test_score.value / unit == pytest.approx((2 + 4 + 1) / 3)
+
+
 def test_controls_include_attention_checks_which_stay_out_of_the_correlations(study):
     found = find_metrics(with_scores(study, fooled=MEANS | {"check": 4.9}))
     audit = found.audit.by_metric["fooled"]

@@ -78,4 +78,4 @@ def test_an_undefined_correlation_says_why(x, reason, rng):
 def test_one_prompt_gives_a_value_and_no_interval(points, rng):
     found = correlations(*points[:2], ["same"] * 60, rng).kendall
     assert found.value > 0.5
-    assert found.reason == "an interval needs 5 prompts to resample, and this has 1"
+    assert found.reason == "fewer than 5 prompts to resample"

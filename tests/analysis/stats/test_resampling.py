@@ -71,7 +71,7 @@ def test_between_minus_one_and_one_the_interval_is_fishers():
 
 @pytest.mark.parametrize(
     ("variance", "clusters", "reason"),
-    [(0.1, 4, "needs 5 prompts"), (0, 9, "the same value"), (np.nan, 9, "rests on one")],
+    [(0.1, 4, "fewer than 5 prompts"), (0, 9, "the same value"), (np.nan, 9, "rests on one")],
 )
 def test_a_missing_interval_says_why(variance, clusters, reason):
     found = interval_around(0.5, Spread(variance, 3), clusters)
