@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import IO, Any
 
 import matplotlib
-from fontTools.subset import Options as SubsetOptions  # type: ignore[import-untyped]
 from matplotlib.figure import Figure
 
 PAGE_WIDTH = 7.0  # inches: two columns of a paper
@@ -58,24 +57,9 @@ SETTINGS: dict[Any, Any] = {
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings(), _lean_fonts():
+    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
-
-
-@contextmanager
-def _lean_fonts() -> Iterator[None]:
-    """A PDF places each glyph itself, yet subsetting the font's layout tables took half its time.
-
-    matplotlib passes no options on, so this extends fontTools' default, where it still has one.
-    """
-    dropped = getattr(SubsetOptions, "_drop_tables_default", [])
-    usual = list(dropped)
-    dropped += ["GDEF", "GPOS", "GSUB", "MATH", "kern"]
-    try:
-        yield
-    finally:
-        dropped[:] = usual
 
 
 def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:

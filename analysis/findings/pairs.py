@@ -1,6 +1,5 @@
 """Do people rate a pair's test lower than its reference, or the same?"""
 
-from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
@@ -29,7 +28,6 @@ class PairContrast:
     adjusted: Estimate  # the interval after Bonferroni's correction over the pair's tests
     mean: float | None
     screened: bool  # a side is an attention check, on which annotators were selected
-    dissenting: int  # ratings on both sides that differ from their side's commonest one
 
 
 @dataclass(frozen=True)
@@ -113,9 +111,8 @@ def _judge(pair: Pair, ratings: Ratings, checks: set[str], data: StudyData) -> P
             adjusted = contrast(ratings[name], reference, bonferroni_confidence(len(tests)))
         role: Literal["test", "control"] = "test" if name in tests else "control"
         screened = not checks.isdisjoint((name, *references))
-        dissenting = _dissenting(ratings[name]) + _dissenting(reference)
         mean = _mean(ratings[name])
-        return PairContrast(name, role, found, adjusted.estimate, mean, screened, dissenting)
+        return PairContrast(name, role, found, adjusted.estimate, mean, screened)
 
     fewest = min(map(len, [reference, *(ratings[name] for name in tests)]))
     contrasts = tuple(map(compare, (*tests, *controls))) if references else ()
@@ -159,7 +156,3 @@ def _decide(pair: PairFinding, data: StudyData) -> PairFinding:
 
 def _mean(ratings: Mapping[str, float]) -> float | None:
     return fmean(ratings.values()) if ratings else None
-
-
-def _dissenting(ratings: Mapping[str, float]) -> int:
-    return len(ratings) - max(Counter(ratings.values()).values(), default=0)

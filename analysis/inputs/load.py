@@ -108,6 +108,9 @@ def _assemble(
     ratings, empty_ratings = read_ratings(tables.ratings, scale, dataset, options.repeats)
     rankings = read_rankings(tables.rankings, dataset, options.repeats)
     marks = read_marks(tables.marks)
+    if not study and ratings.empty and rankings.empty and not (dataset and tables.metrics):
+        origins = [table.origin for table in (tables.ratings, tables.rankings) if table.origin]
+        raise InputError(Problem(" and ".join(origins), "holds no rating or ranking to analyse."))
     answers = (ratings, rankings, marks)
 
     share_status(answers, "finished", default=1)
@@ -174,7 +177,7 @@ def _kept(rows: pd.DataFrame, retired: set[str], order: list[str]) -> pd.DataFra
 
 def _no_table(kind: str) -> Table:
     names = COLUMNS[kind][:4]
-    return Table(kind, {name: [] for name in names}, {name: name for name in names}, [])
+    return Table("", {name: [] for name in names}, {name: name for name in names}, [])
 
 
 def _durations(annotators: Table) -> tuple[float, ...]:

@@ -58,15 +58,18 @@ class Options:
         return plan
 
     def departures(self, config: StudyConfig) -> Iterator[str]:
-        planned, used = config.analysis, self.plan(config)
-        planned_scale, scale = config.rating_scale, self.rating_scale(config)
-        settings = {
-            "scale": (planned_scale, scale),
-            "margin": (planned.margin or planned_scale.span / 8, used.margin or scale.span / 8),
-            "minimum number of ratings": (planned.min_ratings, used.min_ratings),
-            "minimum number of rankings": (planned.min_rankings, used.min_rankings),
-            "model": (planned.model or "the default one", used.model or "the default one"),
-        }
-        for name, (before, after) in settings.items():
-            if "".join(str(before).split()) != "".join(str(after).split()) and before != after:
+        planned = _in_words(config.analysis, config.rating_scale)
+        used = _in_words(self.plan(config), self.rating_scale(config))
+        for (name, before), after in zip(planned.items(), used.values(), strict=True):
+            if "".join(before.split()) != "".join(after.split()):
                 yield f"The {name} in this analysis is {after}; the plan has {before}."
+
+
+def _in_words(plan: AnalysisPlan, scale: Scale) -> dict[str, str]:
+    return {
+        "scale": str(scale),
+        "margin": f"{plan.margin or scale.span / 8:g}",
+        "minimum number of ratings": str(plan.min_ratings),
+        "minimum number of rankings": str(plan.min_rankings),
+        "model": plan.model or "the default one",
+    }

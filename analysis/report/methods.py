@@ -107,9 +107,9 @@ def _annotators(data: StudyData) -> Iterator[str]:
         return
     yield f"Of {counted(finished, 'annotator')} who finished,"
     excluded = counts.excluded_annotators
-    yield f"{excluded or 'none'} {'were' if excluded > 1 else 'was'} excluded"
-    stopped = counts.unfinished_annotators
-    yield f"and {stopped:,} more did not finish." if stopped else "from the analysis."
+    yield f"{excluded or 'none'} {'were' if excluded > 1 else 'was'} excluded from the analysis."
+    if counts.unfinished_annotators:
+        yield f"A further {counts.unfinished_annotators:,} began to answer and did not finish."
     if data.study and data.study.withdrawals:
         yield f"Another {data.study.withdrawals:,} withdrew, and their answers were erased."
     if data.study or provenance.judged_here:
@@ -129,7 +129,12 @@ def _rules(data: StudyData, rules: QualityRules) -> Iterator[str]:
     ratings, flags = data.finished_ratings, []
     checked = ratings["attention_check"].any()
     if checked:
-        flags.append("each failed attention check")
+        tolerance = f"{rules.check_tolerance * data.scale.span / 4:g}"
+        expected = data.stimuli.loc[data.stimuli["attention_check"], "hypothetical_score"]
+        how = f" ({tolerance} or more points from its expected rating)" * int(
+            expected.notna().all()
+        )
+        flags.append(f"each failed attention check{how}")
     if rules.fast_ms and ratings["rt_ms"].notna().any():
         flags.append(
             f"{rules.fast_share:.0%} or more of the ratings under {rules.fast_ms / 1000:g} s"
@@ -149,7 +154,7 @@ def _record(data: StudyData) -> Iterator[str]:
         yield f"The design and analysis plan were frozen on {(data.study.opened_at or '')[:10]}"
         yield f"(SHA-256 {data.study.fingerprint[:16]}),"
         departures = len(data.provenance.departures)
-        yield f"with {counted(departures, 'departure')} since." if departures else "and followed."
+        yield f"with {counted(departures, 'departure') if departures else 'no departure'} recorded."
     libraries = (f"{name} {version(name.lower())}" for name in ("NumPy", "SciPy", "pandas"))
     yield f"Intervals are 95% intervals. We used studyapp {VERSION} (seed {data.seed})"
     yield f"with {listed(libraries)}."

@@ -14,6 +14,7 @@ Numbers = NDArray[Any]
 Design = Literal["independent", "paired", "overlapping"]
 
 NO_SPREAD = 1e-12
+MOST_SKEW = 0.2  # of the difference's sampling distribution; see benchmarks/coverage_contrasts.py
 
 
 class Sample(NamedTuple):
@@ -61,6 +62,8 @@ class Contrast:
     n_test: int
     n_reference: int
     n_shared: int
+    # Nearly everyone agrees and a few do not, or nobody differs, so the interval covers too seldom.
+    lopsided: bool = False
 
 
 def difference(
@@ -109,4 +112,13 @@ def contrast(
     found = difference(Sample.of(tests), Sample.of(references), len(both), correlation)
     low, high = found.interval(confidence)
     estimate = Estimate(float(found.value), float(low), float(high))
-    return Contrast(estimate, float(found.p()), float(found.se), float(found.df), design, *counts)
+    p, se, df = float(found.p()), float(found.se), float(found.df)
+    return Contrast(estimate, p, se, df, design, *counts, se == 0 or _skewed(tests, references))
+
+
+def _skewed(tests: Numbers, references: Numbers) -> bool:
+    def moment(ratings: Numbers, order: int) -> float:
+        return float(((ratings - ratings.mean()) ** order).sum()) / len(ratings) ** order
+
+    variance = moment(tests, 2) + moment(references, 2)
+    return abs(moment(tests, 3) - moment(references, 3)) > MOST_SKEW * variance**1.5

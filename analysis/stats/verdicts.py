@@ -13,8 +13,6 @@ SENSITIVITY, INVARIANCE, OPEN, NO_VERDICT = range(4)
 # A small sample can miss a minority who object, and would then pass for invariance.
 MIN_FOR_INVARIANCE = 30
 SAFE_FOR_INVARIANCE = 60
-# With fewer ratings than this away from the commonest one, a t interval covers too seldom.
-FEW_DISSENTING = 6
 ROUNDING = 1e-9
 
 

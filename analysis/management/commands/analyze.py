@@ -47,7 +47,7 @@ class Command(UserCommand):
         add_table_flags(files)
 
         add = parser.add_argument_group("the analysis (defaults: the study's plan)").add_argument
-        add("--scale", help="1-7, or a list such as 0,0.5,1 (default 1-5)")
+        add("--scale", help="1-7, a list such as 0,0.5,1, or --scale=-3-3 (default 1-5)")
         add(
             "--model", metavar="FORMULA", help='such as "generator + (1|sample_id) + (1|annotator)"'
         )
@@ -74,6 +74,8 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, **flags: Any) -> None:
         _check_one_source(flags)
+        if self.stderr.isatty():
+            self.note("Reading…")
         from analysis.pipeline import build_report, timed, write_report
         from analysis.report.summary import summary
 

@@ -32,13 +32,16 @@ def section(data: StudyData) -> Section:
         "with_excluded": "With the excluded",
     }
     sentence = _sentence(found)
-    caption = "Verdicts that change when the excluded are put back"
+    caption = "Verdicts that change when the excluded are put back."
     return Section(
         KEY,
         TITLE,
         findings=[sentence],
         blocks=[
-            Paragraph(f"{sentence} Everywhere else, this report leaves them out."),
+            Paragraph(
+                f"{sentence} Every other result leaves them out. Careless answers widen "
+                "intervals, so a verdict that turns open with them is no sign of a fault."
+            ),
             TableBlock("exclusion_changes", caption, columns, rows, folded=len(rows) > 20),
         ],
         methods=[sentence],
@@ -62,8 +65,9 @@ def _sentence(found: ExclusionsFinding) -> str:
     parts = (f"{n or 'none'} of {counted(of, what)}" for what, (n, of) in totals.items() if of)
     back = counted(found.annotators, "excluded annotator")
     flipped = sum(set(both) == {"sensitivity", "invariance"} for both in found.families.values())
-    opposite = f" ({flipped or 'no'} pair{'s' * (flipped > 1)} to the opposite family)"
-    return f"Putting back the {back} changed {listed(parts)}{opposite * bool(found.families)}."
+    switched = f"; {counted(flipped, 'pair') if flipped else 'no pair'} switched between "
+    switched += "sensitivity and invariance"
+    return f"Putting back the {back} changed {listed(parts)}{switched * bool(found.families)}."
 
 
 def _worded(verdict: str | Ranking | None) -> str:

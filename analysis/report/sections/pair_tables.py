@@ -36,8 +36,11 @@ def reason(pair: PairFinding, data: StudyData) -> str:
     if pair.more_needed is not None and pair.more_needed <= MOST_WORTH_NAMING:
         rounded = round(pair.more_needed, 2 - len(str(pair.more_needed)))
         return f"{words} About {counted(rounded, 'more rating')} a member would decide it."
-    if pair.family_human == "open" and pair.why != "rated_higher":
-        return f"{words} The estimate lies too near a margin, or above it, for more to decide it."
+    rises = any((test.contrast.estimate.value or 0) > data.margin for test in pair.tests)
+    if pair.family_human == "open" and rises:
+        return f"{words} A rise of more than {margin} stays open however many rate it."
+    if pair.family_human == "open":
+        return f"{words} The estimate lies too near the margin for more ratings to help."
     return words
 
 
@@ -72,6 +75,7 @@ def _contrast_fields(found: PairContrast) -> dict[str, Any]:
         "n_reference": contrast.n_reference,
         "n_shared": contrast.n_shared,
         "screened": found.screened,
+        "lopsided": contrast.lopsided,
     }
 
 
@@ -91,7 +95,7 @@ def cross_table(pairs: Sequence[PairFinding]) -> TableBlock:
         {"family_expected": expected, **cells, "total": sum(cells.values())}
         for expected, cells in cross_counts(pairs).items()
     ]
-    caption = "Pairs by the family expected (rows) and the family found (columns)"
+    caption = "Pairs by the family expected (rows) and the family found (columns)."
     columns = {"family_expected": "Expected", **found, "total": "All"}
     return TableBlock("pairs_cross_table", caption, columns, rows)
 
@@ -115,8 +119,8 @@ def verdict_table(pairs: Sequence[PairFinding], data: StudyData) -> TableBlock:
         for pair in pairs
     ]
     caption = (
-        "Each pair's verdict. The p-value is for any difference at all, not for one beyond the "
-        "margin, and is adjusted across pairs (Benjamini–Hochberg)"
+        "Each pair's verdict, and why. The p-value is for any difference, not for one beyond the "
+        "margin, and is adjusted across pairs (Benjamini–Hochberg)."
     )
     return TableBlock("pairs", caption, columns, rows, folded=len(rows) > 20)
 
@@ -136,6 +140,7 @@ def contrast_table(pairs: Sequence[PairFinding]) -> TableBlock:
         "design": "Annotators",
         "p": "p",
         "screened": "Screened",
+        "lopsided": "Lopsided",
     }
     rows = [
         _contrast_fields(found)
@@ -144,7 +149,7 @@ def contrast_table(pairs: Sequence[PairFinding]) -> TableBlock:
         for pair in pairs
         for found in pair.contrasts
     ]
-    caption = "Every contrast, unadjusted. Controls are shown and decide nothing"
+    caption = "Every contrast, unadjusted. Controls are shown and decide nothing."
     return TableBlock("pair_contrasts", caption, columns, rows, folded=True)
 
 

@@ -19,7 +19,7 @@ from analysis.report.blocks import (
 )
 from analysis.report.phrases import listed, number, with_interval
 from analysis.report.sections import pair_tables
-from analysis.stats.verdicts import FEW_DISSENTING, MIN_FOR_INVARIANCE, SAFE_FOR_INVARIANCE
+from analysis.stats.verdicts import MIN_FOR_INVARIANCE, SAFE_FOR_INVARIANCE
 from annotation.errors import counted
 
 KEY, TITLE = "pairs", "Pairs"
@@ -97,7 +97,7 @@ def _rule(data: StudyData) -> str:
         "A contrast is a test's mean rating minus its reference's. A pair shows sensitivity when "
         f"a contrast's whole interval lies below {number(-data.margin)}, and invariance when every "
         f"interval lies within ±{number(data.margin)} with {MIN_FOR_INVARIANCE} or more ratings a "
-        "member. Otherwise it is open, which is no evidence that nothing changed. A verdict is "
+        "member. Otherwise it is open, which does not mean that nothing changed. A verdict is "
         "about these particular stimuli, not about others of their kind."
     )
 
@@ -112,11 +112,12 @@ def _cautions(pairs: Sequence[PairFinding]) -> Iterator[Block]:
             "in ten, not one in twenty."
         )
     judged = [pair for pair in pairs if pair.family_human]
-    if alike := [p.pair_id for p in judged if any(t.dissenting < FEW_DISSENTING for t in p.tests)]:
+    if skewed := [pair.pair_id for pair in judged if any(t.contrast.lopsided for t in pair.tests)]:
         yield Caution(
-            f"In {counted(len(alike), 'pair')} ({listed(alike, 4)}) fewer than {FEW_DISSENTING} "
-            "ratings differ from their side's commonest one. Such intervals are too narrow, and "
-            "have no width at all when nobody differs: read them as “few people object”."
+            f"In {counted(len(skewed), 'pair')} ({listed(skewed, 4)}) the ratings are lopsided: "
+            "nearly everyone agrees, and a few or none differ. A t interval is then too short on "
+            "the side of those few: at 60 ratings a member it held the truth in as few as 78% of "
+            "simulated studies, though wrong verdicts stayed under 6%. Quote it as rough."
         )
     if screened := [pair.pair_id for pair in judged if any(t.screened for t in pair.tests)]:
         yield Caution(
@@ -134,7 +135,7 @@ def _figures(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]:
         caption = (
             f"Each test's mean rating minus its reference's, with its 95% interval{part}. Colour "
             "and shape give the pair's verdict. A pair with several contrasts has a row for each."
-        )
+        ) + " † marks an attention check." * any(row.label.endswith("†") for row in rows)
         draw = partial(draw_forest, rows, data.margin, data.scale.span)
         yield FigureBlock("pairs" if page == 1 else f"pairs_{page}", caption, draw)
     if len(pages) > MOST_FIGURES:
@@ -162,8 +163,8 @@ def _surprises(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]
 
 def _card(sample_id: str, role: str, data: StudyData) -> Card:
     stimulus, (mean, n) = data.stimuli.loc[sample_id], data.human_scores.loc[sample_id]
-    score = f"mean {number(mean)} of {counted(int(n), 'rating')}" if n else "not rated"
-    return Card(stimulus["image_id"], f"“{stimulus['prompt']}”", f"{role} {sample_id}: {score}")
+    score = f"rated {number(mean)} by {n:,.0f}" if n else "not rated"
+    return Card(stimulus["image_id"], f"“{stimulus['prompt']}”", f"{role} {sample_id}, {score}")
 
 
 def _methods(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:

@@ -58,7 +58,7 @@ def _overview(data: StudyData, counts: Counts) -> Iterator[Block]:
     parts = [counted(n, what) for what, n in left_out.items() if n]
     if data.retired:
         parts.append(f"the retired {listed(sorted(data.retired))}")
-    text = f"Left out of every number: {listed(parts)}." if parts else "No answer was left out."
+    text = f"Left out of the results: {listed(parts)}." if parts else "No answer was left out."
     if data.study and data.study.withdrawals:
         people = counted(data.study.withdrawals, "person", "people")
         text += f" {people} withdrew, which erased their answers."
@@ -75,8 +75,8 @@ def _overview(data: StudyData, counts: Counts) -> Iterator[Block]:
         )
     if counts.ratings and len(data.scale.points) <= 11:
         shares = data.ratings["rating"].value_counts(normalize=True)
-        parts = [f"{point:g}: {percent(shares.get(point, 0))}" for point in data.scale.points]
-        yield Paragraph(f"How the ratings spread over the scale — {', '.join(parts)}.")
+        parts = [f"{percent(shares.get(point, 0))} were {point:g}" for point in data.scale.points]
+        yield Paragraph(f"Of the ratings analysed, {listed(parts, 11)}.")
     if warnings := data.provenance.warnings:
         yield Heading("Warnings about the input")
         rest = [f"… and {len(warnings) - MAX_SHOWN:,} more"] if len(warnings) > MAX_SHOWN else []
