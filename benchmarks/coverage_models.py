@@ -23,7 +23,7 @@ from analysis.stats.mixed.ordinal import fit_ordinal
 from annotation.progress import with_progress
 from tests.ordinal_ratings import EFFECTS, RELATIONS, Population
 
-STIMULI_FOR_TRUTH = 1_500_000
+STIMULI_FOR_TRUTH = 400_000
 DESIGNS = {
     "default": Population(),
     "more skewed": Population(thresholds=(-8.5, -7.0, -5.5, -3.5)),

@@ -80,10 +80,11 @@ def million(name: str) -> None:
     found = find_models(data)
     middle = time.process_time()
     find_icc(data)
+    icc = time.process_time() - middle
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
     print(
         f"A million ratings, {name}: models {middle - start:.0f} s "
-        f"(ordinal {found.seconds['ordinal_fit']:.0f} s), ICC {time.process_time() - middle:.0f} s, "
+        f"(ordinal {found.seconds['ordinal_fit']:.0f} s), ICC {icc:.0f} s, "
         f"peak {peak:.1f} GB, converged {all(fit.converged for fit in found.fits.values())}",
         *found.notes,
         flush=True,

@@ -26,7 +26,7 @@ class Panel:
 
 def draw_effects(labels: Sequence[str], panels: Sequence[Panel]) -> Figure:
     figure = new_figure(0.95 + ROW_HEIGHT * len(labels))
-    row = figure.subplots(1, len(panels), squeeze=False)[0]
+    row = figure.subplots(1, len(panels), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
     for axes, panel in zip(row, panels, strict=True):
         _draw_panel(axes, panel)
     names = [shortened(label, LABEL_WIDTH, LABEL_SIZE) for label in labels]

@@ -1,16 +1,14 @@
 """Which formula applies to a study, and its columns as categories or numbers."""
 
-import re
-from collections.abc import Mapping
-
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from analysis.data import StudyData
 from analysis.stats.mixed.design import Categories, Predictor
+from analysis.stats.mixed.fit import Codes, Floats
 from annotation.errors import Problem, did_you_mean, raise_problems
 from annotation.formula import Formula, Term, parse_formula
-from annotation.tables.numbers import decimal_mark, parse_number
 from annotation.tables.table import cell_text, column_name
 
 DEFAULT_FIXED = ("relation", "visual_style")
@@ -18,8 +16,7 @@ DEFAULT_RANDOM = (("sample_id",), ("annotator",))
 MOST_DEFAULT_LEVELS = 30
 REFERENCES = {"relation": "match"}
 BOOKKEEPING = frozenset({"rating", "excluded", "attention_check", "cluster"})
-IDENTIFIER = re.compile(r"annotator|list|(.*[._])?id", re.IGNORECASE)
-PADDED_NUMBER = re.compile(r"0\d")
+NUMBERED_NAMES = frozenset({"list"})  # numbers that name, rather than measure
 
 
 def study_formula(data: StudyData) -> Formula:
@@ -48,42 +45,34 @@ def study_formula(data: StudyData) -> Formula:
     return parse_formula(str(Formula(respelt(formula.fixed), respelt(formula.random))))
 
 
-def read_columns(
-    data: StudyData, ratings: pd.DataFrame, formula: Formula
-) -> Mapping[str, Categories]:
-    """Each rating's value as text, with the code −1 where there is none."""
-    return {name: _column(data, ratings, name) for name in formula.columns}
-
-
-def as_predictor(name: str, column: Categories) -> Predictor:
-    """Numbers, with NaN for gaps, if every value is one and the column is not an identifier."""
-    if IDENTIFIER.fullmatch(name) or any(map(PADDED_NUMBER.match, column.levels)):
-        return column
-    mark = decimal_mark(column.levels)
-    try:
-        numbers = np.array([*(parse_number(level, mark) for level in column.levels), None], float)
-    except ValueError:
-        return column
-    return column if np.isnan(numbers).all() else numbers[column.codes]
-
-
-def _column(data: StudyData, ratings: pd.DataFrame, name: str) -> Categories:
+def read_column(data: StudyData, ratings: pd.DataFrame, name: str) -> Predictor:
+    """Each rating's value. A gap is NaN among numbers, and the code −1 among categories."""
     if name in ratings:
-        codes, values = pd.factorize(ratings[name])
+        cells, rows = ratings[name], np.arange(len(ratings))
     else:
-        codes, values = pd.factorize(data.stimuli[name])
-        codes = codes[data.stimuli.index.get_indexer(ratings["sample_id"])]
+        cells, rows = data.stimuli[name], data.stimuli.index.get_indexer(ratings["sample_id"])
+    if cells.dtype.kind in "iuf" and name not in NUMBERED_NAMES:
+        return cells.to_numpy(float)[rows]
+    codes, values = pd.factorize(cells)
     texts = [cell_text(value) for value in values.tolist()]
-    levels = sorted(set(texts) - {""}, key=lambda text: (text != REFERENCES.get(name), text))
+    levels = sorted(set(texts), key=lambda text: (text != REFERENCES.get(name), text))
     place = {level: index for index, level in enumerate(levels)}
-    recoded = np.array([*(place.get(text, -1) for text in texts), -1], dtype=np.intp)
-    return Categories(recoded[codes], tuple(levels))
+    recoded = np.array([*(place[text] for text in texts), -1])
+    return Categories(recoded[codes[rows]], tuple(levels))
+
+
+def gaps(column: Predictor) -> NDArray[np.bool_]:
+    return column.codes < 0 if isinstance(column, Categories) else np.isnan(column)
+
+
+def cells_of(column: Predictor) -> Codes | Floats:
+    return column.codes if isinstance(column, Categories) else column
 
 
 def _serves_by_default(data: StudyData, name: str) -> bool:
     """A label that most ratings lack would cost more data than it explains."""
     if name not in data.ratings and name not in data.stimuli:
         return False
-    codes = _column(data, data.ratings, name).codes
-    labelled = codes[codes >= 0]
-    return 2 * len(labelled) > len(codes) and 1 < len(np.unique(labelled)) <= MOST_DEFAULT_LEVELS
+    column = read_column(data, data.ratings, name)
+    levels = len(np.unique(cells_of(column)[~gaps(column)]))
+    return gaps(column).mean() < 0.5 and 1 < levels <= MOST_DEFAULT_LEVELS

@@ -8,11 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.data import StudyData
-from analysis.findings.model_columns import as_predictor, read_columns
+from analysis.findings.model_columns import cells_of, gaps, read_column
 from analysis.report.phrases import listed
 from analysis.stats.mixed.design import Categories, Design, Predictor, build_design, count_columns
 from analysis.stats.mixed.fit import Codes, Floats, TooLargeError, UnfittableError
-from annotation.errors import InputError, Problem, counted
+from annotation.errors import InputError, Problem
 from annotation.formula import Formula, Term
 
 MAX_COEFFICIENTS = 300
@@ -33,9 +33,7 @@ class ModelInputs:
 
 def model_inputs(data: StudyData, rows: pd.DataFrame, formula: Formula) -> ModelInputs:
     notes: list[str] = []
-    columns = read_columns(data, rows, formula)
-    complete, predictors = _complete_cases(formula, columns, len(rows), notes)
-    rows = rows[complete]
+    rows, predictors = _complete_cases(data, rows, formula, notes)
     fixed = _varying_terms(formula.fixed, predictors, notes)
     width = _checked_width(fixed, predictors)
     if len(rows) * (width + len(formula.random) + rows["rating"].nunique()) > MAX_DESIGN_CELLS:
@@ -50,8 +48,9 @@ def model_inputs(data: StudyData, rows: pd.DataFrame, formula: Formula) -> Model
     groups: dict[Term, Codes] = {}
     for term in formula.random:
         codes = np.zeros(len(rows), dtype=np.intp)
-        for column in (columns[name] for name in term):
-            codes = pd.factorize(codes * len(column.levels) + column.codes[complete])[0]
+        for name in term:
+            inner, levels = pd.factorize(cells_of(predictors[name]))
+            codes = pd.factorize(codes * len(levels) + inner)[0]
         if flaw := _flaw(codes, groups, design):
             notes.append(f"The random intercept for {':'.join(term)} was left out: {flaw}.")
         else:
@@ -74,28 +73,28 @@ def model_inputs(data: StudyData, rows: pd.DataFrame, formula: Formula) -> Model
 
 def check_width(data: StudyData, formula: Formula) -> None:
     """Refuse a formula with too many coefficients, without building them."""
-    columns = read_columns(data, data.ratings, formula)
-    predictors = _complete_cases(formula, columns, len(data.ratings), [])[1]
+    predictors = _complete_cases(data, data.ratings, formula, [])[1]
     _checked_width(_varying_terms(formula.fixed, predictors, []), predictors)
 
 
 def _complete_cases(
-    formula: Formula, columns: Mapping[str, Categories], size: int, notes: list[str]
-) -> tuple[NDArray[np.bool_], dict[str, Predictor]]:
-    """Which ratings have every column, and the predictors for those."""
-    predictors = {n: as_predictor(n, columns[n]) for n in Formula(formula.fixed).columns}
-    complete, lacking = np.ones(size, dtype=bool), []
-    for name, values in {**columns, **predictors}.items():
-        missing = values.codes < 0 if isinstance(values, Categories) else np.isnan(values)
-        if missing.any():
+    data: StudyData, rows: pd.DataFrame, formula: Formula, notes: list[str]
+) -> tuple[pd.DataFrame, dict[str, Predictor]]:
+    """The ratings that have a value in every column of the formula, and those values."""
+    columns = {name: read_column(data, rows, name) for name in formula.columns}
+    complete, lacking = np.ones(len(rows), dtype=bool), []
+    for name, column in columns.items():
+        if (missing := gaps(column)).any():
             complete &= ~missing
             lacking.append(f"{name} ({missing.sum():,})")
     if not complete.any():
         raise UnfittableError(f"every rating lacks a value, in {listed(lacking)}")
     if lacking:
-        left_out = counted(size - int(complete.sum()), "rating")
-        notes.append(f"The models leave out {left_out} of {size:,} that lack {listed(lacking)}.")
-    return complete, {name: _subset(values, complete) for name, values in predictors.items()}
+        notes.append(
+            f"The models leave out {(~complete).sum():,} of {len(rows):,} ratings for a missing "
+            f"value in {listed(lacking)}."
+        )
+    return rows[complete], {name: _subset(column, complete) for name, column in columns.items()}
 
 
 def _subset(values: Predictor, rows: NDArray[np.bool_]) -> Predictor:
@@ -108,11 +107,7 @@ def _subset(values: Predictor, rows: NDArray[np.bool_]) -> Predictor:
 def _varying_terms(
     terms: tuple[Term, ...], predictors: Mapping[str, Predictor], notes: list[str]
 ) -> tuple[Term, ...]:
-    constant = [
-        name
-        for name, values in predictors.items()
-        if np.ptp(values.codes if isinstance(values, Categories) else values) == 0
-    ]
+    constant = [name for name in Formula(terms).columns if np.ptp(cells_of(predictors[name])) == 0]
     notes += [f"{name} was left out: it has one value throughout." for name in constant]
     reduced = (tuple(name for name in term if name not in constant) for term in terms)
     return tuple(sorted(dict.fromkeys(filter(None, reduced)), key=len))
@@ -121,7 +116,8 @@ def _varying_terms(
 def _checked_width(terms: tuple[Term, ...], predictors: Mapping[str, Predictor]) -> int:
     width = count_columns(terms, predictors)
     if width > MAX_COEFFICIENTS:
-        levels = {n: len(v.levels) for n, v in predictors.items() if isinstance(v, Categories)}
+        columns = {name: predictors[name] for name in Formula(terms).columns}
+        levels = {n: len(v.levels) for n, v in columns.items() if isinstance(v, Categories)}
         name = max(levels, key=lambda name: levels[name])
         message = (
             f"it would have {width:,} coefficients, and the most is {MAX_COEFFICIENTS}. Cross "

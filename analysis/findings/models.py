@@ -22,7 +22,7 @@ from analysis.stats.mixed.linear import LinearFit, fit_linear
 from analysis.stats.mixed.ordinal import OrdinalFit, fit_ordinal
 
 HUGE_VARIANCE = 100  # on the logit scale, where 3.29 is one rating's own
-FEW_DEGREES = 50
+FEW_DEGREES = 20
 
 F = TypeVar("F", bound=Fit)
 
@@ -102,7 +102,7 @@ def find_models(data: StudyData) -> Models | Skipped:
         ordinal_notes=(
             *_fit_notes("ordinal", ordinal),
             *_ordinal_notes(ordinal, inputs, data),
-            *_small_sample_notes(ordinal, linear),
+            *_small_sample_notes(ordinal),
         ),
         linear_notes=_fit_notes("linear", linear),
         seconds={"ordinal_fit": ordinal_seconds, "linear_fit": linear_seconds},
@@ -143,9 +143,8 @@ def _ordinal_notes(fit: OrdinalFit | Skipped, inputs: ModelInputs, data: StudyDa
     notes = []
     if unused := [f"{point:g}" for point in np.setdiff1d(data.scale.points, inputs.ratings)]:
         notes.append(
-            f"Nobody chose {listed(unused)}. With {'them' if unused[1:] else 'that scale point'} "
-            f"unused, the ordinal model's thresholds number {len(fit.thresholds)}, not "
-            f"{len(data.scale.points) - 1}."
+            f"Nobody chose {listed(unused)}. An unused scale point gets no threshold, so the "
+            f"ordinal model has {len(fit.thresholds)} instead of {len(data.scale.points) - 1}."
         )
     if fit.separated:
         notes.append(
@@ -161,20 +160,13 @@ def _ordinal_notes(fit: OrdinalFit | Skipped, inputs: ModelInputs, data: StudyDa
     return notes
 
 
-def _small_sample_notes(
-    ordinal: OrdinalFit | Skipped, linear: LinearFit | Skipped
-) -> tuple[str, ...]:
-    if isinstance(ordinal, Skipped) or isinstance(linear, Skipped):
-        return ()
-    few = [
-        name
-        for name, coefficient in ordinal.coefficients.items()
-        if coefficient.se and (linear.coefficients[name].df or np.inf) < FEW_DEGREES
-    ]
+def _small_sample_notes(fit: OrdinalFit | Skipped) -> list[str]:
+    coefficients = {} if isinstance(fit, Skipped) else fit.coefficients
+    few = [name for name, c in coefficients.items() if (c.df_robust or np.inf) < FEW_DEGREES]
     if not few:
-        return ()
-    return (
+        return []
+    return [
         f"Few stimuli or annotators inform {listed(few, most=4)} (under {FEW_DEGREES} degrees of "
-        "freedom). The ordinal model's intervals assume many, so they are too narrow there. The "
-        "linear model's allow for it.",
-    )
+        "freedom). The ordinal model's own standard errors and p-values assume many and overstate "
+        "the evidence there. Quote the intervals, and take even those as approximate."
+    ]

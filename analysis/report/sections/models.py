@@ -15,6 +15,7 @@ from analysis.stats.mixed.ordinal import OrdinalFit
 
 KEY, TITLE = "models", "Mixed models"
 MOST_UNFOLDED = 20
+OWN_AND_ROBUST = "are the model's own; the intervals and the adjusted p are robust."
 
 
 def section(data: StudyData) -> Section:
@@ -47,10 +48,10 @@ def _effects(found: Models) -> Iterator[Block]:
     yield Paragraph(wording.how_to_read(found))
     yield _figure(found)
     folded = len(found.terms) > MOST_UNFOLDED
-    test = {"p": "p", "se_robust": "Robust SE", "df_robust": "", "p_robust": ""}
-    test["p_adjusted"] = "Robust p, adjusted"
+    test = {"p": "p", "se_robust": "", "df_robust": "", "p_robust": ""}
+    test["p_adjusted"] = "Adjusted p"
     if isinstance(fit := found.ordinal, OrdinalFit):
-        caption = "The ordinal model's effects. SE and p are the model's own, from z tests."
+        caption = f"The ordinal model's effects. SE and p (a z test) {OWN_AND_ROBUST}"
         columns = {"term": "Term", "odds": "Odds ratio", "odds_ratio": ""}
         rows = [
             row | {"odds_ratio": odds, "odds": wording.odds(odds) if odds.value else None}
@@ -60,7 +61,7 @@ def _effects(found: Models) -> Iterator[Block]:
         columns |= {"estimate": "Log-odds", "se": "SE"} | test
         yield TableBlock("model_ordinal", caption, columns, rows, folded, _digits(fit))
     if isinstance(linear := found.linear, LinearFit):
-        caption = "The linear model's effects. SE, df and p are the model's own, by Satterthwaite."
+        caption = f"The linear model's effects. SE, Satterthwaite's df and p {OWN_AND_ROBUST}"
         columns = {"term": "Term", "estimate": "Rating points", "se": "SE", "df": "df"} | test
         rows = _rows(linear.coefficients, found.adjusted_p["linear"])
         yield TableBlock("model_linear", caption, columns, rows, folded, _digits(linear))
@@ -78,6 +79,7 @@ def _figure(found: Models) -> FigureBlock:
         for name, fit in found.fits.items()
     ]
     caption = "Each term's effect with its 95% interval. The dashed line marks no effect."
+    caption += wording.references(found)
     if len(terms) < len(found.terms):
         caption += f" These are the first {len(terms)} of {len(found.terms)} terms."
     labels = [wording.label(found, term) for term in terms]
@@ -88,8 +90,7 @@ def _rows(
     coefficients: Mapping[str, Coefficient], adjusted: Mapping[str, float]
 ) -> list[dict[str, Any]]:
     return [
-        {"term": term, "estimate": c.effect, **vars(c)}
-        | {"df": c.df and round(c.df), "p_adjusted": adjusted.get(term)}
+        {"term": term, "estimate": c.effect, **vars(c), "p_adjusted": adjusted.get(term)}
         for term, c in coefficients.items()
     ]
 

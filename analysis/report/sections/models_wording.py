@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from analysis.findings.models import Models
 from analysis.report.phrases import listed, percent, with_interval
 from analysis.stats.estimate import CONFIDENCE, Estimate
@@ -11,7 +9,7 @@ from analysis.stats.mixed.fit import Coefficient
 from analysis.stats.mixed.linear import LinearFit
 from analysis.stats.mixed.ordinal import OrdinalFit
 from annotation.errors import counted
-from annotation.formula import parse_formula
+from annotation.formula import Formula, parse_formula
 
 DESCRIBED = 2
 
@@ -31,8 +29,8 @@ def findings(found: Models) -> list[str]:
     sentences = [_describe(found, term) for term in clear[:DESCRIBED]]
     if len(found.terms) > len(sentences):
         sentences.append(
-            f"{len(clear):,} of the mixed models' {total} {'were' if clear[1:] else 'was'} clear "
-            "after adjusting for their number."
+            f"Of the mixed models' {total}, {len(clear):,} {'were' if clear[1:] else 'was'} "
+            "clearly different from none, after adjusting for their number."
         )
     return sentences
 
@@ -46,21 +44,28 @@ def introduction(found: Models, planned: bool) -> str:
     )
     if not planned:
         text += " This is the default formula; --model sets another."
-    if found.references:
-        references = (f"{level} for {name}" for name, level in found.references.items())
-        text += f" Levels are compared with {listed(references)}."
-    if numbers := [n for n in _fixed_columns(found) if n not in found.references]:
+    text += references(found)
+    columns = Formula(parse_formula(found.formula).fixed).columns
+    if numbers := [name for name in columns if name not in found.references]:
         text += f" Taken as numbers, with a straight-line effect per unit: {listed(numbers)}."
     return text
 
 
+def references(found: Models) -> str:
+    """A sentence with its leading space, or nothing."""
+    levels = listed(f"“{level}” for {name}" for name, level in found.references.items())
+    return levels and f" The reference is {levels}."
+
+
 def how_to_read(found: Models) -> str:
     text = (
-        "Each effect holds the other terms fixed. An odds ratio of 2 means that one annotator has "
-        "twice the odds of rating above any given point, which the ordinal model assumes to be "
-        "the same at every point. An effect is called clear when its adjusted p is below 0.05 in "
-        "every model that tests it. Effects are associations among these stimuli; they are causes "
-        "only where the design varied nothing else."
+        "Each effect holds the other terms fixed. It is an association among these stimuli, and a "
+        "cause only if the design varied nothing else. An odds ratio of 2 doubles an annotator's "
+        "odds of rating above a given point; the ordinal model assumes the same ratio at every "
+        "point. The intervals are robust: they allow stimuli to vary more in some conditions than "
+        "in others, so they can be wider than the models' own standard errors imply. An effect is "
+        "called clear when its robust p, adjusted for the number of effects, is below 0.05 in "
+        "each model that tests it."
     )
     if any(len(parts) > 1 for parts in found.terms.values()):
         text += (
@@ -72,19 +77,21 @@ def how_to_read(found: Models) -> str:
 
 def methods(found: Models) -> list[str]:
     how = {
-        "ordinal": "a cumulative-logit model (Laplace approximation, Wald intervals)",
-        "linear": "a linear model (REML, Satterthwaite degrees of freedom)",
+        "ordinal": "a cumulative-logit mixed model (Laplace approximation)",
+        "linear": "a linear mixed model (REML, Satterthwaite degrees of freedom)",
     }
-    sentence = (
+    sentences = [
         f"We fitted {listed(how[name] for name in found.fits)} with the formula "
-        f"rating ~ {found.formula} to {counted(found.ratings, 'rating')}"
-    )
-    if len(found.terms) > 1:
-        sentence += ", and adjusted the effects' p-values by the Benjamini–Hochberg method"
-    failures = [
-        f"The {n} model did not converge." for n, f in found.fits.items() if not f.converged
+        f"rating ~ {found.formula} to {counted(found.ratings, 'rating')}."
     ]
-    return [f"{sentence}.", *found.notes, *failures]
+    if found.terms:
+        sentences.append(
+            "Intervals for their effects use the larger of the model-based standard error and a "
+            "sandwich estimate over the random effects' levels, with a t distribution; the "
+            "resulting p-values were adjusted by the Benjamini–Hochberg method."
+        )
+    failed = [name for name, fit in found.fits.items() if not fit.converged]
+    return [*sentences, *found.notes, *(f"The {name} model did not converge." for name in failed)]
 
 
 def label(found: Models, term: str) -> str:
@@ -95,9 +102,13 @@ def label(found: Models, term: str) -> str:
 
 
 def odds(ratio: Estimate) -> str:
-    """To three significant figures, since odds ratios span many orders of magnitude."""
-    value, *ends = (_significant(x) for x in (ratio.value, ratio.low, ratio.high) if x is not None)
-    return f"{value} [{', '.join(ends)}]" if ends else value
+    """By significant figures, since odds ratios span many orders of magnitude."""
+    ends = [x for x in (ratio.low, ratio.high) if x is not None]
+    # A unit of a large number moves the odds so little that more figures are needed.
+    width = math.log(ends[1] / ends[0]) if ends else 1
+    figures = min(max(2, 1 - math.floor(math.log10(width or 1))), 12)
+    value, *limits = (_significant(x, figures + (x > 1)) for x in (ratio.value or 0, *ends))
+    return f"{value} [{', '.join(limits)}]" if limits else value
 
 
 def digits(coefficient: Coefficient) -> int:
@@ -105,17 +116,10 @@ def digits(coefficient: Coefficient) -> int:
     return min(max(2, -math.floor(math.log10(coefficient.se or 1))), 8)
 
 
-def _significant(ratio: float) -> str:
+def _significant(ratio: float, figures: int) -> str:
     if not 1e-6 < ratio < 1e6:
         return f"{ratio:.1e}"
-    if abs(ratio - 1) < 0.01:  # a small step per unit of a large number
-        return f"{ratio:.6g}"
-    figures = 3 if ratio > 1 else 2
-    return np.format_float_positional(ratio, figures, unique=False, fractional=False).rstrip(".")
-
-
-def _fixed_columns(found: Models) -> list[str]:
-    return list(dict.fromkeys(name for parts in found.terms.values() for name, _ in parts))
+    return f"{ratio:.{max(figures - 1 - math.floor(math.log10(ratio)), 0)}f}"
 
 
 def _clear_terms(found: Models) -> list[str]:
@@ -126,28 +130,34 @@ def _clear_terms(found: Models) -> list[str]:
 
 
 def _describe(found: Models, term: str) -> str:
+    linear, ordinal = found.linear, found.ordinal
     sizes = []
-    if isinstance(found.linear, LinearFit) and found.linear.converged:
-        coefficient = found.linear.coefficients[term]
+    if isinstance(linear, LinearFit) and linear.converged:
+        coefficient = linear.coefficients[term]
         points = with_interval(coefficient.effect, digits(coefficient), signed=True)
-        sizes.append(f"a difference of {points} rating points")
-    if isinstance(found.ordinal, OrdinalFit) and (ratio := found.ordinal.odds_ratio(term)).low:
-        sizes.append(f"{odds(ratio)} times the odds of a higher rating")
+        sizes.append(f"ratings differed by {points} points")
+    if isinstance(ordinal, OrdinalFit) and (ratio := ordinal.odds_ratio(term)).low:
+        sizes.append(f"the odds of a higher rating were {odds(ratio)} times as large")
+    return f"{_condition(found, term)}, {' and '.join(sizes) or 'ratings differed'}."
+
+
+def _condition(found: Models, term: str) -> str:
     (name, level), *others = found.terms[term]
-    interacts = any(len(t) > 1 and name in t for t in parse_formula(found.formula).fixed)
     if others or found.aliased:
-        subject = f"the term {term}"
-    elif level:
-        subject = f"{name} “{level}” rather than “{found.references[name]}”"
-    else:
-        subject = f"each further unit of {name}"
-    condition = ", at the reference of what it interacts with" if interacts and not others else ""
-    return f"In the mixed models, {subject} went with {listed(sizes) or 'a change'}{condition}."
+        return f"For {term}, beyond what the other terms give"
+    terms = parse_formula(found.formula).fixed
+    partners = dict.fromkeys(n for t in terms if name in t for n in t if n != name)
+    held = listed(f"{n} at “{found.references.get(n, 0)}”" for n in partners)
+    where = f"For each further unit of {name}"
+    if level:
+        where = f"Where {name} was “{level}” rather than “{found.references[name]}”"
+    return f"{where}, with {held}" if held else where
 
 
 def _variance_shares(found: Models) -> list[str]:
     if not isinstance(fit := found.linear, LinearFit) or not fit.converged:
         return []
     total = sum(fit.variances.values()) + fit.residual_variance
-    shares = (f"{percent(variance / total)} to {name}" for name, variance in fit.variances.items())
-    return [f"The linear mixed model puts down the ratings' variance {listed(shares)}."]
+    shares = {**fit.variances, "the residual": fit.residual_variance}
+    parts = (f"{name} {percent(variance / total)}" for name, variance in shares.items())
+    return [f"In the linear mixed model, the shares of the ratings' variance were {listed(parts)}."]

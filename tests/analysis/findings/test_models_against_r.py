@@ -69,7 +69,10 @@ def test_when_nobody_chose_one_there_are_three_thresholds_and_a_note():
 
 def test_aliased_columns_and_missing_labels_are_named():
     assert "twin[svg] as aliased" in fitted("aliased").notes[0]
-    assert "24 ratings of 288 that lack factors.added" in fitted("missing_labels").notes[0]
+    assert (
+        "24 of 288 ratings for a missing value in factors.added"
+        in fitted("missing_labels").notes[0]
+    )
 
 
 def test_tifa160(public_data):
