@@ -19,136 +19,136 @@ export const pending = () => state.trials.filter((trial) => !isDone(stepOf(trial
 
 /** Resolves if `step` gets done in another tab or browser; rejects if the session ends. */
 export const overtaken = (step) =>
-  new Promise((resolve, reject) => (watcher = { step, resolve, reject }));
+	new Promise((resolve, reject) => (watcher = { step, resolve, reject }));
 
 const dropUnsent = () => store.under(UNSENT).forEach((step) => store.remove(UNSENT + step));
 
 function end(error) {
-  if (error.code === "withdrawn") dropUnsent();
-  watcher?.reject(error);
+	if (error.code === "withdrawn") dropUnsent();
+	watcher?.reject(error);
 }
 
 function moveOn() {
-  if (watcher?.step && isDone(watcher.step)) watcher.resolve();
+	if (watcher?.step && isDone(watcher.step)) watcher.resolve();
 }
 
 function adopt(body) {
-  if (body.preview && !state) store.keepNothing();
-  if (!state && store.get("annotator") !== body.annotator) {
-    // After a study's reset, what is kept here belongs to other trials.
-    dropUnsent();
-    store.remove("briefed");
-    store.set("annotator", body.annotator);
-  }
-  store.set("token", body.token);
-  state = { ...body, completed: body.completed || state?.completed };
-  if (body.profile_done) done.add("profile");
-  for (const trial of body.trials) if (trial.answered) done.add(stepOf(trial));
-  store.under(UNSENT).forEach(send);
-  moveOn();
+	if (body.preview && !state) store.keepNothing();
+	if (!state && store.get("annotator") !== body.annotator) {
+		// After a study's reset, what is kept here belongs to other trials.
+		dropUnsent();
+		store.remove("briefed");
+		store.set("annotator", body.annotator);
+	}
+	store.set("token", body.token);
+	state = { ...body, completed: body.completed || state?.completed };
+	if (body.profile_done) done.add("profile");
+	for (const trial of body.trials) if (trial.answered) done.add(stepOf(trial));
+	store.under(UNSENT).forEach(send);
+	moveOn();
 }
 
 const enter = (consent) =>
-  call("POST", urls.sessions, {
-    consent,
-    params: store.params,
-    resume_key: store.get("key") ?? store.keyInAddress,
-  });
+	call("POST", urls.sessions, {
+		consent,
+		params: store.params,
+		resume_key: store.get("key") ?? store.keyInAddress,
+	});
 
 export async function begin() {
-  // Saved first, so that a lost reply takes no second place.
-  const key = crypto.getRandomValues(new Uint32Array(6)).join("");
-  store.set("key", store.get("key") ?? key);
-  adopt(accepted(await enter(true)));
+	// Saved first, so that a lost reply takes no second place.
+	const key = crypto.getRandomValues(new Uint32Array(6)).join("");
+	store.set("key", store.get("key") ?? key);
+	adopt(accepted(await enter(true)));
 }
 
 /** Find an earlier session, never making one. With `byLink`, a panel id alone may find it. */
 export async function resume(byLink) {
-  const token = store.get("token");
-  let reply = token && (await call("GET", urls.session, undefined, token));
-  if (!reply?.ok) {
-    if (!(byLink || token || store.get("key") || store.keyInAddress)) return false;
-    reply = await enter(false);
-    if (reply.status === 400) return false;
-  }
-  if (reply.data.code === "withdrawn") dropUnsent();
-  adopt(accepted(reply));
-  return true;
+	const token = store.get("token");
+	let reply = token && (await call("GET", urls.session, undefined, token));
+	if (!reply?.ok) {
+		if (!(byLink || token || store.get("key") || store.keyInAddress)) return false;
+		reply = await enter(false);
+		if (reply.status === 400) return false;
+	}
+	if (reply.data.code === "withdrawn") dropUnsent();
+	adopt(accepted(reply));
+	return true;
 }
 
 async function request(method, path, body) {
-  const attempt = () => call(method, urls.session + path, body, state.token);
-  let reply = await attempt();
-  if (reply.data.code === "unauthorized") {
-    const again = await enter(false);
-    if (again.status === 409) accepted(again);
-    if (again.data.annotator !== state.annotator) throw new Refusal(reply.data);
-    adopt(again.data);
-    reply = await attempt();
-  }
-  if (reply.status === 401) accepted(reply);
-  return reply;
+	const attempt = () => call(method, urls.session + path, body, state.token);
+	let reply = await attempt();
+	if (reply.data.code === "unauthorized") {
+		const again = await enter(false);
+		if (again.status === 409) accepted(again);
+		if (again.data.annotator !== state.annotator) throw new Refusal(reply.data);
+		adopt(again.data);
+		reply = await attempt();
+	}
+	if (reply.status === 401) accepted(reply);
+	return reply;
 }
 
 const refresh = async () => adopt(accepted(await request("GET", "")));
 
 async function deliver(step, body) {
-  const { ok, status, data } = await request("PUT", `/${step}`, body);
-  store.remove(UNSENT + step);
-  sending.delete(step);
-  if (!ok && status !== 409) {
-    done.delete(step);
-    refused.set(step, { body, detail: data.detail });
-  } else if (status !== 201 && step.includes("/")) {
-    // It was there already, so this tab may be behind.
-    await refresh();
-  }
+	const { ok, status, data } = await request("PUT", `/${step}`, body);
+	store.remove(UNSENT + step);
+	sending.delete(step);
+	if (!ok && status !== 409) {
+		done.delete(step);
+		refused.set(step, { body, detail: data.detail });
+	} else if (status !== 201 && step.includes("/")) {
+		// It was there already, so this tab may be behind.
+		await refresh();
+	}
 }
 
 function send(step) {
-  const body = store.get(UNSENT + step);
-  done.add(step);
-  if (!body || sending.has(step)) return;
-  sending.set(step, deliver(step, body));
-  sending.get(step).catch(end);
+	const body = store.get(UNSENT + step);
+	done.add(step);
+	if (!body || sending.has(step)) return;
+	sending.set(step, deliver(step, body));
+	sending.get(step).catch(end);
 }
 
 /** Record a step. Without a body there is nothing to send. */
 export function give(step, body) {
-  refused.delete(step);
-  // As on the server, the first answer stays.
-  if (body && !store.get(UNSENT + step)) store.set(UNSENT + step, body);
-  send(step);
+	refused.delete(step);
+	// As on the server, the first answer stays.
+	if (body && !store.get(UNSENT + step)) store.set(UNSENT + step, body);
+	send(step);
 }
 
 /** The code, once the server holds everything; nothing if a step must be asked again. */
 export async function complete() {
-  store.under(UNSENT).forEach(send);
-  await Promise.all(sending.values());
-  if (![...refused.keys()].every(isDone)) return;
-  const reply = await request("POST", "/complete");
-  if (reply.data.missing) {
-    for (const position of reply.data.missing) done.delete(stepOf({ position }));
-    await refresh();
-    if (pending().length) return;
-  }
-  const result = accepted(reply);
-  state.completed = true;
-  return result;
+	store.under(UNSENT).forEach(send);
+	await Promise.all(sending.values());
+	if (![...refused.keys()].every(isDone)) return;
+	const reply = await request("POST", "/complete");
+	if (reply.data.missing) {
+		for (const position of reply.data.missing) done.delete(stepOf({ position }));
+		await refresh();
+		if (pending().length) return;
+	}
+	const result = accepted(reply);
+	state.completed = true;
+	return result;
 }
 
 export function withdraw() {
-  const withdrawn = () => new Refusal({ code: "withdrawn" });
-  request("DELETE", "").then(accepted).then(withdrawn).then(end, end);
+	const withdrawn = () => new Refusal({ code: "withdrawn" });
+	request("DELETE", "").then(accepted).then(withdrawn).then(end, end);
 }
 
 store.onOtherTab((name) => {
-  if (!state || !name.startsWith(UNSENT)) return;
-  // That tab sends it; if it closes first, `complete` does.
-  done.add(name.slice(UNSENT.length));
-  moveOn();
+	if (!state || !name.startsWith(UNSENT)) return;
+	// That tab sends it; if it closes first, `complete` does.
+	done.add(name.slice(UNSENT.length));
+	moveOn();
 });
 
 document.addEventListener("visibilitychange", () => {
-  if (state && !document.hidden) refresh().catch(end);
+	if (state && !document.hidden) refresh().catch(end);
 });

@@ -5,65 +5,65 @@ export const $$ = (selector, root) => [...root.querySelectorAll(selector)];
 
 /** Copy a template, putting text into its elements by class name. */
 export function copy(id, texts = {}) {
-  const node = $(`#${id}`).content.firstElementChild.cloneNode(true);
-  for (const [name, text] of Object.entries(texts)) $(`.${name}`, node).textContent = text;
-  return node;
+	const node = $(`#${id}`).content.firstElementChild.cloneNode(true);
+	for (const [name, text] of Object.entries(texts)) $(`.${name}`, node).textContent = text;
+	return node;
 }
 
 export function say(name, values) {
-  const phrase = $(`[data-say=${name}]`, $("#phrases").content).textContent;
-  return phrase.replace(/\{(\w+)\}/g, (_, key) => values[key]);
+	const phrase = $(`[data-say=${name}]`, $("#phrases").content).textContent;
+	return phrase.replace(/\{(\w+)\}/g, (_, key) => values[key]);
 }
 
 export function announce(name, values) {
-  $("#news").textContent = say(name, values);
+	$("#news").textContent = say(name, values);
 }
 
 let shown;
 
 /** Replace the screen. The signal aborts when this one is replaced in turn. */
 export function show(screen) {
-  shown?.abort();
-  shown = new AbortController();
-  $("#enlarged").close();
-  $("main").replaceChildren(screen);
-  // The second half of a double tap must not land on the new screen.
-  screen.classList.add("fresh");
-  setTimeout(() => screen.classList.remove("fresh"), 300);
-  scrollTo(0, 0);
-  focusScreen();
-  return shown.signal;
+	shown?.abort();
+	shown = new AbortController();
+	$("#enlarged").close();
+	$("main").replaceChildren(screen);
+	// The second half of a double tap must not land on the new screen.
+	screen.classList.add("fresh");
+	setTimeout(() => screen.classList.remove("fresh"), 300);
+	scrollTo(0, 0);
+	focusScreen();
+	return shown.signal;
 }
 
 export const focusScreen = () => $("main h1").focus({ preventScroll: true });
 
 export const submitted = (form) =>
-  new Promise((resolve) => (form.onsubmit = (event) => resolve(event.submitter?.value)));
+	new Promise((resolve) => (form.onsubmit = (event) => resolve(event.submitter?.value)));
 
 /** Pass on the keys meant for the screen; `handle` returns true for those it used. */
 export function onKey(signal, handle) {
-  const listener = (event) => {
-    const { ctrlKey, metaKey, altKey, target, code, key } = event;
-    if (ctrlKey || metaKey || altKey || !target.matches("body, main *")) return;
-    if (key === "Enter" && target.matches("a, button:not(.pick)")) return;
-    // By position, since some layouts need Shift for digits.
-    if (handle(code.match(/^Digit(\d)/)?.[1] ?? key, event)) event.preventDefault();
-  };
-  addEventListener("keydown", listener, { signal });
+	const listener = (event) => {
+		const { ctrlKey, metaKey, altKey, target, code, key } = event;
+		if (ctrlKey || metaKey || altKey || !target.matches("body, main *")) return;
+		if (key === "Enter" && target.matches("a, button:not(.pick)")) return;
+		// By position, since some layouts need Shift for digits.
+		if (handle(code.match(/^Digit(\d)/)?.[1] ?? key, event)) event.preventDefault();
+	};
+	addEventListener("keydown", listener, { signal });
 }
 
 export function showProgress(done, total, label) {
-  $("#progress").value = done / total;
-  $("#place").textContent = label;
+	$("#progress").value = done / total;
+	$("#place").textContent = label;
 }
 
 addEventListener("submit", (event) => event.target.method === "dialog" || event.preventDefault());
 
 // A held key must not run on into the next screen.
 addEventListener("keydown", (event) => {
-  const moves = /^(Arrow|Page|Tab)/.test(event.key) || event.target.matches(".typed");
-  if (event.repeat && !moves) {
-    event.preventDefault();
-    event.stopPropagation();
-  }
+	const moves = /^(Arrow|Page|Tab)/.test(event.key) || event.target.matches(".typed");
+	if (event.repeat && !moves) {
+		event.preventDefault();
+		event.stopPropagation();
+	}
 }, true);

@@ -3,33 +3,33 @@
 const SLACK = 8;
 
 export function draggable(node, makeGhost, drop) {
-  let start, ghost;
-  let dragged = false;
-  const under = ({ x, y }) => document.elementFromPoint(x, y);
+	let start, ghost;
+	let dragged = false;
+	const under = ({ x, y }) => document.elementFromPoint(x, y);
 
-  node.onpointerdown = (event) => {
-    dragged = false;
-    if (event.button || !event.isPrimary || node.disabled) return;
-    start = event;
-    node.setPointerCapture(event.pointerId);
-  };
-  node.onpointermove = ({ x, y }) => {
-    if (!start || (!ghost && Math.hypot(x - start.x, y - start.y) < SLACK)) return;
-    ghost ??= makeGhost();
-    if (!ghost) return;
-    ghost.style.translate = `${x}px ${y}px`;
-    document.querySelector(".over")?.classList.remove("over");
-    under({ x, y })?.closest(".slot")?.classList.add("over");
-  };
-  node.onpointerup = node.onpointercancel = (event) => {
-    ghost?.remove();
-    document.querySelector(".over")?.classList.remove("over");
-    const target = under(event);
-    dragged = Boolean(ghost) && !node.contains(target);
-    start = ghost = null;
-    if (dragged && event.type === "pointerup") drop(target);
-  };
-  node.addEventListener("click", (event) => {
-    if (dragged && event.detail) event.stopImmediatePropagation();
-  }, true);
+	node.onpointerdown = (event) => {
+		dragged = false;
+		if (event.button || !event.isPrimary || node.disabled) return;
+		start = event;
+		node.setPointerCapture(event.pointerId);
+	};
+	node.onpointermove = ({ x, y }) => {
+		if (!start || (!ghost && Math.hypot(x - start.x, y - start.y) < SLACK)) return;
+		ghost ??= makeGhost();
+		if (!ghost) return;
+		ghost.style.translate = `${x}px ${y}px`;
+		document.querySelector(".over")?.classList.remove("over");
+		under({ x, y })?.closest(".slot")?.classList.add("over");
+	};
+	node.onpointerup = node.onpointercancel = (event) => {
+		ghost?.remove();
+		document.querySelector(".over")?.classList.remove("over");
+		const target = under(event);
+		dragged = Boolean(ghost) && !node.contains(target);
+		start = ghost = null;
+		if (dragged && event.type === "pointerup") drop(target);
+	};
+	node.addEventListener("click", (event) => {
+		if (dragged && event.detail) event.stopImmediatePropagation();
+	}, true);
 }

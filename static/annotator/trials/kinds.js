@@ -1,8 +1,4 @@
-// A kind fills the trial's `form`, calls `chose(changedMind)` at each choice, and returns:
-//   lacks()  the phrase for what is still needed, if anything
-//   answer() the body to send
-//   key(name, event)  true if it used the key
-//   fit()    adapts to the window
+// What a kind takes and returns is in docs/annotator-page.md.
 
 import { ranking } from "./ranking.js";
 import { rating } from "./rating.js";

@@ -6,111 +6,111 @@ import { draggable } from "./drag.js";
 const LETTERS = "ABCDEFGHI";
 
 export function ranking({ form, trial, pictureOf, chose }) {
-  const ofImages = Boolean(trial.options[0].image);
-  const panel = copy("ranking");
-  const list = copy(ofImages ? "tiles" : "texts");
-  const undoButton = copy("undo");
-  const past = [];
-  let order = trial.options.map(() => null);
+	const ofImages = Boolean(trial.options[0].image);
+	const panel = copy("ranking");
+	const list = copy(ofImages ? "tiles" : "texts");
+	const undoButton = copy("undo");
+	const past = [];
+	let order = trial.options.map(() => null);
 
-  const options = trial.options.map(({ text }, i) => {
-    const letter = LETTERS[i];
-    const option = ofImages ? pictureOf(i, say("option", { letter })) : copy("text", { text });
-    const pick = copy("pick", { letter });
-    option.prepend(pick);
-    list.append(option);
-    pick.onclick = () => toggle(i);
-    draggable(pick, () => ghost(i), (target) => drop(i, target));
-    return { option, pick, letter, name: `${letter} ${text ?? ""}`.trim() };
-  });
-  const slots = order.map((_, rank) => {
-    const slot = copy("slot");
-    $(".slots", panel).append(slot);
-    slot.onclick = () => order[rank] === null || toggle(order[rank]);
-    draggable(slot, () => order[rank] !== null && ghost(order[rank]), (to) => drop(order[rank], to));
-    return slot;
-  });
+	const options = trial.options.map(({ text }, i) => {
+		const letter = LETTERS[i];
+		const option = ofImages ? pictureOf(i, say("option", { letter })) : copy("text", { text });
+		const pick = copy("pick", { letter });
+		option.prepend(pick);
+		list.append(option);
+		pick.onclick = () => toggle(i);
+		draggable(pick, () => ghost(i), (target) => drop(i, target));
+		return { option, pick, letter, name: `${letter} ${text ?? ""}`.trim() };
+	});
+	const slots = order.map((_, rank) => {
+		const slot = copy("slot");
+		$(".slots", panel).append(slot);
+		slot.onclick = () => order[rank] === null || toggle(order[rank]);
+		draggable(slot, () => order[rank] !== null && ghost(order[rank]), (to) => drop(order[rank], to));
+		return slot;
+	});
 
-  function token(i) {
-    const node = copy("token", { letter: LETTERS[i] });
-    if (ofImages) node.prepend($("img", options[i].option).cloneNode());
-    return node;
-  }
+	function token(i) {
+		const node = copy("token", { letter: LETTERS[i] });
+		if (ofImages) node.prepend($("img", options[i].option).cloneNode());
+		return node;
+	}
 
-  function ghost(i) {
-    const node = form.appendChild(token(i));
-    node.classList.add("ghost");
-    return node;
-  }
+	function ghost(i) {
+		const node = form.appendChild(token(i));
+		node.classList.add("ghost");
+		return node;
+	}
 
-  function draw() {
-    options.forEach(({ option, pick, name }, i) => {
-      const rank = order.indexOf(i) + 1;
-      option.classList.toggle("ranked", rank > 0);
-      $(".rank", pick).textContent = rank || "";
-      pick.ariaLabel = say(rank ? "ranked" : "unranked", { name, rank });
-    });
-    order.forEach((i, rank) => {
-      slots[rank].replaceChildren(i === null ? rank + 1 : token(i));
-      slots[rank].ariaLabel = say(i === null ? "empty" : "ranked", { ...options[i], rank: rank + 1 });
-    });
-    undoButton.ariaDisabled = !past.length;
-  }
+	function draw() {
+		options.forEach(({ option, pick, name }, i) => {
+			const rank = order.indexOf(i) + 1;
+			option.classList.toggle("ranked", rank > 0);
+			pick.dataset.rank = rank;
+			pick.ariaLabel = say(rank ? "ranked" : "unranked", { name, rank });
+		});
+		order.forEach((i, rank) => {
+			slots[rank].replaceChildren(i === null ? rank + 1 : token(i));
+			slots[rank].ariaLabel = say(i === null ? "empty" : "ranked", { ...options[i], rank: rank + 1 });
+		});
+		undoButton.ariaDisabled = !past.length;
+	}
 
-  /** Give option `i` a place, swapping with its holder, or with -1 take its place away. */
-  function move(i, rank) {
-    const from = order.indexOf(i);
-    if (from === rank) return;
-    const changedMind = from >= 0 || order[rank] !== null;
-    past.push([...order]);
-    if (from >= 0) order[from] = order[rank] ?? null;
-    if (rank >= 0) order[rank] = i;
-    draw();
-    announce(rank < 0 ? "unranked" : "ranked", { name: LETTERS[i], rank: rank + 1 });
-    chose(changedMind);
-  }
+	/** Give option `i` a place, swapping with its holder, or with -1 take its place away. */
+	function move(i, rank) {
+		const from = order.indexOf(i);
+		if (from === rank) return;
+		const changedMind = from >= 0 || order[rank] !== null;
+		past.push([...order]);
+		if (from >= 0) order[from] = order[rank] ?? null;
+		if (rank >= 0) order[rank] = i;
+		draw();
+		announce(rank < 0 ? "unranked" : "ranked", { name: LETTERS[i], rank: rank + 1 });
+		chose(changedMind);
+	}
 
-  const toggle = (i) => move(i, order.includes(i) ? -1 : order.indexOf(null));
+	const toggle = (i) => move(i, order.includes(i) ? -1 : order.indexOf(null));
 
-  function drop(i, target) {
-    const onto = options.findIndex(({ option }) => option.contains(target));
-    const rank = onto < 0 ? slots.findIndex((slot) => slot.contains(target)) : order.indexOf(onto);
-    if (rank >= 0) move(i, rank);
-  }
+	function drop(i, target) {
+		const onto = options.findIndex(({ option }) => option.contains(target));
+		const rank = onto < 0 ? slots.findIndex((slot) => slot.contains(target)) : order.indexOf(onto);
+		if (rank >= 0) move(i, rank);
+	}
 
-  function undo() {
-    if (!past.length) return;
-    order = past.pop();
-    draw();
-    announce("undone");
-    chose(true);
-  }
+	function undo() {
+		if (!past.length) return;
+		order = past.pop();
+		draw();
+		announce("undone");
+		chose(true);
+	}
 
-  undoButton.onclick = undo;
-  $(ofImages ? ".stage" : ".answer", form).append(list);
-  $(".answer", form).append(panel);
-  $(".next", form).before(undoButton);
-  $(".keys", form).textContent = say("ranking-keys", { last: options.at(-1).letter });
-  form.classList.toggle("gallery", ofImages);
-  draw();
+	undoButton.onclick = undo;
+	$(ofImages ? ".stage" : ".answer", form).append(list);
+	$(".answer", form).append(panel);
+	$(".next", form).before(undoButton);
+	$(".keys", form).textContent = say("ranking-keys", { last: options.at(-1).letter });
+	form.classList.toggle("gallery", ofImages);
+	draw();
 
-  return {
-    lacks: () => order.includes(null) && "rank-all",
-    answer: () => ({ order }),
-    key(name) {
-      const i = options.findIndex(({ letter }, n) => [letter, `${n + 1}`].includes(name.toUpperCase()));
-      if (i >= 0) toggle(i);
-      if (name === "Backspace") undo();
-      return i >= 0 || name === "Backspace";
-    },
-    fit() {
-      // The grid that shows an image of the median shape largest.
-      const ratios = options.map(({ option }) => option.style.getPropertyValue("--ratio")).sort();
-      const ratio = ratios[ratios.length >> 1];
-      const rows = (columns) => Math.ceil(options.length / columns);
-      const size = (n) => Math.min(list.clientWidth / n, (list.clientHeight / rows(n)) * ratio);
-      const columns = options.map((_, i) => i + 1).reduce((a, b) => (size(b) > size(a) ? b : a));
-      list.style.cssText = `--columns: ${columns}; --rows: ${rows(columns)}`;
-    },
-  };
+	return {
+		lacks: () => order.includes(null) && "rank-all",
+		answer: () => ({ order }),
+		key(name) {
+			const i = options.findIndex(({ letter }, n) => [letter, `${n + 1}`].includes(name.toUpperCase()));
+			if (i >= 0) toggle(i);
+			if (name === "Backspace") undo();
+			return i >= 0 || name === "Backspace";
+		},
+		fit() {
+			// The grid that shows an image of the median shape largest.
+			const ratios = options.map(({ option }) => option.style.getPropertyValue("--ratio")).sort();
+			const ratio = ratios[ratios.length >> 1];
+			const rows = (columns) => Math.ceil(options.length / columns);
+			const size = (n) => Math.min(list.clientWidth / n, (list.clientHeight / rows(n)) * ratio);
+			const columns = options.map((_, i) => i + 1).reduce((a, b) => (size(b) > size(a) ? b : a));
+			list.style.cssText = `--columns: ${columns}; --rows: ${rows(columns)}`;
+		},
+	};
 }
