@@ -50,8 +50,9 @@ class Command(UserCommand):
                 self.say(f"{name}: {verb}")
 
         stimuli, pairs, groups = map(len, plan.lines.values())
+        images = counted(len(plan.scenes), "drawn image")
         holds = (
-            f"{counted(stimuli, 'stimulus', 'stimuli')}, {counted(len(plan.scenes), 'drawn image')}, "
+            f"{counted(stimuli, 'stimulus', 'stimuli')}, {images}, "
             f"{counted(pairs, 'pair')}, {counted(groups, 'group')}"
         )
         verb = "Would write" if options["dry_run"] else "Wrote"

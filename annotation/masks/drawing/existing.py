@@ -18,6 +18,8 @@ from annotation.masks.drawing.lines import ID_FIELDS
 LAST_RUN_FILE = ".drawn.json"
 OTHER_METADATA = ("metadata.*", "data/metadata.*", "data/*.parquet")
 
+Lines = Mapping[str, Mapping[str, Record]]  # by file, then by id
+
 
 class LastRun(BaseModel):
     scenes: list[str] = []
@@ -27,7 +29,7 @@ class LastRun(BaseModel):
 @dataclass(frozen=True)
 class Existing:
     files: FileSet
-    lines: Mapping[str, Mapping[str, Record]]  # by file, then by id
+    lines: Lines
     last_run: LastRun
 
 

@@ -123,8 +123,8 @@ def _pair(pair_id: str, pair: PairEntry, stimuli: Mapping[str, StimulusEntry]) -
         "members": [{"sample_id": sample_id, "role": role} for sample_id, role in members],
     }
     stated |= pair.model_dump(exclude={*vocabulary.PAIR_ROLES}, exclude_unset=True)
-    fields = "pair_id axis family_expected family_human cases prompt image_id varies".split()
-    return Line(stated, dict.fromkeys(fields) | {"controlled": True})
+    fields = ["pair_id", "axis", "family_expected", "family_human", "cases", "prompt", "image_id"]
+    return Line(stated, dict.fromkeys(fields) | {"varies": None, "controlled": True})
 
 
 def _group(group_id: str, group: GroupEntry, rated: Mapping[tuple[str, str], str]) -> Line:

@@ -6,18 +6,38 @@ values that still have their mark, and keeps the rest unless the sources state s
 
 import json
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from annotation.datasets.model import Record
 from annotation.masks.drawing.artwork import Fields
+from annotation.masks.drawing.existing import Existing, Lines
 from annotation.masks.drawing.lines import Line
 
 # What tells the parts of `objects`, `segments_info` and `members` apart.
 PART_NAMES = ("segment_id", "label", "id", "category", "sample_id", "image_id", "prompt")
 
 
-def marks_of(record: Record) -> set[str]:
+def merged_lines(name: str, described: Mapping[str, Line], existing: Existing) -> dict[str, Record]:
+    """The sources' lines, then those that never came from them."""
+    ours = {own: merged(line, _entered(name, own, existing)) for own, line in described.items()}
+    drawn = existing.last_run.marks.get(name, {}).keys() | ours.keys()
+    others = {own: record for own, record in existing.lines[name].items() if own not in drawn}
+    return {**ours, **others}
+
+
+def new_marks(
+    described: Mapping[str, Mapping[str, Line]], lines: Lines, existing: Existing
+) -> dict[str, dict[str, str]]:
+    def marks(name: str, own_id: str) -> str:
+        stated, entered = described[name][own_id].stated, _entered(name, own_id, existing)
+        worked_out = {key: v for key, v in lines[name][own_id].items() if key not in entered}
+        return " ".join(sorted(_marks_of(worked_out) | _marks_of(stated)))
+
+    return {name: {own: marks(name, own) for own in described[name]} for name in described}
+
+
+def _marks_of(record: Record) -> set[str]:
     """A table such as `factors` has a mark for each key, since a person may add one."""
     marks = set()
     for name, value in record.items():
@@ -26,7 +46,7 @@ def marks_of(record: Record) -> set[str]:
     return marks
 
 
-def entered_by_others(record: Record, marks: Collection[str]) -> Fields:
+def _unmarked(record: Record, marks: Collection[str]) -> Fields:
     entered = {}
     for name, value in record.items():
         if not isinstance(value, dict):
@@ -44,6 +64,11 @@ def merged(line: Line, entered: Record) -> Fields:
 
 def in_order_of(before: Record, record: Record) -> Fields:
     return {name: record[name] for name in [*before, *record] if name in record}
+
+
+def _entered(name: str, own_id: str, existing: Existing) -> Record:
+    marks = existing.last_run.marks.get(name, {}).get(own_id, "").split()
+    return _unmarked(existing.lines[name].get(own_id, {}), marks)
 
 
 def _mark(name: str, key: str | None, value: Any) -> str:

@@ -42,7 +42,8 @@ def runs_of(root: Element, place: str) -> Iterator[tuple[DrawnObject | None, Ele
     by_id = {element.get("id"): element for element in root.iter()}
     uses = list(root.iter("use"))
     for use in uses:
-        _inherit_label(use, by_id.get(use.get("href", "")[1:]), place)
+        if (target := by_id.get(use.get("href", "")[1:])) is not None:
+            _inherit_label(use, target, place)
     owned = _shapes(root, None, is_root=True)
     runs = [
         (owner, {shape for _, shape in run}) for owner, run in groupby(owned, lambda pair: pair[0])
@@ -58,11 +59,7 @@ def runs_of(root: Element, place: str) -> Iterator[tuple[DrawnObject | None, Ele
         yield owner, document
 
 
-def _inherit_label(use: Element, target: Element | None, place: str) -> None:
-    if target is None:
-        raise InputError(
-            Problem(place, f"<use> refers to '{use.get('href')}', which is not there.")
-        )
+def _inherit_label(use: Element, target: Element, place: str) -> None:
     if any("data-label" in inner.attrib for inner in target.iterfind(".//*")):
         message = f"<use> repeats '{use.get('href')}', which has labelled parts. Copy it instead."
         raise InputError(Problem(place, message))

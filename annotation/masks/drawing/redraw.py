@@ -1,32 +1,29 @@
 """From a sources folder to a dataset: everything is worked out first, and only then written."""
 
 import json
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-from annotation.datasets.model import Record
 from annotation.datasets.rewrite import Change, changes_between, jsonl_bytes, replace_files
 from annotation.datasets.vocabulary import CATEGORIES_FILE, GROUPS_FILE, METADATA_FILE
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet, open_files
+from annotation.images import open_image
 from annotation.masks.categories import parse_json, read_categories
 from annotation.masks.drawing.artwork import Artwork, draw_scenes, files_of
 from annotation.masks.drawing.existing import (
     LAST_RUN_FILE,
     Existing,
     LastRun,
+    Lines,
     read_existing,
-    read_lines,
 )
-from annotation.masks.drawing.further_steps import further_steps
+from annotation.masks.drawing.finish import finish_lines, overlaid
 from annotation.masks.drawing.lines import ID_FIELDS, Line, dataset_lines
-from annotation.masks.drawing.merge import entered_by_others, in_order_of, marks_of, merged
+from annotation.masks.drawing.merge import in_order_of, merged, merged_lines, new_marks
 from annotation.masks.drawing.sources import read_sources
-
-Lines = Mapping[str, Mapping[str, Record]]  # by file, then by id
 
 
 @dataclass(frozen=True)
@@ -57,24 +54,20 @@ def plan_redrawing(sources_folder: Path, folder: Path | None = None) -> Redrawin
     described = dataset_lines(sources, artwork.segments)
 
     contents = artwork.pngs | _descriptions(artwork, existing.files)
-    lines = {name: _merged_lines(name, described[name], existing) for name in ID_FIELDS}
-    draft = _overlaid(existing.files, contents | _line_files(lines, existing))
-    warnings = list(artwork.warnings)
-    for step in further_steps(sources.settings):
-        step_contents, step_warnings = step(draft)
-        draft = _overlaid(draft, step_contents)
-        warnings += step_warnings
+    lines = {name: merged_lines(name, described[name], existing) for name in ID_FIELDS}
+    draft = overlaid(existing.files, contents | _line_files(lines, existing))
+    finished, warnings = finish_lines(draft, sources)
     lines = {
         name: {own: in_order_of(existing.lines[name].get(own, {}), r) for own, r in found.items()}
-        for name, found in read_lines(draft).items()
+        for name, found in finished.items()
     }
     contents |= _line_files(lines, existing)
 
     old = existing.files
     new_files = [name for name in contents if name not in old]
-    changed = [name for name in contents if name in old and old.read(name) != contents[name]]
+    changed = [name for name in contents if name in old and _differs(old, name, contents[name])]
     to_write = {name: contents[name] for name in new_files + changed}
-    run = LastRun(scenes=list(sources.scenes), marks=_marks(described, lines, existing))
+    run = LastRun(scenes=list(sources.scenes), marks=new_marks(described, lines, existing))
     if run != existing.last_run:
         to_write[LAST_RUN_FILE] = _json(run.model_dump())
     changes = [
@@ -85,6 +78,7 @@ def plan_redrawing(sources_folder: Path, folder: Path | None = None) -> Redrawin
         )
     ]
     removed = _unused_files(existing, lines)
+    warnings = artwork.warnings + warnings
     return Redrawing(
         folder, lines, run.scenes, changes, new_files, changed, removed, warnings, to_write
     )
@@ -106,32 +100,6 @@ def _descriptions(artwork: Artwork, old: FileSet) -> dict[str, bytes]:
     return contents
 
 
-def _entered(name: str, own_id: str, existing: Existing) -> Record:
-    marks = existing.last_run.marks.get(name, {}).get(own_id, "").split()
-    return entered_by_others(existing.lines[name].get(own_id, {}), marks)
-
-
-def _merged_lines(
-    name: str, described: Mapping[str, Line], existing: Existing
-) -> dict[str, Record]:
-    """The sources' lines, then those that never came from them."""
-    ours = {own: merged(line, _entered(name, own, existing)) for own, line in described.items()}
-    drawn = existing.last_run.marks.get(name, {}).keys() | ours.keys()
-    others = {own: record for own, record in existing.lines[name].items() if own not in drawn}
-    return {**ours, **others}
-
-
-def _marks(
-    described: Mapping[str, Mapping[str, Line]], lines: Lines, existing: Existing
-) -> dict[str, dict[str, str]]:
-    def marks(name: str, own_id: str) -> str:
-        stated, entered = described[name][own_id].stated, _entered(name, own_id, existing)
-        worked_out = {key: v for key, v in lines[name][own_id].items() if key not in entered}
-        return " ".join(sorted(marks_of(worked_out) | marks_of(stated)))
-
-    return {name: {own: marks(name, own) for own in described[name]} for name in described}
-
-
 def _line_files(lines: Lines, existing: Existing) -> dict[str, bytes]:
     wanted = (name for name in lines if lines[name] or name in existing.files)
     return {name: jsonl_bytes(lines[name].values()) for name in wanted}
@@ -147,9 +115,13 @@ def _unused_files(existing: Existing, lines: Lines) -> list[str]:
     return [name for scene in gone for name in files_of(scene) if name in existing.files]
 
 
-def _overlaid(files: FileSet, contents: Mapping[str, bytes]) -> FileSet:
-    loaders = {name: partial(bytes, content) for name, content in contents.items()}
-    return FileSet(files.origin, {**files.loaders, **loaders})
+def _differs(old: FileSet, name: str, content: bytes) -> bool:
+    """Another version of zlib packs the same pixels into other bytes."""
+    before = old.read(name)
+    if before != content and name.endswith(".png"):
+        with suppress(InputError):
+            return open_image(before, name) != open_image(content, name)
+    return before != content
 
 
 def _json(value: Any) -> bytes:

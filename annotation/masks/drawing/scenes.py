@@ -14,8 +14,8 @@ from annotation.masks.drawing.schema import MAX_OBJECTS, MAX_SIDE, SIZE_KEYS, Ca
 from annotation.masks.drawing.svg import Drawing, read_drawing
 
 MAX_ANCESTORS = 100
-FILE_NAME = re.compile(r"\w[\w.-]{0,79}")
-NOT_A_FILE_NAME = "becomes a file name, so use up to 80 letters, digits, '-', '_' and '.'."
+PLAIN_NAME = re.compile(r"\w[\w.-]{0,79}")
+USE_A_PLAIN_NAME = "cannot be an id. Use up to 80 letters, digits, '-', '_' and '.'."
 
 
 @dataclass(frozen=True)
@@ -75,8 +75,8 @@ def _read_folder(files: FileSet, folder: str, problems: list[Problem]) -> dict[s
 def _written_scene(name: str, drawing: Drawing) -> Scene:
     """An SVG file that is a whole scene: one object that fills the picture, with labelled parts."""
     size = [round(drawing.width), round(drawing.height)]
-    if not FILE_NAME.fullmatch(name):
-        raise InputError(Problem(drawing.place, NOT_A_FILE_NAME))
+    if not PLAIN_NAME.fullmatch(name):
+        raise InputError(Problem(drawing.place, USE_A_PLAIN_NAME))
     if min(size) < 1 or max(size) > MAX_SIDE:
         raise InputError(Problem(drawing.place, f"must be 1 to {MAX_SIDE} pixels wide and high."))
     whole = SceneObject(
@@ -95,8 +95,8 @@ class _SceneReader:
     def scene(self, name: str, descendants: tuple[str, ...] = ()) -> Scene:
         if name not in self.scenes:
             entry = self.entries[name]
-            if not FILE_NAME.fullmatch(name):
-                raise InputError(entry.problem(NOT_A_FILE_NAME))
+            if not PLAIN_NAME.fullmatch(name):
+                raise InputError(entry.problem(USE_A_PLAIN_NAME))
             if not isinstance(entry.value, dict):
                 raise InputError(entry.problem(f"must be a table: [scenes.{name}]."))
             self.scenes[name] = self._changed(self._base(entry, (*descendants, name)), entry)

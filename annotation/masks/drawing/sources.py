@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from pydantic import RootModel
 
-from annotation.datasets.vocabulary import PAIR_ROLES
 from annotation.errors import InputError, Problem, did_you_mean, raise_problems
 from annotation.files import FileSet
 from annotation.masks.drawing.entries import Entry, Model, Sections, read_entries
-from annotation.masks.drawing.scenes import Scene, read_scenes
+from annotation.masks.drawing.scenes import PLAIN_NAME, USE_A_PLAIN_NAME, Scene, read_scenes
 from annotation.masks.drawing.schema import GroupEntry, Names, PairEntry, Settings, StimulusEntry
 
 # Fields that come from the scenes and the pairs, so that an entry cannot give them.
@@ -65,7 +64,8 @@ def read_sources(files: FileSet) -> Sources:
 
 def pair_members(pair: PairEntry) -> list[tuple[str, str]]:
     """Each member's sample id and role."""
-    return [(sample_id, role) for role in PAIR_ROLES for sample_id in getattr(pair, role)]
+    by_role = {"reference": pair.reference, "test": pair.test, "control": pair.control}
+    return [(sample_id, role) for role, ids in by_role.items() for sample_id in ids]
 
 
 def _checked(
@@ -78,6 +78,8 @@ def _checked(
         except InputError as error:
             problems += error.problems
             continue
+        if entry.section in COMPUTED and not PLAIN_NAME.fullmatch(name):
+            problems.append(entry.problem(USE_A_PLAIN_NAME))
         computed = (key for key in COMPUTED.get(entry.section, ()) if key in entry.value)
         problems += [entry.problem("is worked out for you. Remove it.", key) for key in computed]
     return valid

@@ -40,7 +40,7 @@ def read_drawing(content: bytes, place: str) -> Drawing:
     root = _Parser(place).parse(decode_text(content, place)[0].lstrip())
     width, height = _length(root.get("width")), _length(root.get("height"))
     box = _numbers(root.get("viewBox", f"0 0 {width} {height}"))
-    if len(box) != 4 or min(box[2:]) <= 0:
+    if len(box) != 4 or min(box[2:]) < 1e-6:
         message = 'has no size. Give <svg> one, such as viewBox="0 0 200 100".'
         raise InputError(Problem(place, message))
     left, top, across, down = box
@@ -64,7 +64,7 @@ def _numbers(text: str) -> list[float]:
 
 def _length(text: str | None) -> float:
     """In pixels; 0 when it is missing or relative."""
-    match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d*)?)([a-z]*)\s*", text or "")
+    match = re.fullmatch(r"\s*(\d{1,9}(?:\.\d{0,30})?)([a-z]*)\s*", text or "")
     return float(match[1]) * PIXELS_PER_UNIT.get(match[2], 0) if match else 0
 
 
