@@ -28,6 +28,7 @@ class Annotator(models.Model):
 
     flags = models.JSONField(default=list)
     failed_checks = models.PositiveIntegerField(default=0)
+    failed_instructed_checks = models.PositiveIntegerField(default=0)  # among `failed_checks`
     excluded_by_rules = models.BooleanField(default=False)
     overrule = models.BooleanField(null=True)  # a researcher's "exclude" or "include"
     overrule_reason = models.TextField(blank=True)

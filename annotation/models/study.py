@@ -5,6 +5,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation.actor import current_actor
 from annotation.config import StudyConfig
 
 
@@ -72,6 +73,7 @@ class Event(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="events")
     at = models.DateTimeField(default=timezone.now)
+    actor = models.CharField(max_length=150, default=current_actor)
     action = models.CharField(max_length=30)
     text = models.TextField()
     departure = models.BooleanField(default=False)
