@@ -37,7 +37,12 @@ def standing(study: Study) -> dict[str, Any]:
         ],
         "metrics": list(study.metrics.values_list("name", flat=True)),
         "log": [
-            {"at": timestamp(event.at), "text": event.text, "departure": event.departure}
+            {
+                "at": timestamp(event.at),
+                "actor": event.actor,
+                "text": event.text,
+                "departure": event.departure,
+            }
             for event in study.events.all()
         ],
     }
@@ -88,7 +93,8 @@ def standing_in_lines(study: Study) -> Iterator[str]:
     )
     yield ""
     for event in study.events.all():
-        yield f"{event.at:%Y-%m-%d %H:%M}  {event.text}{' (departure)' if event.departure else ''}"
+        remark = f"{event.actor}{'; a departure' if event.departure else ''}"
+        yield f"{event.at:%Y-%m-%d %H:%M}  {event.text} ({remark})"
 
 
 def aligned(headings: Sequence[str], rows: Sequence[Sequence[object]]) -> Iterator[str]:

@@ -4,7 +4,8 @@ import shlex
 import pytest
 from PIL import Image
 
-from annotation.config.schema import Section, StudyConfig
+from annotation.config import StudyConfig
+from annotation.config.fields import Section
 from tests.conftest import ROOT
 from tests.studies import command
 

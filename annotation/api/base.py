@@ -4,8 +4,6 @@ import json
 import logging
 from typing import Any
 
-from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -19,6 +17,7 @@ from annotation.refusal import Refusal, invalid
 
 logger = logging.getLogger("django.request")
 
+MAX_BODY_KB = 256
 # Any other refusal is a conflict with the state of things: 409.
 STATUSES = {
     "bad_link": 400,
@@ -63,11 +62,11 @@ class JsonView(APIView):
 
 
 def json_object(request: Request) -> dict[str, Any]:
+    content = request.read(MAX_BODY_KB * 2**10 + 1)
+    if len(content) > MAX_BODY_KB * 2**10:
+        raise Refusal("too_large", f"The body is over the limit of {MAX_BODY_KB} KB.")
     try:
-        body = json.loads(request.body)
-    except RequestDataTooBig as error:
-        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**10
-        raise Refusal("too_large", f"The body is over the limit of {limit} KB.") from error
+        body = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise invalid("The body is not valid JSON.") from error
     if not isinstance(body, dict):

@@ -11,7 +11,9 @@ from django.core import signing
 from annotation.api.presenting import present_trial
 from annotation.domain import sessions
 from annotation.domain.answers import clean_answer, record_answer
-from annotation.domain.places import draw_trials
+from annotation.domain.finishing import finish
+from annotation.domain.order import draw_trials
+from annotation.domain.withdrawal import withdraw
 from annotation.links import previewed_list
 from annotation.models import Annotator, Answer, Study, StudyList, Trial
 from annotation.refusal import Refusal, withdrawn
@@ -71,14 +73,14 @@ class RealSession:
         sessions.save_comment(self.annotator, comment)
 
     def complete(self) -> tuple[str, str]:
-        finished = sessions.finish(self.annotator)
+        finished = finish(self.annotator)
         return finished.completion_code, finished.redirect_url
 
     def withdraw(self) -> None:
         if not self.can_withdraw:
             detail = "To withdraw, use the browser that you started in, or contact the researcher."
             raise Refusal("forbidden", detail)
-        sessions.withdraw(self.annotator)
+        withdraw(self.annotator)
 
 
 @dataclass

@@ -1,10 +1,10 @@
 """The study file: what it may hold, and reading it."""
 
+from annotation.config.panel import PanelSettings
 from annotation.config.read import parse_config, read_config
 from annotation.config.schema import (
     AnalysisPlan,
     ListRules,
-    PanelSettings,
     ProfileQuestion,
     QualityRules,
     StudyConfig,

@@ -4,9 +4,6 @@ from itertools import pairwise
 from typing import Annotated, Literal, Self
 
 from pydantic import (
-    AfterValidator,
-    BaseModel,
-    ConfigDict,
     Field,
     StrictBool,
     StringConstraints,
@@ -14,25 +11,9 @@ from pydantic import (
 )
 
 from annotation.config import wording
+from annotation.config.fields import Line, Markdown, Number, OptionalLine, Section, Whole
+from annotation.config.panel import PanelSettings
 from annotation.scale import Scale, plain_number
-
-
-def _web_address(url: str) -> str:
-    if url and (not url.startswith(("https://", "http://")) or len(url.split()) != 1):
-        raise ValueError("must be an address that starts with https://")
-    return url
-
-
-Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
-OptionalLine = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
-Markdown = Annotated[str, StringConstraints(max_length=100_000)]
-Address = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_web_address)]
-Whole = Annotated[int, Field(strict=True, le=1_000_000)]
-Number = Annotated[float, Field(strict=True)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
 class Questions(Section):
@@ -86,23 +67,6 @@ class QualityRules(Section):
     exclude_same_rating: StrictBool = True
     min_correlation: Number = Field(0.3, ge=-1, le=1)
     correlation_is_flag: StrictBool = False
-
-
-class PanelSettings(Section):
-    name: Literal["prolific", "other"] = "prolific"
-    completion_code: Annotated[str, StringConstraints(pattern=r"^[\w.-]{0,64}$")] = ""
-    study_id: OptionalLine = ""  # Prolific's id of this study; other links are then refused
-    id_parameter: OptionalLine = ""
-    redirect_url: Address = ""
-    decline_url: Address = ""
-    required: StrictBool = False  # turn away arrivals whose link has no panel id
-    surplus: Number = Field(0.2, ge=0, le=10)  # as a share of the study's places
-
-    @model_validator(mode="after")
-    def _other_names_its_parameter(self) -> Self:
-        if (self.name == "other") != bool(self.id_parameter):
-            raise ValueError('needs name = "other" and id_parameter together, or neither')
-        return self
 
 
 class AnalysisPlan(Section):

@@ -1,4 +1,4 @@
-"""Who gets which list, and in what order they see it."""
+"""Who gets a place, and on which list."""
 
 import math
 from collections.abc import Mapping
@@ -11,11 +11,11 @@ from django.db.models import Count, Q
 from django.utils import timezone
 
 from annotation.domain.locks import lock_study
+from annotation.domain.order import draw_trials
 from annotation.models import Annotator, PanelIdentity, Study, StudyList, Trial
 from annotation.panels import recognise
 from annotation.panels.panel import Arrival
 from annotation.refusal import Refusal, withdrawn
-from annotation.trials import KINDS
 
 # No vowels, so no words; and a letter first, so that no spreadsheet reads a number.
 PSEUDONYM_LETTERS = "bcdfghjkmnpqrstvwxz"
@@ -118,28 +118,3 @@ def _emptiest_list(study: Study, random: Random, from_panel: bool) -> StudyList:
     if fewest >= config.annotators_per_list and not within_surplus:
         raise Refusal("study_full", "This study has all the participants that it needs.")
     return random.choice([each for each, count in taken.items() if count == fewest])
-
-
-def draw_trials(study_list: StudyList, random: Random) -> list[Trial]:
-    """One annotator's order, kind by kind, not yet saved."""
-    stimuli = list(study_list.stimuli.filter(retired_reason=""))
-    random.shuffle(stimuli)
-    stages = list(KINDS)
-    stimuli.sort(key=lambda stimulus: stages.index(stimulus.kind))
-    # A check is never first. Swapping with a random item keeps all other orders equally likely.
-    openers = [
-        index
-        for index, stimulus in enumerate(stimuli)
-        if stimulus.kind == stimuli[0].kind and not stimulus.attention_check
-    ]
-    if openers and openers[0] != 0:
-        other = random.choice(openers)
-        stimuli[0], stimuli[other] = stimuli[other], stimuli[0]
-    return [
-        Trial(position=position, stimulus=each, shown=_shuffled(len(each.options), random))
-        for position, each in enumerate(stimuli, 1)
-    ]
-
-
-def _shuffled(count: int, random: Random) -> list[int]:
-    return random.sample(range(count), count)

@@ -4,10 +4,12 @@ Rows are read as they are written out, so do both inside `snapshot()`.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from typing import Any, NamedTuple
 
+from django.db import OperationalError
 from django.db.models import Count, Q
 
 from annotation.domain.answers import TIMINGS
@@ -39,6 +41,13 @@ def export_table(study: Study, name: str, panel_ids: bool = False) -> Export:
         for pseudonym, *values in identities.values_list("annotator__pseudonym", *PANEL_IDS)
     }
     return Export((*columns, *PANEL_IDS), (row | ids.get(row["annotator"], {}) for row in rows))
+
+
+def log_export(study: Study, name: str, panel_ids: bool = False) -> None:
+    text = f"Exported: {name}{', with panel ids' if panel_ids else ''}."
+    # A full disk or a busy database must not keep answers from being rescued.
+    with suppress(OperationalError):
+        study.events.create(action="exported", text=text)
 
 
 def timestamp(moment: datetime | None) -> str | None:

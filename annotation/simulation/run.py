@@ -8,9 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.domain.answers import record_answer
+from annotation.domain.finishing import finish
 from annotation.domain.life_cycle import mark_simulated
 from annotation.domain.places import seat_annotator
-from annotation.domain.sessions import finish
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError
 from annotation.models import Study

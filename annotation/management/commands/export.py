@@ -5,7 +5,7 @@ from typing import Any
 from annotation.domain.locks import snapshot
 from annotation.errors import InputError
 from annotation.exports.bundle import write_bundle
-from annotation.exports.tables import TABLES, export_table
+from annotation.exports.tables import TABLES, export_table, log_export
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.progress import with_progress
@@ -44,5 +44,6 @@ class Command(UserCommand):
                     write_csv(raw, columns, rows)  # UTF-8, whatever the terminal's encoding
                 else:
                     self.stdout.write(csv_bytes(columns, rows).decode(), ending="")
+        log_export(study, what, panel_ids)
         if out:
             self.note(f"Wrote {out}{' (simulated answers)' if study.simulated else ''}.")

@@ -9,6 +9,7 @@ from annotation.links import DEFAULT_PORT, site_address, study_link
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
 from annotation.models import Study
+from studyapp.console.accounts.invitations import invite_first_account, join_link
 from studyapp.overview import state_in_words
 from studyapp.server import MAX_WORKERS, free_address, serve
 
@@ -34,5 +35,9 @@ class Command(UserCommand):
         self.say(f"Serving {site}/ on {host}, port {port}. Ctrl-C stops it.")
         for study in Study.objects.order_by("slug"):
             self.say(f"  {study_link(study, site)}  ({state_in_words(study)})")
+        if token := invite_first_account():
+            self.say(
+                f"Make the first account with this link, which works once:\n  {join_link(token, site)}"
+            )
         self.stdout.flush()
         serve(address, port, workers)

@@ -1,0 +1,29 @@
+"""The kinds of value that a study file holds, with their limits."""
+
+from typing import Annotated
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+)
+
+
+def _web_address(url: str) -> str:
+    if url and (not url.startswith(("https://", "http://")) or len(url.split()) != 1):
+        raise ValueError("must be an address that starts with https://")
+    return url
+
+
+Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
+OptionalLine = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
+Markdown = Annotated[str, StringConstraints(max_length=100_000)]
+Address = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_web_address)]
+Whole = Annotated[int, Field(strict=True, le=1_000_000)]
+Number = Annotated[float, Field(strict=True)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

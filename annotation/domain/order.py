@@ -1,0 +1,31 @@
+"""The order in which one annotator sees a list."""
+
+from random import Random
+
+from annotation.models import StudyList, Trial
+from annotation.trials import KINDS
+
+
+def draw_trials(study_list: StudyList, random: Random) -> list[Trial]:
+    """One annotator's order, kind by kind, not yet saved."""
+    stimuli = list(study_list.stimuli.filter(retired_reason=""))
+    random.shuffle(stimuli)
+    stages = list(KINDS)
+    stimuli.sort(key=lambda stimulus: stages.index(stimulus.kind))
+    # A check is never first. Swapping with a random item keeps all other orders equally likely.
+    openers = [
+        index
+        for index, stimulus in enumerate(stimuli)
+        if stimulus.kind == stimuli[0].kind and not stimulus.attention_check
+    ]
+    if openers and openers[0] != 0:
+        other = random.choice(openers)
+        stimuli[0], stimuli[other] = stimuli[other], stimuli[0]
+    return [
+        Trial(position=position, stimulus=each, shown=_shuffled(len(each.options), random))
+        for position, each in enumerate(stimuli, 1)
+    ]
+
+
+def _shuffled(count: int, random: Random) -> list[int]:
+    return random.sample(range(count), count)

@@ -1,0 +1,85 @@
+"""Who may see and do what. Every view of the console goes through one of these decorators."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from annotation.actor import acting_as
+from annotation.errors import InputError
+from annotation.models import Study
+from studyapp.console.models import Role
+
+View = Callable[..., HttpResponseBase]
+
+
+class ConsoleRequest(HttpRequest):
+    """What the decorators have made sure of. Templates read these as `request.study` and so on."""
+
+    user: User
+    study: Study
+    role: Role
+    can_edit: bool
+    is_owner: bool
+
+
+def studies_of(user: User) -> QuerySet[Study]:
+    studies = Study.objects.order_by("slug")
+    return studies if user.is_superuser else studies.filter(memberships__user=user)
+
+
+def role_in(study: Study, user: User) -> Role:
+    """Of a study among `studies_of(user)`. An administrator owns those made by commands too."""
+    return Role.OWNER if user.is_superuser else Role(study.memberships.get(user=user).role)
+
+
+def site_of(request: HttpRequest) -> str:
+    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
+
+
+def signed_in(view: View) -> View:
+    """Logs what the view does under the user's name, and shows any mistake that it lets through."""
+
+    @never_cache
+    @login_required
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        with acting_as(request.user.get_username()):
+            try:
+                return view(request, **kwargs)
+            except InputError as error:
+                context = {"problems": error.problems}
+                return render(request, "console/mistake.html", context, status=400)
+
+    return guarded
+
+
+def study_view(*, get: Role | None = None, post: Role | None = None) -> Callable[[View], View]:
+    """The least role for each method. The view gets the study in place of the URL's `slug`."""
+    named = {"GET": get, "HEAD": get, "POST": post}
+    needed = {method: role for method, role in named.items() if role}
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def guarded(request: ConsoleRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            # Not found rather than forbidden, so that a stranger learns nothing of a study.
+            study = get_object_or_404(studies_of(request.user), slug=slug)
+            request.study, request.role = study, role_in(study, request.user)
+            request.can_edit = request.role >= Role.EDITOR
+            request.is_owner = request.role >= Role.OWNER
+            if request.role < needed[str(request.method)]:
+                raise PermissionDenied
+            return view(request, study, **kwargs)
+
+        return signed_in(require_http_methods(list(needed))(guarded))
+
+    return decorate

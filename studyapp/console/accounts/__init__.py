@@ -1,0 +1,1 @@
+"""Accounts, the studies that each may see, and what was done to them."""

@@ -1,0 +1,72 @@
+"""Links that give a role in a study, or make the first account. Only their hash is stored."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotation.actor import acting_as
+from annotation.models import Study
+from studyapp.console.models import Invitation, Role
+
+LIFETIME = timedelta(days=7)
+
+
+def _hashed(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()
+
+
+def _new(**fields: object) -> str:
+    token = secrets.token_urlsafe(24)
+    expires_at = timezone.now() + LIFETIME
+    Invitation.objects.create(token_hash=_hashed(token), expires_at=expires_at, **fields)
+    return token
+
+
+def invite(study: Study, role: Role, by: User, note: str) -> str:
+    study.events.create(action="invited", text=f"Invited {note or 'someone'} as {role.label}.")
+    return _new(study=study, role=role, invited_by=by, note=note)
+
+
+def invite_first_account() -> str | None:
+    """None once there is an account. A new link takes the place of the last."""
+    if User.objects.exists():
+        return None
+    Invitation.objects.filter(study=None).delete()
+    return _new(role=Role.OWNER)
+
+
+def join_link(token: str, site: str) -> str:
+    return f"{site}/join/{token}/"
+
+
+def pending() -> QuerySet[Invitation]:
+    unexpired = Invitation.objects.filter(expires_at__gt=timezone.now())
+    return unexpired.exclude(study=None) if User.objects.exists() else unexpired
+
+
+def find_invitation(token: str) -> Invitation | None:
+    return pending().filter(token_hash=_hashed(token)).first()
+
+
+@transaction.atomic
+def accept(invitation: Invitation, user: User) -> bool:
+    """Saves the user if they are new. False if someone else has just used the link."""
+    claimed, _ = pending().filter(pk=invitation.pk).delete()
+    if not claimed:
+        return False
+    study = invitation.study
+    if user.pk is None:
+        user.is_superuser = study is None
+        user.save()
+    if study:
+        member, _ = study.memberships.get_or_create(user=user, defaults={"role": invitation.role})
+        member.role = max(member.role, invitation.role)  # a link never takes a right away
+        member.save()
+        with acting_as(user.username):
+            study.events.create(action="joined", text=f"Joined as {member.get_role_display()}.")
+    return True

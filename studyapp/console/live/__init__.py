@@ -1,0 +1,1 @@
+"""Watching a study fill, and dealing with its annotators."""

@@ -1,0 +1,1 @@
+"""A study's recruitment panel, from launch to payment."""

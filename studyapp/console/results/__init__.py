@@ -1,0 +1,1 @@
+"""Metric files, the analysis in the background, and downloads."""

@@ -1,0 +1,1 @@
+"""Erasing a person, or everyone's panel ids."""

@@ -1,0 +1,1 @@
+"""Stimuli, pairs and groups, with their masks and their answers."""

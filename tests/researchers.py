@@ -1,0 +1,18 @@
+"""Signed-in researchers, for the console's tests."""
+
+from django.contrib.auth.models import User
+from django.test import Client
+
+PASSWORD = "a long enough phrase"
+
+
+def researcher(study=None, role=None, name=None):
+    """A client signed in to an account with that role; `.user` is the account."""
+    client = Client()
+    client.user = User.objects.create_user(
+        name or (role.label if role else "stranger"), "", PASSWORD
+    )
+    if study:
+        study.memberships.create(user=client.user, role=role)
+    client.force_login(client.user, "django.contrib.auth.backends.ModelBackend")
+    return client
