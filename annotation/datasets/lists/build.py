@@ -10,7 +10,7 @@ from random import Random
 from annotation.datasets.lists.attention import by_preference, count_checks, doubt, with_checks
 from annotation.datasets.lists.balance import levels
 from annotation.datasets.lists.chance import shuffled
-from annotation.datasets.lists.clashes import Ties, clashes_among, named
+from annotation.datasets.lists.clashes import Ties, clashes_among, least_lists, named
 from annotation.datasets.lists.exact import solve_exactly
 from annotation.datasets.lists.search import Card, spread
 from annotation.datasets.model import Stimulus
@@ -35,9 +35,7 @@ class Builder:
 
     def fewest(self, start: int) -> Lists:
         """The fewest lists, from `start` on, that meet the hard rules."""
-        count = max(
-            [start, *(len(clash.stimuli) for clash in clashes_among(self.items, self.ties))]
-        )
+        count = max(start, least_lists(self.items, self.ties))
         while (lists := self._attempt(count)) is None:  # one list an item always works
             count = min(count + math.ceil(count / 50), len(self.items))
         if self._is_full(lists) or not self._each_item_leaves_enough_checks():
@@ -49,7 +47,7 @@ class Builder:
         if not 1 <= count <= len(self.items):
             items = counted(len(self.items), "item")
             raise InputError(f"{items} can fill 1 to {len(self.items):,} lists, not {count:,}.")
-        lists = self._attempt(count)
+        lists = self._attempt(count) if count >= least_lists(self.items, self.ties) else None
         if lists is None:
             enough = len(self.fewest(count + 1))
             summary = (
@@ -67,8 +65,6 @@ class Builder:
         copies = [pool[index] for index in uses.elements()]
         if lists := self._kept_apart(copies, count, rng):
             return self._polished(lists, rng)
-        if self._overfull(self.items, count):
-            return None
         lists = self._kept_apart([], count, rng) if copies else None
         lists = lists or solve_exactly(self.items, [], 0, count, self.ties)
         if lists is None:
@@ -82,7 +78,8 @@ class Builder:
         return self._polished(lists, rng)
 
     def _kept_apart(self, checks: Sequence[Stimulus], count: int, rng: Random) -> Lists | None:
-        if self._overfull([*self.items, *checks], count):
+        stimuli = [*self.items, *checks]
+        if max(Counter(t for s in stimuli for t in self.ties[s.sample_id]).values()) > count:
             return None
         lists = self._searched(self._dealt(checks, count, rng), HARD, rng)
         return None if any(clashes_among(own, self.ties) for own in lists) else lists
@@ -113,9 +110,6 @@ class Builder:
             keys = [doubt(stimulus)] if stimulus.attention_check else levels(stimulus)
             weights |= dict.fromkeys(keys, BALANCE)
         return Card(stimulus.attention_check, weights)
-
-    def _overfull(self, stimuli: Sequence[Stimulus], count: int) -> bool:
-        return max(Counter(t for s in stimuli for t in self.ties[s.sample_id]).values()) > count
 
     def _is_full(self, lists: Lists) -> bool:
         return all(count_checks(own) >= self.wanted for own in lists)

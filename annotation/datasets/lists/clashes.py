@@ -1,6 +1,6 @@
 """The hard rules: a list shows no image twice, and no two members of a pair."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -53,6 +53,16 @@ def clashes_among(stimuli: Iterable[Stimulus], ties: Ties) -> list[Clash]:
         if len(own) > 1:
             clashes.setdefault(tuple(s.sample_id for s in own), Clash(tie, own))
     return list(clashes.values())
+
+
+def least_lists(items: Sequence[Stimulus], ties: Ties) -> int:
+    """Fewer lists of even size cannot meet the rules; this many may not, either."""
+    sizes = Counter(tie for item in items for tie in ties[item.sample_id])
+    # The item with the most rivals must fill its list from the rest.
+    hub = max(items, key=lambda item: sum(sizes[tie] - 1 for tie in ties[item.sample_id]))
+    own = set(ties[hub.sample_id])
+    longest = 1 + sum(own.isdisjoint(ties[item.sample_id]) for item in items)
+    return max(*sizes.values(), len(items) // (longest + 1) + 1)
 
 
 def named(names: Iterable[object]) -> str:

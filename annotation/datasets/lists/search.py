@@ -26,11 +26,12 @@ def spread(
     board = _Board(cards, homes, count)
     # Counted in steps, never in seconds, so that every machine stops at the same lists.
     patience = min(200 * len(cards), 40_000 + 20 * len(cards))
-    cost = best = idle = 0
-    while idle < patience:
-        before = idle
+    budget = 500_000 + 30 * len(cards)
+    cost = best = steps = last_gain = 0
+    while steps < min(last_gain + patience, budget):
+        before = steps
         for card, target in board.promising_moves(rng):
-            idle += 1
+            steps += 1
             if card is None or not (others := board.seated[cards[card].suit, target]):
                 continue
             other = pick(others, rng)
@@ -39,10 +40,10 @@ def spread(
                 board.swap(card, other)
                 cost += change
                 if cost < best:
-                    best, idle, before = cost, 0, -1
-        if idle == before:
+                    best, last_gain = cost, steps
+        if steps == before:  # every key is even
             break
-        idle += len(board.holders) // 10
+        steps += len(board.holders) // 10  # looking through the keys is work too
     return board.homes
 
 

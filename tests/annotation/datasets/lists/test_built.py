@@ -133,6 +133,11 @@ def test_the_integer_program_settles_what_the_search_does_not(monkeypatch):
     assert len(built(planted(24, 3, 55), size=8)[0]) == 3
 
 
+def test_a_reference_in_nearly_every_pair_needs_short_lists():
+    dataset = dataset_of(map(item, range(40)), [(0, n) for n in range(1, 37)])
+    assert len(built(dataset)[0]) == 9  # it can meet three others, and 8 lists would all hold 5
+
+
 def test_a_full_factorial_leaves_no_slack_and_still_repeats_nothing():
     cells = product(range(12), repeat=2)
     dataset = dataset_of(item(f"{i}-{p}", f"image{i}", f"prompt{p}") for i, p in cells)
