@@ -63,10 +63,11 @@ def draw_leaderboard(board: Leaderboard, labels: Labels, ceiling: Estimate) -> F
         (per_prompt, [f.per_prompt for f in fits]),
     ):
         draw_estimates(axes, [found.accuracy for found in accuracies], plain)
-        draw_baselines(axes, [found.always_tie for found in accuracies], "A constant score")
+        draw_baselines(axes, [found.always_tie.value for found in accuracies], "A constant")
+        draw_baselines(axes, [found.by_chance for found in accuracies], "Random scores", ":")
         _as_percent(axes, "Pairs right (%)")
     draw_estimates(errors, [fit.mae for fit in fits], plain)
-    draw_baselines(errors, [fit.mae_best_constant for fit in fits], "A constant score")
+    draw_baselines(errors, [fit.mae_best_constant.value for fit in fits], "A constant")
     errors.set(xlabel="MAE (points)", xlim=(0, None))
     finish_panels(figure, panels)
     return figure

@@ -59,12 +59,14 @@ def draw_estimates(axes: Axes, estimates: Sequence[Estimate], mark: Mark) -> Non
     axes.plot(value, rows, mark.marker, color=mark.colour, mfc=face, label=mark.label, zorder=4)
 
 
-def draw_baselines(axes: Axes, estimates: Sequence[Estimate], label: str) -> None:
+def draw_baselines(
+    axes: Axes, baselines: Sequence[float | None], label: str, line: str = "--"
+) -> None:
     """A line down the panel, which steps aside where a row has a baseline of its own."""
-    values = np.repeat(np.array([e.value for e in estimates], dtype=float), 2)
+    values = np.repeat(np.array(baselines, dtype=float), 2)
     if not np.isnan(values).all():
-        edges = np.repeat(np.arange(len(estimates)), 2) + np.tile([-0.5, 0.5], len(estimates))
-        axes.plot(values, edges, "--", color=GREY, linewidth=0.9, label=label, zorder=2)
+        edges = np.repeat(np.arange(len(baselines)), 2) + np.tile([-0.5, 0.5], len(baselines))
+        axes.plot(values, edges, line, color=GREY, linewidth=0.9, label=label, zorder=2)
 
 
 def finish_panels(figure: Figure, panels: Sequence[Axes]) -> None:
@@ -84,6 +86,7 @@ def finish_panels(figure: Figure, panels: Sequence[Axes]) -> None:
             labels=list(entries),
             loc="outside lower center",
             ncols=len(entries),
-            columnspacing=1.2,
-            handletextpad=0.5,
+            columnspacing=1,
+            handletextpad=0.4,
+            handlelength=1.6,
         )

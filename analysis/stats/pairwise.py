@@ -32,6 +32,11 @@ class PairwiseAccuracy:
     pairs: int = 0
     sampled: bool = False
 
+    @property
+    def by_chance(self) -> float | None:
+        """What random scores would get: half of the pairs that the target does not tie."""
+        return None if self.always_tie.value is None else (1 - self.always_tie.value) / 2
+
 
 def pairwise_accuracy(
     scores: np.ndarray,

@@ -80,7 +80,7 @@ def _summary(found: AnnotatorsFinding) -> Iterator[str]:
             one.correlation.value for one in people.values() if one.correlation.value is not None
         ]
         if values:
-            medians.append(f"{number(median(values))} among {len(values):,} {who}")
+            medians.append(f"{number(median(values))} among the {who}")
     if medians:
         yield f"The median correlation with the others is {' and '.join(medians)}."
 

@@ -31,8 +31,8 @@ def audit_blocks(found: MetricsFinding, data: StudyData) -> Iterator[Block]:
     if counts := list(_counts([audits[name] for name in labels])):
         caption = (
             "How often each metric does what it should, with 95% intervals over prompts. Read the "
-            "panels together: a metric that never moves holds still everywhere. They rest on "
-            f"{'; '.join(counts)}."
+            "panels together: a constant holds still everywhere, and pure noise often drops. "
+            f"They rest on {'; '.join(counts)}."
         )
         yield FigureBlock("metric_pair_audit", caption, lambda: draw_audit(found.audit, labels))
     if lacking := [

@@ -16,6 +16,11 @@ from annotation.errors import counted
 
 TARGETS = {"human": "the human means", "hypothetical": "the hypothetical scores"}
 PAIRWISE = {"pooled": "pooled", "per_prompt": "per prompt"}
+PAIRWISE_RULE = (
+    "For pairwise accuracy, a metric gets two stimuli right when it orders them as the target "
+    "does, or both tie. It ties when its scores are within ε, which is chosen to suit it best. "
+    "Pooled accuracy takes all pairs; per prompt, the pairs within each prompt, averaged."
+)
 
 
 def figure_labels(found: MetricsFinding) -> dict[str, str]:
@@ -33,16 +38,20 @@ def leaderboard_blocks(found: MetricsFinding, data: StudyData) -> Iterator[Block
         return
     if board.leader:
         yield _figure(found)
-    yield from _tables(found, board, data, folded=False)
+    if ceiling := " ".join(_ceiling(found)):
+        yield Paragraph(ceiling)
+    yield Paragraph(" ".join([PAIRWISE_RULE, *_winners(board)]))
     if any(fit.pooled.sampled or fit.per_prompt.sampled for fit in board.fits.values()):
         yield Caution(
             f"Pairwise accuracy was estimated from a random sample of about {MAX_PAIRS:,} pairs "
             "wherever there are more. Its intervals allow for that. At this size the other "
             "intervals come from fewer resamples; their values use every stimulus."
         )
-    if sentences := [*_ceiling(found), *_winners(board)]:
-        yield Paragraph(" ".join(sentences))
-    if found.hypothetical and found.hypothetical is not board:
+    yield from _tables(found, board, data, folded=False)
+
+
+def hypothetical_blocks(found: MetricsFinding, data: StudyData) -> Iterator[Block]:
+    if found.hypothetical and found.hypothetical is not found.main:
         yield Heading("Against the hypothetical scores")
         yield from _tables(found, found.hypothetical, data, folded=True)
 
@@ -103,10 +112,10 @@ def _tables(
     ]
     yield TableBlock(
         f"metrics{suffix}",
-        f"Correlations with {against}, and the share of pairs of stimuli that a metric gets right.",
+        f"Correlations with {against} (Kendall's is tau-b), and pairwise accuracy.",
         named
         | {"n": "Stimuli", "prompts": "", "pearson": "Pearson", "spearman": "Spearman"}
-        | {"kendall": "Kendall's tau-b"}
+        | {"kendall": "Kendall"}
         | {f"pairwise_{kind}": f"Pairwise, {words}" for kind, words in PAIRWISE.items()},
         rows,
         folded,
@@ -115,15 +124,16 @@ def _tables(
     for kind, words in PAIRWISE.items():
         yield TableBlock(
             f"metric_pairwise_{kind}{suffix}",
-            f"Pairwise accuracy against {against}, {words}: "
-            + ("over all pairs of stimuli. " if kind == "pooled" else "averaged over prompts. ")
-            + "A pair is right when both sides order it alike or both tie; the metric ties when "
-            "its scores are within ε. The best ε flatters a metric, so the cross-validated figure "
-            "chooses it on other prompts.",
+            f"Pairwise accuracy against {against}, {words}. The best ε flatters a metric, so the "
+            "cross-validated figure chooses it on other prompts.",
             named
             | {"pairs": "Pairs", "accuracy": "Accuracy", "epsilon": "ε"}
-            | {"cross_validated": "Cross-validated", "always_tie": "Always tie"},
-            [row | vars(row[kind]) for row in rows],
+            | {
+                "cross_validated": "Cross-validated",
+                "always_tie": "Always tie",
+                "by_chance": "Random scores",
+            },
+            [row | vars(row[kind]) | {"by_chance": row[kind].by_chance} for row in rows],
             folded=True,
             digits=3,
         )
@@ -146,7 +156,7 @@ def _tables(
             f"Which metrics really differ{which}: {sum(c.differs for c in board.comparisons):,} of "
             f"{counted(len(board.comparisons), 'pair')}. The difference in Spearman correlation "
             f"with {against}, on the stimuli that both scored; its interval is not adjusted.",
-            {"first": "Metric", "second": "Less", "n": "Stimuli", "difference": "Difference"}
+            {"first": "Metric", "second": "Minus", "n": "Stimuli", "difference": "Difference"}
             | {"p": "", "p_holm": "p (Holm)", "differs": "Differ"},
             [{**vars(c), "differs": c.differs} for c in board.comparisons],
             folded=True,

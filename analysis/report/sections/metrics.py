@@ -1,8 +1,6 @@
 """The section on automatic metrics."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import is_dataclass
-from typing import Any
+from collections.abc import Iterator
 
 from analysis.data import Skipped, StudyData
 from analysis.findings.leaderboard import Leaderboard
@@ -10,7 +8,12 @@ from analysis.findings.metrics import MetricsFinding, find_metrics
 from analysis.report.blocks import Block, Caution, Paragraph, Section
 from analysis.report.phrases import listed, number, percent, with_interval
 from analysis.report.sections.metric_audit import audit_blocks, ranking_blocks
-from analysis.report.sections.metric_leaderboard import TARGETS, leaderboard_blocks
+from analysis.report.sections.metric_leaderboard import (
+    TARGETS,
+    hypothetical_blocks,
+    leaderboard_blocks,
+)
+from analysis.report.sections.metric_results import metric_results
 from analysis.stats.estimate import Estimate
 from analysis.stats.resampling import FOLDS
 from annotation.errors import counted
@@ -26,10 +29,10 @@ def section(data: StudyData) -> Section:
     blocks = [*leaderboard_blocks(found, data), *audit_blocks(found, data), *ranking_blocks(found)]
     if not blocks:
         reason = "The scores have nothing to be compared with. Give ratings of the scored stimuli."
-        return Section(KEY, TITLE, results=_results(found), skipped=reason)
-    blocks = [*_preamble(found, data), *blocks]
+        return Section(KEY, TITLE, results=metric_results(found), skipped=reason)
+    blocks = [*_preamble(found, data), *blocks, *hypothetical_blocks(found, data)]
     findings = [*_leader(found), *_audit(found)] or list(_rankings(found))
-    return Section(KEY, TITLE, findings, blocks, list(_methods(found)), _results(found))
+    return Section(KEY, TITLE, findings, blocks, list(_methods(found)), metric_results(found))
 
 
 def _leader(found: MetricsFinding) -> Iterator[str]:
@@ -158,44 +161,10 @@ def _methods(found: MetricsFinding) -> Iterator[str]:
             "Differences in ρ were tested by a paired bootstrap over prompts, on the stimuli that "
             f"both metrics scored, with Holm's correction for {counted(tested, 'comparison')}."
         )
+    if found.audit.scaled_by == "spread" and any(a.pairs for a in found.audit.by_metric.values()):
+        yield (
+            "In the pair audit, scores were scaled to the standard deviation of "
+            f"{TARGETS[board.target]}, and a metric moved when it changed by more than the margin."
+        )
     if found.lower_is_better:
         yield f"Lower is better for {listed(sorted(found.lower_is_better))}; we flipped the sign."
-
-
-def _results(found: MetricsFinding) -> dict[str, Any]:
-    boards = {"human": found.human, "hypothetical": found.hypothetical}
-    metrics = {
-        name: {
-            **_fit_results(found.human, name),
-            "lower_is_better": name in found.lower_is_better,
-            "gaps": gaps,
-            "hypothetical": found.hypothetical and _fit_results(found.hypothetical, name),
-            "audit": _nested(found.audit.by_metric[name]),
-            "rankings": _nested(found.rankings.get(name)),
-            "hypothetical_rankings": _nested(found.hypothetical_rankings.get(name)),
-        }
-        for name, gaps in found.gaps.items()
-    }
-    comparisons = {
-        target: [{**vars(c), "differs": c.differs} for c in (board.comparisons if board else ())]
-        for target, board in boards.items()
-    }
-    ceiling = _nested(found.noise_ceiling)
-    return {"metrics": metrics, "metric_comparisons": comparisons, "noise_ceiling": ceiling}
-
-
-def _fit_results(board: Leaderboard, name: str) -> dict[str, Any]:
-    fit = _nested(board.fits[name])
-    pairwise = {}
-    for kind in ("pooled", "per_prompt"):
-        details = fit.pop(kind)
-        pairwise[kind] = details.pop("accuracy")
-        pairwise |= {f"{kind}_{key}": value for key, value in details.items()}
-    return {**fit, "pairwise_accuracy": pairwise}
-
-
-def _nested(value: Any) -> Any:
-    """Dataclasses as dictionaries, down to the estimates."""
-    if is_dataclass(value) and not isinstance(value, Estimate):
-        value = vars(value)
-    return {k: _nested(v) for k, v in value.items()} if isinstance(value, Mapping) else value

@@ -89,6 +89,14 @@ def test_a_sample_of_the_pairs_lands_near_all_of_them(monkeypatch, per_cluster):
     assert sample.always_tie.value == pytest.approx(whole.always_tie.value, abs=0.015)
 
 
+def test_random_scores_get_what_chance_is_said_to_give():
+    rng = np.random.default_rng(0)
+    target = rng.choice([2, 3, 4, 5], 800)
+    found = accuracy(rng.random(800), target, np.arange(800))
+    assert found.by_chance == pytest.approx(3 / 8, abs=0.005)
+    assert found.accuracy.low < found.by_chance < found.accuracy.high
+
+
 def test_prompts_with_one_stimulus_each_have_no_pairs():
     found = accuracy([1, 2, 3], [1, 2, 3], [0, 1, 2], per_cluster=True)
     assert (found.accuracy.reason, found.epsilon) == ("no prompt has two stimuli", None)
