@@ -20,9 +20,11 @@ from analysis.stats.mixed.design import Design, Part
 from analysis.stats.mixed.fit import Codes, Fit, Floats, UnfittableError
 from analysis.stats.mixed.linear import LinearFit, fit_linear
 from analysis.stats.mixed.ordinal import OrdinalFit, fit_ordinal
+from annotation.errors import counted
 
 HUGE_VARIANCE = 100  # on the logit scale, where 3.29 is one rating's own
 FEW_DEGREES = 20
+FEW_ANNOTATORS = 30
 
 F = TypeVar("F", bound=Fit)
 
@@ -104,7 +106,7 @@ def find_models(data: StudyData) -> Models | Skipped:
             *_ordinal_notes(ordinal, inputs, data),
             *_small_sample_notes(ordinal),
         ),
-        linear_notes=_fit_notes("linear", linear),
+        linear_notes=(*_fit_notes("linear", linear), *_few_annotator_notes(linear, inputs)),
         seconds={"ordinal_fit": ordinal_seconds, "linear_fit": linear_seconds},
     )
 
@@ -169,4 +171,20 @@ def _small_sample_notes(fit: OrdinalFit | Skipped) -> list[str]:
         f"Few stimuli or annotators inform {listed(few, most=4)} (under {FEW_DEGREES} degrees of "
         "freedom). The ordinal model's own standard errors and p-values assume many and overstate "
         "the evidence there. Quote the intervals, and take even those as approximate."
+    ]
+
+
+def _few_annotator_notes(fit: LinearFit | Skipped, inputs: ModelInputs) -> list[str]:
+    """Near a scale's end, a strict and a lenient annotator show effects of different sizes."""
+    allowed_for = {name for term in inputs.formula.random if "annotator" in term for name in term}
+    columns = [name for name in inputs.references if name not in allowed_for | {"annotator"}]
+    if isinstance(fit, Skipped) or inputs.annotators >= FEW_ANNOTATORS or not columns:
+        return []
+    way_out = (
+        f" Adding (1|annotator:{columns[0]}) allows for that." if inputs.annotators > 1 else ""
+    )
+    return [
+        f"The intervals speak of {counted(inputs.annotators, 'annotator')} only. For people in "
+        "general they can be too narrow, the linear model's most of all, because a large effect "
+        f"differs in size from person to person.{way_out}"
     ]

@@ -26,7 +26,7 @@ Part = tuple[str, str | None]  # a predictor and one of its levels; None for a c
 
 @dataclass(frozen=True)
 class Design:
-    """The intercept is implied. Columns are held centred and divided by their range."""
+    """The intercept is implied. Columns are held centred and divided by their span."""
 
     parts: Mapping[str, tuple[Part, ...]]  # what each column, by name, is the product of
     standardised: Floats
@@ -69,6 +69,9 @@ def build_design(terms: Sequence[Term], predictors: Mapping[str, Predictor], row
             else:
                 column *= values
     centres, spans = columns.mean(axis=1), np.ptp(columns, axis=1)
+    # One outlier must not squeeze a covariate's other values into a sliver of its span.
+    covariates = [any(level is None for _, level in recipe) for recipe in recipes]
+    spans[covariates] = np.minimum(spans[covariates], 4 * columns[covariates].std(axis=1))
     columns -= centres[:, None]
     columns /= np.where(spans > 0, spans, np.inf)[:, None]
     kept = _independent(columns @ columns.T)

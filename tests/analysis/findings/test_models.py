@@ -123,6 +123,29 @@ def test_a_reference_with_only_top_ratings_separates_every_contrast_with_it(fram
     assert fit.coefficients["visual_style[svg]"].se < 1
 
 
+def test_separation_is_found_when_it_is_spread_over_many_levels(frame):
+    top = frame.assign(rating=frame["rating"].mask(frame["sample_id"] == 0, 5))
+    fit = find_models(as_study(top, "sample_id + (1|annotator)")).ordinal
+    assert {c.effect.value for c in fit.thresholds.values()} == {None}
+    assert len(fit.separated) >= 25
+
+
+def test_one_far_outlier_in_a_covariate_is_not_taken_for_separation(frame):
+    timed = frame.assign(pause=1000 + 90 * frame["rating"] + frame.index * 37 % 900)
+    top = timed.index == timed["rating"].idxmax()
+    with_it = find_models(as_study(timed.assign(pause=timed["pause"].mask(top, 200_000)), "pause"))
+    without = find_models(as_study(timed[~top], "pause"))
+    ours, expected = (found.ordinal.coefficients["pause"] for found in (with_it, without))
+    assert ours.effect.value == pytest.approx(expected.effect.value, abs=0.02 * expected.se)
+
+
+def test_few_annotators_get_a_caution_until_the_model_allows_for_them(frame):
+    (note,) = find_models(as_study(frame, f"relation + {BOTH}")).linear_notes
+    assert "16 annotators only" in note
+    allowing = find_models(as_study(frame, f"relation + {BOTH} + (1|annotator:relation)"))
+    assert not any("annotators only" in note for note in allowing.linear_notes)
+
+
 def test_annotators_who_never_disagree_leave_no_residual_variance(frame):
     found = find_models(as_study(frame.assign(rating=frame["sample_id"] % 5 + 1)))
     assert "no residual variance" in found.linear.reason

@@ -101,4 +101,4 @@ def test_tifa160(public_data):
     assert found.linear.residual_variance == pytest.approx(0.321334, abs=1e-5)
     assert found.ordinal.log_likelihood == pytest.approx(-3918.9641, abs=0.001)
     assert found.linear.reml_criterion == pytest.approx(8529.6475, abs=0.001)
-    assert found.notes == found.ordinal_notes == found.linear_notes == ()
+    assert found.notes == found.ordinal_notes == ()
