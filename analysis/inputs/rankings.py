@@ -26,7 +26,8 @@ def read_rankings(table: Table, dataset: Dataset | None, repeats: Repeats) -> pd
         members = {g.group_id: {member.name for member in g.members} for g in dataset.groups}
         rows = _in_dataset(rows, members, table)
     else:
-        members = {str(group): set(names) for group, names in rows.groupby("group_id")["member"]}
+        members = _usual_members(rows)
+    _check_members(rows[rows["finished"] != 0], members, table)
     # Someone who stopped may have stopped halfway through a ranking, which is never analysed.
     _check_whole(rows[rows["finished"] != 0], members, table)
     raise_problems(table.problems)
@@ -42,14 +43,27 @@ def _in_dataset(rows: pd.DataFrame, members: Mapping[str, set[str]], table: Tabl
         )
         table.report(rows.index[0], "group_id", message)
     note_unknown(table, rows.loc[~known, "group_id"], "the dataset has no group for")
-    distinct = rows[known].drop_duplicates(["group_id", "member"])
-    for row, group, member in distinct[["group_id", "member"]].itertuples():
+    return rows[known]
+
+
+def _usual_members(rows: pd.DataFrame) -> dict[str, set[str]]:
+    """Those in half a group's rankings or more, so that a typo is blamed and not everyone else."""
+    rankers = rows.groupby("group_id")["annotator"].transform("nunique")
+    usual = rows[2 * rows.groupby(["group_id", "member"])["rank"].transform("size") >= rankers]
+    members: dict[str, set[str]] = {group: set() for group in rows["group_id"].unique()}
+    return members | {
+        str(group): set(names) for group, names in usual.groupby("group_id")["member"]
+    }
+
+
+def _check_members(rows: pd.DataFrame, members: Mapping[str, set[str]], table: Table) -> None:
+    distinct = rows[["group_id", "member"]].drop_duplicates()
+    for row, group, member in distinct.itertuples():
         if member not in members[group]:
             names = sorted(members[group])
-            hint = did_you_mean(member, names) or f" It has: {'; '.join(names)}."
+            hint = did_you_mean(member, names) or " Everyone ranks the same members of a group."
             table.report(row, "member", f"'{member}' is not a member of {group}.{hint}")
     raise_problems(table.problems)
-    return rows[known]
 
 
 def _check_whole(rows: pd.DataFrame, members: Mapping[str, set[str]], table: Table) -> None:

@@ -7,9 +7,7 @@ from analysis.findings.groups import human_rankings
 from analysis.findings.pairs import human_families
 from annotation.datasets.model import Record
 from annotation.datasets.rewrite import jsonl_bytes, metadata_file, spelling
-from annotation.datasets.vocabulary import GROUPS_FILE, PAIRS_FILE
-
-METADATA_FILE = "data/metadata.jsonl"
+from annotation.datasets.vocabulary import GROUPS_FILE, METADATA_FILE, PAIRS_FILE
 
 
 def filled_dataset(data: StudyData) -> dict[str, bytes]:

@@ -1,5 +1,6 @@
 """A table's cells as the page words them."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,9 +24,10 @@ class Cell:
 
 @dataclass(frozen=True)
 class ShownTable:
+    title: str  # the caption's first sentence, which is all that a folded table shows
+    notes: str
     headings: list[Cell]
     rows: list[tuple[Cell, ...]]
-    size: str
 
 
 def shown_table(table: TableBlock) -> ShownTable:
@@ -38,8 +40,10 @@ def shown_table(table: TableBlock) -> ShownTable:
             headings.append(Cell(heading, style))
             columns.append([_cell(value, name, style, table.digits) for value in values])
     total = len(table.rows)
-    size = f"the first {MAX_ROWS} of {total:,} rows" if total > MAX_ROWS else ""
-    return ShownTable(headings, list(zip(*columns, strict=True)), size)
+    title, *notes = re.split(r"(?<=\.) (?=[A-Z])", table.caption, maxsplit=1)
+    if total > MAX_ROWS:
+        notes.append(f"These are the first {MAX_ROWS} of {total:,} rows; the file has all.")
+    return ShownTable(title, " ".join(notes), headings, list(zip(*columns, strict=True)))
 
 
 def _style(values: list[Any]) -> str:

@@ -40,7 +40,7 @@ def section(data: StudyData) -> Section:
         blocks=[
             Paragraph(
                 f"{sentence} Every other result leaves them out. Careless answers widen "
-                "intervals, so a verdict that turns open with them is no sign of a fault."
+                "intervals, which tends to turn verdicts open."
             ),
             TableBlock("exclusion_changes", caption, columns, rows, folded=len(rows) > 20),
         ],

@@ -6,6 +6,7 @@ from annotation.errors import InputError
 from tests.studies import write_folder
 
 WHOLE = ["a,G,x,1", "a,G,y,2", "a,G,z,3"]
+AGAIN = ["c,G,x,1", "c,G,y,2", "c,G,z,3"]
 
 
 @pytest.fixture
@@ -25,6 +26,7 @@ def load(tmp_path):
         (["b,G,x,0", "b,G,y,1", "b,G,z,2"], r"line 5, rank: .* ranks \(0, 1, 2\)"),
         (["b,G,x,1", "b,G,y,2"], "line 5, rank: the ranking of G by 'b' leaves out 'z'"),
         (["b,G,x,1", "b,G,y,2", "b,G,z,"], "line 7, rank: .* leaves out 'z'"),
+        (["b,G,x,1", "b,G,y,2", "b,G,Z,3", *AGAIN], "line 7, member: 'Z' is not .* mean 'z'"),
         (["b,H,x,1"], "line 5, rank: .* has one member"),
         (["a,G,x,2"], "line 5, member: 'a' already answered 'G / x' at line 2.*--repeats"),
     ],

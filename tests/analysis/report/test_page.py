@@ -87,13 +87,14 @@ def test_a_tables_cells_on_the_page_and_in_its_file():
     columns = {"name": "Name", "hidden": "", "score": "Score", "p_holm": "p"}
     first = {"name": "a", "hidden": True, "score": Estimate(-0.004, -1.5, 1), "p_holm": 0.0002}
     second = {"name": "b", "score": Estimate.undefined("no ratings"), "p_holm": float("nan")}
-    table = TableBlock("t", "A table", columns, [first, second] * MAX_ROWS)
+    table = TableBlock("t", "A table. A note.", columns, [first, second] * MAX_ROWS)
     shown = shown_table(table)
     assert [[(c.text, c.interval + c.reason) for c in row] for row in shown.rows[:2]] == [
         [("a", ""), ("0.00", "[−1.50, 1.00]"), ("< 0.001", "")],
         [("b", ""), ("undefined", "no ratings"), ("–", "")],
     ]
-    assert (len(shown.rows), shown.size) == (250, "the first 250 of 500 rows")
+    assert (len(shown.rows), shown.title) == (250, "A table.")
+    assert shown.notes.startswith("A note. These are the first 250 of 500 rows")
     lines = csv_bytes(table, simulated=False).decode().splitlines()
     assert lines[:3] == [
         "name,hidden,score,score_low,score_high,p_holm",
