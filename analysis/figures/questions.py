@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.figures.style import MARKERS, PAGE_WIDTH, SERIES, new_figure
+from analysis.figures.style import MARKERS, PAGE_WIDTH, PALE, SERIES, new_figure
 from analysis.findings.questions import Answer
 from annotation.scale import Scale
 
@@ -19,18 +19,18 @@ def draw_questions(answers: Sequence[Answer], scale: Scale) -> Figure:
     columns = min(COLUMNS, len(answers))
     rows = ceil(len(answers) / columns)
     figure = new_figure(2.1 * rows + 0.2, PAGE_WIDTH * max(columns, 1.5) / COLUMNS)
-    margin = 0.04 * scale.span
+    margin, points = 0.04 * scale.span, [scale.from_five_points(n) for n in range(1, 6)]
     for place, answer in enumerate(answers):
         axes = figure.add_subplot(rows, columns, place + 1)
         _draw_series(axes, answer)
         axes.set_title(answer.title, y=1)
         axes.set(xlabel=answer.axis, ylim=(scale.low - margin, scale.high + margin))
-        axes.set_yticks([scale.from_five_points(point) for point in range(1, 6)])
-        axes.grid(axis="y")
+        # Ticks are slow to draw, so only the first column has any, and the grid is plain lines.
+        axes.hlines(points, *axes.get_xlim(), color=PALE, linewidth=0.6, zorder=0)
         if place % columns:
-            axes.tick_params(labelleft=False, left=False)
+            axes.set_yticks([])
         else:
-            axes.set_ylabel("Mean rating")
+            axes.set(yticks=points, ylabel="Mean rating")
     return figure
 
 

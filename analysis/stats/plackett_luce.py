@@ -47,11 +47,13 @@ def fit_worths(ranks: Ranks) -> Worths:
     repeats = np.repeat(counts, size - 1)
 
     def evaluate(theta: Floats) -> tuple[float, Floats, Floats]:
-        weights = (left * np.exp(theta)).reshape(-1, size)
+        logits = np.where(left, theta, -np.inf).reshape(-1, size)
+        peaks = logits.max(axis=1)
+        weights = np.exp(logits - peaks[:, None])
         totals = weights.sum(axis=1)
         chances = weights / totals[:, None]
         expected = repeats @ chances
-        value = picks @ theta - repeats @ np.log(totals) - penalty * theta @ theta
+        value = picks @ theta - repeats @ (peaks + np.log(totals)) - penalty * theta @ theta
         information = np.diag(expected + 2 * penalty) - (chances.T * repeats) @ chances
         return value, picks - expected - 2 * penalty * theta, information
 

@@ -57,6 +57,12 @@ def test_excluded_annotators_do_not_count():
     }
 
 
+def test_a_retired_group_says_so():
+    data = study_data({"a": [3]}, stimuli=map(stimulus, "ab"), groups=[group("g", "ab")])
+    found = find_groups(replace(data, retired=frozenset({"g"}))).by_id["g"]
+    assert (found.ranking_human, found.reason) == (None, "it was retired")
+
+
 def test_ten_identical_rankings_give_finite_worths_and_state_the_penalty():
     found = section(study_data(rankings={"g": ["cab"] * 10}))
     results = found.results["groups"]["g"]

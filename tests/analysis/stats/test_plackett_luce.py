@@ -27,6 +27,6 @@ def test_penalised_when_a_set_always_wins_though_no_single_member_does():
 
 
 def test_a_long_unanimous_order_stays_finite():
-    fit = fit_worths(np.tile(np.arange(1, 41), (5000, 1)))
+    fit = fit_worths(np.tile(np.arange(1, 301), (100, 1)))
     assert (np.diff(fit.log_worths) < 0).all()
     assert np.isfinite(fit.covariance).all()
