@@ -106,7 +106,6 @@ def _cause(details: ErrorDetails, model: type[BaseModel]) -> str:
         nearest = did_you_mean(str(details["loc"][-1]), known)
         return f"is not a key here.{nearest or ' The keys are ' + ', '.join(known) + '.'}"
     own_words = {
-        "string_pattern_mismatch": "must not be empty",
         "invalid-json-value": "must be text, a number, true or false. Put it in quotes",
         "dict_type": "must be a table, such as { name = value }",
     }

@@ -14,6 +14,7 @@ from pydantic import (
 )
 
 from annotation.config.schema import Line, Section
+from annotation.files import composed
 
 MAX_SIDE = 4096
 MAX_OBJECTS = 1000
@@ -26,6 +27,13 @@ def hex_color(text: str) -> str:
     except ValueError:
         raise ValueError('must be a colour, such as "teal" or "#e8483c"') from None
     return f"#{red:02x}{green:02x}{blue:02x}"
+
+
+def _prompt(text: str) -> str:
+    """Prompts that look alike must be equal, since pairs and groups find stimuli by them."""
+    if not text.strip():
+        raise ValueError("must not be empty")
+    return " ".join(composed(text).split())
 
 
 def _listed(value: Any) -> Any:
@@ -47,6 +55,7 @@ def _size(value: Any) -> Any:
 
 
 Color = Annotated[str, AfterValidator(hex_color)]
+Prompt = Annotated[str, Field(max_length=5000), AfterValidator(_prompt)]
 Coordinate = Annotated[float, Field(strict=True, ge=-100_000, le=100_000)]
 Length = Annotated[float, Field(strict=True, gt=0, le=100_000)]
 Side = Annotated[int, Field(strict=True, ge=1, le=MAX_SIDE)]
@@ -100,7 +109,7 @@ class Labelled(Section):
 
 class StimulusEntry(Labelled):
     scene: Line
-    prompt: Annotated[str, Field(pattern=r"\S", max_length=5000)]
+    prompt: Prompt
     mentioned: dict[str, StrictBool] = {}
     negated: dict[str, StrictBool] = {}
 
@@ -113,10 +122,10 @@ class PairEntry(Labelled):
 
 
 class GroupEntry(Labelled):
-    prompt: Line | None = None
+    prompt: Prompt | None = None
     scenes: Names = ()
     scene: Line | None = None
-    prompts: Names = ()
+    prompts: tuple[Prompt, ...] = ()
 
     @model_validator(mode="after")
     def _one_axis(self) -> Self:

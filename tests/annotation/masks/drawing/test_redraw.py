@@ -174,3 +174,9 @@ def test_where_the_dataset_goes(tmp_path):
     run("draw_stimuli", sources)
     run("draw_stimuli", sources, "--out", tmp_path / "new/place")
     assert lines(tmp_path / "study") == lines(tmp_path / "new/place")
+
+
+def test_a_group_finds_a_stimulus_whose_prompt_only_looks_the_same(tmp_path):
+    toml = TOML.replace('["a box"', '["a\u00a0cafe\u0301 "').replace('"a box"', '"a café"')
+    redraw(tmp_path, toml)
+    assert lines(tmp_path, "groups/groups.jsonl")[0]["members"][0]["sample_id"] == "S2"
