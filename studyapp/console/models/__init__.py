@@ -1,3 +1,5 @@
 from studyapp.console.models.accounts import Invitation, Membership, Role
+from studyapp.console.models.jobs import Job
+from studyapp.console.models.tokens import ApiToken
 
-__all__ = ["Invitation", "Membership", "Role"]
+__all__ = ["ApiToken", "Invitation", "Job", "Membership", "Role"]
