@@ -83,7 +83,7 @@ class Migration(migrations.Migration):
                 ),
                 ("kind", models.CharField(max_length=40)),
                 ("arguments", models.JSONField(default=dict)),
-                ("request_key", models.CharField(max_length=64, null=True, unique=True)),
+                ("request_key", models.CharField(max_length=64)),
                 ("task_id", models.UUIDField(null=True, unique=True)),
                 (
                     "state",
@@ -124,6 +124,15 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+            options={
+                "constraints": [
+                    models.UniqueConstraint(
+                        models.F("request_key"),
+                        condition=models.Q(("state__in", ["queued", "running"])),
+                        name="a_job_is_queued_once",
+                    )
+                ],
+            },
         ),
         migrations.CreateModel(
             name="Membership",

@@ -3,6 +3,8 @@ from django.db import models
 
 from annotation.models import Study
 
+UNFINISHED = models.Q(state__in=["queued", "running"])
+
 
 class Job(models.Model):
     """What a researcher sees of a background task."""
@@ -17,8 +19,7 @@ class Job(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, null=True, related_name="jobs")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="jobs")
     arguments = models.JSONField(default=dict)
-    # A hash of what was asked for, kept until the job ends, so that asking twice queues it once.
-    request_key = models.CharField(max_length=64, null=True, unique=True)
+    request_key = models.CharField(max_length=64)  # a hash of what was asked for
     task_id = models.UUIDField(null=True, unique=True)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     step = models.CharField(max_length=100, blank=True)
@@ -29,6 +30,13 @@ class Job(models.Model):
     # By the database's clock, the only one that several machines share.
     queued_at = models.DateTimeField()
     alive_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                "request_key", condition=UNFINISHED, name="a_job_is_queued_once"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"job {self.pk} ({self.kind})"
