@@ -2,6 +2,7 @@
 
 import socket
 from collections.abc import Callable
+from contextlib import nullcontext
 from typing import Any
 
 from django.db import connection
@@ -10,6 +11,7 @@ from granian.constants import Interfaces
 from granian.log import LogLevels
 
 from annotation.errors import InputError
+from studyapp.console.jobs.processes import worker_alongside
 from studyapp.environment import SERVER_THREADS
 
 MAX_WORKERS = 64
@@ -36,12 +38,12 @@ def free_address(host: str, port: int) -> str:
     return str(address[0])
 
 
-def serve(address: str, port: int, workers: int = 1) -> None:
+def serve(address: str, port: int, workers: int = 1, run_jobs: bool = True) -> None:
     # Workers may be forked, and must not inherit a connection.
     connection.close()
     if close_pool := getattr(connection, "close_pool", None):
         close_pool()
-    Granian(
+    server = Granian(
         "studyapp.wsgi:application",
         address=address,
         port=port,
@@ -53,7 +55,9 @@ def serve(address: str, port: int, workers: int = 1) -> None:
         log_level=LogLevels.error,
         respawn_failed_workers=True,
         workers_kill_timeout=5,
-    ).serve(target_loader=_load_application, wrap_loader=False)
+    )
+    with worker_alongside() if run_jobs else nullcontext():
+        server.serve(target_loader=_load_application, wrap_loader=False)
 
 
 def _load_application() -> Callable[..., Any]:

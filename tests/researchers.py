@@ -3,6 +3,9 @@
 from django.contrib.auth.models import User
 from django.test import Client
 
+from studyapp.console.jobs.queue import claim_job
+from studyapp.console.jobs.task import run_claimed
+
 PASSWORD = "a long enough phrase"
 
 
@@ -16,3 +19,13 @@ def researcher(study=None, role=None, name=None):
         study.memberships.create(user=client.user, role=role)
     client.force_login(client.user, "django.contrib.auth.backends.ModelBackend")
     return client
+
+
+def run_jobs():
+    """Runs what is queued, here and now. Returns the jobs as they ended."""
+    jobs = []
+    while job := claim_job("test"):
+        run_claimed(job)
+        job.refresh_from_db()
+        jobs.append(job)
+    return jobs

@@ -1,5 +1,5 @@
 from django.urls import include, path
 
-PARTS = ("accounts", "setup", "live", "stimuli", "results", "panel", "rights", "api")
+PARTS = ("accounts", "setup", "live", "stimuli", "results", "panel", "rights", "api", "jobs")
 
 urlpatterns = [path("", include(f"studyapp.console.{part}.urls")) for part in PARTS]

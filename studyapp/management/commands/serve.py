@@ -22,9 +22,16 @@ class Command(UserCommand):
         parser.add_argument(
             "--port", type=int, default=DEFAULT_PORT, metavar="P", help="default: %(default)s"
         )
-        parser.add_argument("--workers", type=int, default=1, metavar="N", help="default: 1")
+        parser.add_argument(
+            "--workers", type=int, default=1, metavar="N", help="web processes; default: 1"
+        )
+        parser.add_argument(
+            "--no-worker", action="store_true", help="leave background jobs to the `worker` command"
+        )
 
-    def handle(self, *, host: str, port: int, workers: int, **options: Any) -> None:
+    def handle(
+        self, *, host: str, port: int, workers: int, no_worker: bool, **options: Any
+    ) -> None:
         if not 1 <= workers <= MAX_WORKERS:
             raise InputError(f"--workers must be from 1 to {MAX_WORKERS}.")
         address = free_address(host, port)
@@ -36,8 +43,7 @@ class Command(UserCommand):
         for study in Study.objects.order_by("slug"):
             self.say(f"  {study_link(study, site)}  ({state_in_words(study)})")
         if token := invite_first_account():
-            self.say(
-                f"Make the first account with this link, which works once:\n  {join_link(token, site)}"
-            )
+            self.say("Make the first account with this link, which works once:")
+            self.say(f"  {join_link(token, site)}")
         self.stdout.flush()
-        serve(address, port, workers)
+        serve(address, port, workers, run_jobs=not no_worker)

@@ -1,0 +1,26 @@
+"""What can run in the background. Functions are named, so that only the worker imports them."""
+
+from dataclasses import dataclass
+
+from studyapp.console.models import Role
+
+
+@dataclass(frozen=True)
+class Kind:
+    title: str
+    # `def run(job, **arguments) -> dict`. The job's page reads `url`, `message` and `warnings`.
+    function: str
+    # The least role that may run it again. An owner's job may name panel ids: others cannot see it.
+    role: Role = Role.EDITOR
+    # The URL name of the page to go back to, which takes the slug if the job has a study.
+    page: str = ""
+
+
+KINDS: dict[str, Kind] = {
+    "analysis": Kind("Running the analysis", "studyapp.analysing.run", page="results"),
+}
+
+# Functions without arguments, which every worker calls about once a minute.
+PERIODIC: list[str] = [
+    "studyapp.console.jobs.queue.forget_old_jobs",
+]
