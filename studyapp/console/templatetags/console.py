@@ -22,7 +22,9 @@ TABS = {
 def study_tabs(context: template.Context) -> list[dict[str, Any]]:
     request = context["request"]
     root = f"{reverse('studies')}studies/{request.study.slug}/"
-    current = max((p for p in TABS.values() if request.path.startswith(root + p)), key=len)
+    current = max(
+        (p for p in TABS.values() if request.path.startswith(root + p)), key=len, default=None
+    )
     return [
         {"title": title, "url": root + path, "current": path == current}
         for title, path in TABS.items()
