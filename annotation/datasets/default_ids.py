@@ -11,7 +11,7 @@ def default_image_ids(names: Iterable[str]) -> dict[str, str]:
     by_stem: dict[str, list[PurePosixPath]] = defaultdict(list)
     for path in map(PurePosixPath, sorted(set(names))):
         by_stem[path.stem].append(path)
-    ids = {}
+    ids: dict[str, str] = {}
     for stem, paths in by_stem.items():
         choices = [stem] if len(paths) == 1 else _told_apart(paths)
         ids.update(zip(map(str, paths), choices, strict=True))

@@ -12,6 +12,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
+from annotation.datasets.csv_copy import csv_like
 from annotation.datasets.entries import field_name
 from annotation.datasets.model import Dataset, Record
 from annotation.datasets.paths import name_within
@@ -94,19 +95,12 @@ def metadata_file(dataset: Dataset, records: Sequence[Record]) -> dict[str, byte
         return {name: jsonl_bytes(records)}
     if suffix.lower() == "json":
         return {name: json.dumps(records, ensure_ascii=False, indent=1).encode()}
-    if suffix.lower() == "xlsx":
-        name, original = f"{stem}.csv", codecs.BOM_UTF8
-    else:
-        original = dataset.files.read(name)
-    # The owner's spreadsheet needs its own separator, and a mark to know that this is UTF-8.
-    header = next((line for line in original.splitlines() if b"prompt" in line.lower()), b"")
-    separator = max(",;\t", key=lambda choice: header.count(choice.encode()))
+    original = dataset.files.read(name)
+    if not original.startswith((b"PK\x03\x04", b"PAR1")):  # a workbook, or Parquet by another name
+        return {name: csv_like(original, records)}
     out = io.BytesIO()
-    if original.startswith(codecs.BOM_UTF8):
-        out.write(codecs.BOM_UTF8)
-    columns = list(dict.fromkeys(key for record in records for key in record))
-    write_csv(out, columns, records, "\t" if suffix.lower() == "tsv" else separator)
-    return {name: out.getvalue()}
+    write_csv(out, list(dict.fromkeys(key for record in records for key in record)), records)
+    return {f"{stem}.csv": codecs.BOM_UTF8 + out.getvalue()}
 
 
 def replace_files(folder: Path, contents: Mapping[str, bytes]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 from random import Random
 
 from annotation.datasets.lists.chance import shuffled
@@ -34,7 +35,7 @@ def share_groups(groups: Sequence[Group], count: int, most: int, rng: Random) ->
     # Lists of one length take one time, so everyone earns the same pay.
     seats = max(seats - seats % count, len(groups))
     rounds, extra = divmod(seats, len(groups))
-    favoured = set((spare + [g.group_id for g in groups if g.group_id not in spare])[:extra])
+    favoured = set(islice(dict.fromkeys([*spare, *(group.group_id for group in groups)]), extra))
 
     # A family's copies are dealt in one run, so they land in different lists while there are any.
     copies = [

@@ -32,8 +32,16 @@ def test_changes_name_the_line_the_field_and_both_values():
     ]
 
 
-def test_a_csv_is_written_back_with_its_separator_and_mark():
-    original = "\ufeffFile_Name;prompt;note\r\na.png;a cat, asleep;007\r\n".encode()
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeffFile_Name;prompt;note\r\na.png;a café, at night;007\r\n",
+        'file_name,prompt,z\na.png,"- a list\nof ""two""",-0.3\nb.png,\'=kept guarded,+1\n',
+        "file_name\tprompt\na.png\ta, b; c\n",
+    ],
+)
+def test_a_csv_is_written_back_byte_for_byte(text):
+    original = text.encode()
     dataset = read_dataset(files_of({"metadata.csv": original}))
     assert metadata_file(dataset, [row.record for row in dataset.rows]) == {
         "metadata.csv": original
