@@ -1,5 +1,6 @@
 """The entry point behind `studyapp` and `manage.py`."""
 
+import io
 import os
 import sys
 
@@ -9,6 +10,8 @@ from annotation.errors import InputError
 
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "studyapp.settings"
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot take every prompt
     if sys.argv[1:] == ["--version"]:
         print(f"studyapp {VERSION}")
         return
