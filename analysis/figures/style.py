@@ -8,6 +8,8 @@ from typing import IO, Any
 import matplotlib
 from matplotlib.figure import Figure
 
+from analysis.figures.fonts import font_families
+
 PAGE_WIDTH = 7.0  # inches: two columns of a paper
 PNG_DPI = 170
 
@@ -25,9 +27,9 @@ RELATIONS = {"match": (BLUE, "o"), "addition": (ORANGE, "s"), "mismatch": (VERMI
 SETTINGS: dict[Any, Any] = {
     "figure.autolayout": False,
     "figure.constrained_layout.use": False,
-    "font.family": "DejaVu Sans",
     "font.size": 8,
     "text.color": INK,
+    "text.hinting": "no_hinting",  # slow, and of no use at a resolution fit for print
     "text.parse_math": False,  # prompts and ids are users' text, dollar signs included
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
@@ -53,11 +55,16 @@ SETTINGS: dict[Any, Any] = {
     "ytick.labelsize": 7.5,
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
 }
+SAVING: dict[str, dict[str, Any]] = {
+    "pdf": {"metadata": {"CreationDate": None}},  # so that the same input gives the same file
+    "png": {"pil_kwargs": {"compress_level": 3}},
+}
 
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    with matplotlib.rc_context(SETTINGS), warnings.catch_warnings():
+    settings = SETTINGS | {"font.family": font_families()}
+    with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield
 
@@ -76,10 +83,8 @@ def label_simulated(figure: Figure) -> None:
 
 
 def save_figure(figure: Figure, out: IO[bytes], file_format: str) -> None:
-    """PDFs get no date, so that the same input gives the same file."""
     # Saving with a layout engine draws everything twice, so lay out once and take it away.
     if engine := figure.get_layout_engine():
         engine.execute(figure)
         figure.set_layout_engine(None)
-    metadata = {"CreationDate": None} if file_format == "pdf" else None
-    figure.savefig(out, format=file_format, metadata=metadata)
+    figure.savefig(out, format=file_format, **SAVING.get(file_format, {}))

@@ -1,3 +1,4 @@
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -71,6 +72,12 @@ class Command(UserCommand):
         add = parser.add_argument_group("output").add_argument
         add("--out", type=Path, metavar="DIR", help="default: results/SLUG, or results/files")
         add("--no-figures", action="store_true", help="numbers and tables only, which is faster")
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Loading the libraries and drawing make millions of objects, and hardly any garbage.
+        gc.set_threshold(100_000, 20, 100)
+        super().run_from_argv(argv)
+        gc.freeze()  # or Python goes through them all once more as it exits
 
     def handle(self, *args: Any, **flags: Any) -> None:
         _check_one_source(flags)
