@@ -50,8 +50,8 @@ function profileField({ name, question, options, required }) {
 	return field;
 }
 
-export async function askProfile(questions, refusal) {
-	const form = copy("profile", { notice: refusal?.detail ?? "" });
+export async function askProfile(questions, { detail = "" } = {}) {
+	const form = copy("profile", { notice: detail });
 	$(".fields", form).append(...questions.map(profileField));
 	show(form);
 	await submitted(form);
@@ -59,8 +59,8 @@ export async function askProfile(questions, refusal) {
 	return Object.fromEntries(given.filter(([, text]) => text));
 }
 
-export async function askComment(refusal) {
-	const form = copy("comment", { notice: refusal?.detail ?? "", typed: refusal?.body.comment ?? "" });
+export async function askComment({ detail = "", body } = {}) {
+	const form = copy("comment", { notice: detail, typed: body?.comment ?? "" });
 	show(form);
 	await submitted(form);
 	const comment = $("textarea", form).value;

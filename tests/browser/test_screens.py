@@ -54,6 +54,8 @@ def test_trials_fit_without_scrolling(plain, visit):
     for position in (RATINGS + 1, RATINGS + 2):
         visitor.is_at(position)
         assert_fits(visitor, [PHONE, SIDEWAYS, DESKTOP])
+        option = visitor.option(0)
+        assert option.locator(".letter").bounding_box()["x"] - option.bounding_box()["x"] < 12
         for key in ("a", "b", "c", "Enter"):
             visitor.page.keyboard.press(key)
 

@@ -51,7 +51,7 @@ export function marking(form, { question, limit }, chose) {
 
 	return {
 		lacks: () => !decisions && "choose-problem",
-		answer: () => (yes.checked ? { problem: true, marks: [...marks.values()] } : { problem: false }),
+		answer: () => ({ problem: yes.checked, marks: yes.checked ? [...marks.values()] : [] }),
 		key(name, { target, shiftKey }) {
 			const input = [no, yes].find(({ dataset }) => dataset.key === name.toLowerCase());
 			if (input) {

@@ -26,8 +26,9 @@ export function ranking({ form, trial, pictureOf, chose }) {
 	const slots = order.map((_, rank) => {
 		const slot = copy("slot");
 		$(".slots", panel).append(slot);
-		slot.onclick = () => order[rank] === null || toggle(order[rank]);
-		draggable(slot, () => order[rank] !== null && ghost(order[rank]), (to) => drop(order[rank], to));
+		const filled = () => order[rank] !== null;
+		slot.onclick = () => filled() && toggle(order[rank]);
+		draggable(slot, () => filled() && ghost(order[rank]), (target) => drop(order[rank], target));
 		return slot;
 	});
 
@@ -50,9 +51,10 @@ export function ranking({ form, trial, pictureOf, chose }) {
 			pick.dataset.rank = rank;
 			pick.ariaLabel = say(rank ? "ranked" : "unranked", { name, rank });
 		});
-		order.forEach((i, rank) => {
-			slots[rank].replaceChildren(i === null ? rank + 1 : token(i));
-			slots[rank].ariaLabel = say(i === null ? "empty" : "ranked", { ...options[i], rank: rank + 1 });
+		slots.forEach((slot, n) => {
+			const i = order[n];
+			slot.replaceChildren(i === null ? n + 1 : token(i));
+			slot.ariaLabel = say(i === null ? "empty" : "ranked", { ...options[i], rank: n + 1 });
 		});
 		undoButton.ariaDisabled = !past.length;
 	}
@@ -98,7 +100,8 @@ export function ranking({ form, trial, pictureOf, chose }) {
 		lacks: () => order.includes(null) && "rank-all",
 		answer: () => ({ order }),
 		key(name) {
-			const i = options.findIndex(({ letter }, n) => [letter, `${n + 1}`].includes(name.toUpperCase()));
+			const typed = name.toUpperCase();
+			const i = options.findIndex(({ letter }, n) => typed === letter || typed === `${n + 1}`);
 			if (i >= 0) toggle(i);
 			if (name === "Backspace") undo();
 			return i >= 0 || name === "Backspace";
