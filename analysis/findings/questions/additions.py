@@ -125,11 +125,13 @@ def _small_and_large(dataset: Dataset, cells: Sequence[Sequence[str]]) -> dict[s
 def background(dataset: Dataset) -> Design:
     found = _with_factor(dataset, "X-BG", "background")
     level = partial(_text, dataset, name="background")
-    words = {name: f"a {name} background" for name in FACTOR_LEVELS["background"]}
+    words = {name: f"with a {name} background" for name in FACTOR_LEVELS["background"]}
     return Design(
         [Series(name, sorted_by(ids, level)) for name, ids in found.items()],
         [
-            Comparison(f"{a}_vs_{b}", a, b, words[a], words[b], detail=b != "clean")
+            Comparison(
+                f"{a}_vs_{b}", a, b, f"an image {words[a]}", f"one {words[b]}", detail=b != "clean"
+            )
             for a, b in (("rich", "clean"), ("simple", "clean"), ("rich", "simple"))
         ],
         list(words),

@@ -185,7 +185,10 @@ def _difference(
 
 
 def _mean(sample_ids: Sequence[str], rated: Mapping[str, Rated], data: StudyData) -> Estimate:
-    weights = [1 / len(sample_ids)] * len(sample_ids)
-    mean = weighted_sum([rated[i] for i in sample_ids], weights, data.scale.span)
-    low, high = np.clip(np.array([mean.low, mean.high]), data.scale.low, data.scale.high).tolist()
-    return Estimate(mean.value, low, high)
+    annotators, ratings = zip(*(rated[i] for i in sample_ids), strict=True)
+    return jackknife_mean(
+        np.concatenate(ratings),
+        np.concatenate(annotators),
+        weights=np.concatenate([np.full(len(own), 1 / len(own)) for own in ratings]),
+        bounds=(data.scale.low, data.scale.high),
+    )

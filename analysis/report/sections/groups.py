@@ -102,17 +102,27 @@ def _overview(found: Groups, ranked: Sequence[GroupFinding]) -> Iterator[Block]:
         if len(shown) < len(ranked):
             caption += f" These are the first {len(shown):,} of {len(ranked):,} groups."
         yield FigureBlock("group_worths", caption, partial(draw_worths, shown))
+    rows = [
+        vars(group) | {"order": _order(group), "tau": group.tau.value, "tau_range": _range(group)}
+        for group in found.by_id.values()
+    ]
     yield TableBlock(
         "groups",
         "Each group's order, best first: > where people told neighbours apart, ≈ where they did "
         "not. W runs from 0 (no agreement) to 1. Tau compares the order with the expected one; "
-        "its interval lets every pair that was not told apart go either way.",
+        "its range lets every pair that was not told apart go either way.",
         {"group_id": "Group", "n": "Rankings", "order": "Order", "kendall_w": "Kendall's W"}
         | {"tau": "Tau" if found.mean_tau.value is not None else ""}
+        | {"tau_range": "Range of tau" if any(row["tau_range"] for row in rows) else ""}
         | {"p_friedman": "", "penalty": ""},
-        [vars(group) | {"order": _order(group)} for group in found.by_id.values()],
+        rows,
         folded=len(found.by_id) > 12,
     )
+
+
+def _range(group: GroupFinding) -> str | None:
+    low, high = group.tau.low or 0, group.tau.high or 0
+    return f"{number(low)} to {number(high)}" if high - low > 1e-9 else None
 
 
 def _order(group: GroupFinding) -> str:

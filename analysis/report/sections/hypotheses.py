@@ -21,7 +21,7 @@ from analysis.report.blocks import (
     Section,
     TableBlock,
 )
-from analysis.report.phrases import listed, with_interval
+from analysis.report.phrases import listed, number, with_interval
 from analysis.stats.estimate import Estimate
 from annotation.errors import counted
 
@@ -132,7 +132,7 @@ def _misses(
             Card(
                 row["image_id"],
                 f"{row['sample_id']}: “{row['prompt']}”",
-                f"Expected {row['expected']:g}, rated {with_interval(row['mean'])} by {row['n']:,}",
+                f"Expected {row['expected']:g}, rated {number(row['mean'].value)}",
             )
             for row in rows
         ]

@@ -74,7 +74,7 @@ def section(data: StudyData) -> Section:
 def _sentence(effect: Effect, earlier: Effect | None = None) -> str:
     these, words = effect.these_stimuli, effect.comparison
     count = len(effect.by_series)
-    where = "In the one series" if count == 1 else f"In these {count} series"
+    where = "In one series" if count == 1 else f"Across the study's {count} series"
     if earlier and earlier.by_series.keys() == effect.by_series.keys():
         where = "In the same series"
     if direction := _direction(these):
@@ -92,8 +92,8 @@ def _sentence(effect: Effect, earlier: Effect | None = None) -> str:
     if general.low is None or general.high is None:
         return f"{text}."
     ends = f"[{number(general.low)}, {number(general.high)}]"
-    doubt = ", which includes no difference" if direction and not _direction(general) else ""
-    return f"{text}; for series like them the interval is {ends}{doubt}."
+    doubt = ", which includes zero" if direction and not _direction(general) else ""
+    return f"{text}; for other series like them the interval is {ends}{doubt}."
 
 
 def _direction(estimate: Estimate) -> int:
@@ -115,7 +115,7 @@ def _example(answer: Answer, dataset: Dataset) -> Iterator[Gallery]:
             stimulus = dataset.by_id[ids[0]]
             pooled = f", pooled with {counted(len(ids) - 1, 'other')}" if len(ids) > 1 else ""
             title = f"{answer.axis}: {level}" if answer.axis else level
-            text = f"{ids[0]}, “{stimulus.prompt}”{pooled}: {with_interval(line.means[level])}"
+            text = f"{ids[0]}, “{stimulus.prompt}”{pooled}: {number(line.means[level].value or 0)}"
             cards.append(Card(stimulus.image_id, title, text))
         yield Gallery(
             f"One of the series: {', '.join(filter(None, [line.series, line.kind]))}.", cards

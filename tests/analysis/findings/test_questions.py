@@ -5,6 +5,7 @@ import pytest
 from analysis.data import Skipped
 from analysis.findings.questions import find_questions
 from analysis.findings.questions.additions import animacy, dose
+from analysis.findings.stimuli import find_stimuli
 from analysis.report.sections.questions import section
 from annotation.datasets.read import read_dataset
 from annotation.files import open_files
@@ -186,6 +187,13 @@ def test_the_demos_stated_doses_and_animacy_follow_from_its_objects():
         assert (bool(stated.note), bool(inferred.note)) == (False, True)
 
 
+def test_a_stimulus_has_one_interval_throughout_the_report():
+    data = study(quad("x", 5, 4.3, 2))
+    assert vars(find_questions(data)["omission"].lines[0].means["prompt"]) == pytest.approx(
+        vars(find_stimuli(data)["xP"].mean)
+    )
+
+
 def test_a_skip_says_what_is_lacking():
     found = find_questions(study(quad("x", 5, 4, 2), min_ratings=11))
     assert found["omission"] == Skipped("its stimuli need 11 ratings each (--min-ratings)")
@@ -195,10 +203,10 @@ def test_a_skip_says_what_is_lacking():
 @pytest.mark.parametrize(
     ("unseen", "says"),
     [
-        ([2], "In the one series, an object missing from the image was rated 2.00 ["),
+        ([2], "In one series, an object missing from the image was rated 2.00 ["),
         ([2], "points lower than an object missing from the prompt."),
         ([4.1], "did not clearly differ from an object missing from the prompt: +0.10 ["),
-        ([1, 3.8, 3.9], ", which includes no difference."),
+        ([1, 3.8, 3.9], ", which includes zero."),
     ],
 )
 def test_sentences_claim_what_the_intervals_do(unseen, says):
