@@ -1,6 +1,9 @@
 import django.db.models.deletion
+import django.utils.timezone
 from django.conf import settings
 from django.db import migrations, models
+
+import annotation.actor
 
 
 class Migration(migrations.Migration):
@@ -67,6 +70,37 @@ class Migration(migrations.Migration):
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="invitations",
+                        to="annotation.study",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Report",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("folder", models.CharField(max_length=100)),
+                ("made_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "made_by",
+                    models.CharField(default=annotation.actor.current_actor, max_length=150),
+                ),
+                ("simulated", models.BooleanField()),
+                ("answers", models.PositiveIntegerField()),
+                ("finished", models.PositiveIntegerField()),
+                ("annotators", models.PositiveIntegerField()),
+                ("last_annotator", models.PositiveBigIntegerField()),
+                ("digests", models.JSONField()),
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
                         to="annotation.study",
                     ),
                 ),
