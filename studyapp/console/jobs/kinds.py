@@ -23,4 +23,5 @@ KINDS: dict[str, Kind] = {
 # Functions without arguments, which every worker calls about once a minute.
 PERIODIC: list[str] = [
     "studyapp.console.jobs.queue.forget_old_jobs",
+    "studyapp.console.reports.sweep_reports",
 ]
