@@ -25,6 +25,7 @@ class Migration(migrations.Migration):
                 ("resume_hash", models.CharField(blank=True, max_length=64)),
                 ("panel", models.CharField(blank=True, max_length=20)),
                 ("panel_hash", models.CharField(blank=True, max_length=64)),
+                ("panel_status", models.CharField(blank=True, max_length=40)),
                 ("simulated_kind", models.CharField(blank=True, max_length=20)),
                 ("started_at", models.DateTimeField()),
                 ("last_seen_at", models.DateTimeField()),
@@ -44,7 +45,16 @@ class Migration(migrations.Migration):
                     models.GeneratedField(
                         db_persist=True,
                         expression=django.db.models.functions.comparison.Coalesce(
-                            "overrule", "excluded_by_rules"
+                            "overrule",
+                            models.Case(
+                                models.When(
+                                    models.Q(
+                                        ("finished_at__isnull", False), ("panel_status", "RETURNED")
+                                    ),
+                                    then=True,
+                                ),
+                                default="excluded_by_rules",
+                            ),
                         ),
                         output_field=models.BooleanField(),
                     ),
@@ -74,6 +84,40 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Bonus",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("quoted", "Quoted"),
+                            ("dropped", "Dropped"),
+                            ("sent", "Sent"),
+                            ("unknown", "Unknown"),
+                            ("paid", "Paid"),
+                            ("unpaid", "Unpaid"),
+                        ],
+                        default="quoted",
+                        max_length=10,
+                    ),
+                ),
+                ("remote_id", models.CharField(blank=True, max_length=64)),
+                ("people", models.PositiveIntegerField()),
+                ("skipped", models.PositiveIntegerField(default=0)),
+                ("cents", models.PositiveBigIntegerField()),
+                ("total_cents", models.PositiveBigIntegerField(default=0)),
+                ("currency", models.CharField(max_length=3)),
+                ("quoted_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("sent_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Metric",
             fields=[
                 (
@@ -87,6 +131,61 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Study",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("slug", models.SlugField(unique=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("open", "Open"),
+                            ("paused", "Paused"),
+                            ("closed", "Closed"),
+                        ],
+                        default="draft",
+                        max_length=10,
+                    ),
+                ),
+                ("simulated", models.BooleanField(default=False)),
+                ("settings", models.TextField()),
+                ("key", models.CharField(max_length=64)),
+                ("generated_code", models.CharField(max_length=16)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("dataset_digest", models.CharField(max_length=64)),
+                ("dataset_source", models.TextField(blank=True)),
+                ("supplied_lists", models.CharField(default="use", max_length=10)),
+                ("import_digest", models.CharField(max_length=64)),
+                ("plan", models.JSONField(null=True)),
+                ("fingerprint", models.CharField(blank=True, max_length=64)),
+                ("opened_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PersonalLink",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("name", models.CharField(blank=True, max_length=200)),
+                ("key", models.CharField(max_length=32, unique=True)),
+                ("revoked", models.BooleanField(default=False)),
+            ],
+            options={
+                "ordering": ["number"],
             },
         ),
         migrations.CreateModel(
@@ -113,6 +212,80 @@ class Migration(migrations.Migration):
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="StoredFile",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.TextField()),
+                ("sha256", models.CharField(max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="StudyList",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("retired", models.BooleanField(default=False)),
+            ],
+            options={
+                "ordering": ["number"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Submission",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("is_session", models.BooleanField(default=False)),
+                ("submission_id", models.CharField(max_length=200)),
+                ("participant_id", models.CharField(db_index=True, max_length=200)),
+                ("status", models.CharField(max_length=40)),
+                ("bonus_cents", models.PositiveIntegerField(default=0)),
+                ("approval_sent_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Withdrawal",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("keyed_hash", models.CharField(blank=True, db_index=True, max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Demographics",
+            fields=[
+                (
+                    "annotator",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="annotation.annotator",
+                    ),
+                ),
+                ("traits", models.JSONField()),
+            ],
         ),
         migrations.CreateModel(
             name="PanelIdentity",
@@ -152,7 +325,7 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="MetricScore",
+            name="BonusShare",
             fields=[
                 (
                     "id",
@@ -160,120 +333,25 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("sample_id", models.CharField(blank=True, max_length=200)),
-                ("image_id", models.TextField()),
-                ("prompt", models.TextField()),
-                ("score", models.FloatField()),
+                ("cents", models.PositiveIntegerField()),
+                ("earlier_cents", models.PositiveIntegerField()),
                 (
-                    "metric",
+                    "annotator",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="scores",
-                        to="annotation.metric",
+                        related_name="bonus_shares",
+                        to="annotation.annotator",
                     ),
                 ),
-            ],
-        ),
-        migrations.AddField(
-            model_name="trial",
-            name="stimulus",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="trials",
-                to="annotation.stimulus",
-            ),
-        ),
-        migrations.CreateModel(
-            name="Study",
-            fields=[
                 (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("slug", models.SlugField(unique=True)),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("draft", "Draft"),
-                            ("open", "Open"),
-                            ("paused", "Paused"),
-                            ("closed", "Closed"),
-                        ],
-                        default="draft",
-                        max_length=10,
-                    ),
-                ),
-                ("simulated", models.BooleanField(default=False)),
-                ("settings", models.TextField()),
-                ("key", models.CharField(max_length=64)),
-                ("generated_code", models.CharField(max_length=16)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("dataset_digest", models.CharField(max_length=64)),
-                ("dataset_source", models.TextField(blank=True)),
-                ("supplied_lists", models.CharField(default="use", max_length=10)),
-                ("import_digest", models.CharField(max_length=64)),
-                ("plan", models.JSONField(null=True)),
-                ("fingerprint", models.CharField(blank=True, max_length=64)),
-                ("opened_at", models.DateTimeField(null=True)),
-            ],
-            options={
-                "constraints": [
-                    models.CheckConstraint(
-                        condition=models.Q(
-                            models.Q(("fingerprint", ""), ("opened_at", None), ("state", "draft")),
-                            models.Q(
-                                models.Q(("state", "draft"), _negated=True),
-                                ("opened_at__isnull", False),
-                                models.Q(("fingerprint", ""), _negated=True),
-                            ),
-                            _connector="OR",
-                        ),
-                        name="only_a_draft_is_unfrozen",
-                    )
-                ],
-            },
-        ),
-        migrations.CreateModel(
-            name="StoredFile",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.TextField()),
-                ("sha256", models.CharField(max_length=64)),
-                (
-                    "study",
+                    "bonus",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.CASCADE,
-                        related_name="files",
-                        to="annotation.study",
+                        related_name="shares",
+                        to="annotation.bonus",
                     ),
                 ),
             ],
-        ),
-        migrations.AddField(
-            model_name="stimulus",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="stimuli",
-                to="annotation.study",
-            ),
-        ),
-        migrations.AddField(
-            model_name="metric",
-            name="study",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.CASCADE,
-                related_name="metrics",
-                to="annotation.study",
-            ),
         ),
         migrations.CreateModel(
             name="Event",
@@ -298,18 +376,120 @@ class Migration(migrations.Migration):
                         to="annotation.annotator",
                     ),
                 ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="events",
-                        to="annotation.study",
-                    ),
-                ),
             ],
             options={
                 "ordering": ["id"],
             },
+        ),
+        migrations.CreateModel(
+            name="MetricScore",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("sample_id", models.CharField(blank=True, max_length=200)),
+                ("image_id", models.TextField()),
+                ("prompt", models.TextField()),
+                ("score", models.FloatField()),
+                (
+                    "metric",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="scores",
+                        to="annotation.metric",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PanelStudy",
+            fields=[
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="panel_study",
+                        serialize=False,
+                        to="annotation.study",
+                    ),
+                ),
+                ("remote_id", models.CharField(max_length=64)),
+                ("status", models.CharField(max_length=40)),
+                ("places", models.PositiveIntegerField()),
+                ("minutes", models.PositiveIntegerField()),
+                ("reward_cents", models.PositiveIntegerField()),
+                ("total_cents", models.PositiveBigIntegerField(null=True)),
+                ("currency", models.CharField(max_length=3)),
+                ("codes", models.JSONField(default=dict)),
+                ("server_token", models.BooleanField(default=False)),
+                ("ids_erased", models.BooleanField(default=False)),
+                ("synced_at", models.DateTimeField(null=True)),
+                ("tried_at", models.DateTimeField(null=True)),
+                ("sync_problem", models.TextField(blank=True)),
+                ("unlisted", models.PositiveIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="PanelToken",
+            fields=[
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="annotation.study",
+                    ),
+                ),
+                ("secret", models.CharField(max_length=500)),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="study",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("fingerprint", ""), ("opened_at", None), ("state", "draft")),
+                    models.Q(
+                        models.Q(("state", "draft"), _negated=True),
+                        ("opened_at__isnull", False),
+                        models.Q(("fingerprint", ""), _negated=True),
+                    ),
+                    _connector="OR",
+                ),
+                name="only_a_draft_is_unfrozen",
+            ),
+        ),
+        migrations.AddField(
+            model_name="metric",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="metrics",
+                to="annotation.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="event",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="events",
+                to="annotation.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="bonus",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="bonuses",
+                to="annotation.study",
+            ),
         ),
         migrations.AddField(
             model_name="annotator",
@@ -320,30 +500,65 @@ class Migration(migrations.Migration):
                 to="annotation.study",
             ),
         ),
-        migrations.CreateModel(
-            name="StudyList",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("number", models.PositiveIntegerField()),
-                ("retired", models.BooleanField(default=False)),
-                ("stimuli", models.ManyToManyField(related_name="lists", to="annotation.stimulus")),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="lists",
-                        to="annotation.study",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["number"],
-            },
+        migrations.AddField(
+            model_name="personallink",
+            name="annotator",
+            field=models.OneToOneField(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to="annotation.annotator",
+            ),
+        ),
+        migrations.AddField(
+            model_name="personallink",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="personal_links",
+                to="annotation.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="trial",
+            name="stimulus",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="trials",
+                to="annotation.stimulus",
+            ),
+        ),
+        migrations.AddField(
+            model_name="stimulus",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="stimuli",
+                to="annotation.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="storedfile",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="files",
+                to="annotation.study",
+            ),
+        ),
+        migrations.AddField(
+            model_name="studylist",
+            name="stimuli",
+            field=models.ManyToManyField(related_name="lists", to="annotation.stimulus"),
+        ),
+        migrations.AddField(
+            model_name="studylist",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="lists",
+                to="annotation.study",
+            ),
         ),
         migrations.AddField(
             model_name="annotator",
@@ -354,25 +569,59 @@ class Migration(migrations.Migration):
                 to="annotation.studylist",
             ),
         ),
-        migrations.CreateModel(
-            name="Withdrawal",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("keyed_hash", models.CharField(blank=True, db_index=True, max_length=64)),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="withdrawals",
-                        to="annotation.study",
-                    ),
-                ),
-            ],
+        migrations.AddField(
+            model_name="submission",
+            name="annotator",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="submissions",
+                to="annotation.annotator",
+            ),
+        ),
+        migrations.AddField(
+            model_name="withdrawal",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="withdrawals",
+                to="annotation.study",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="bonusshare",
+            constraint=models.UniqueConstraint(
+                models.F("bonus"), models.F("annotator"), name="one_share_a_person"
+            ),
+        ),
+        migrations.AddField(
+            model_name="submission",
+            name="panel_study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="submissions",
+                to="annotation.panelstudy",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="metric",
+            constraint=models.UniqueConstraint(
+                models.F("study"), models.F("name"), name="one_metric_a_name"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="bonus",
+            constraint=models.UniqueConstraint(
+                models.F("study"),
+                condition=models.Q(("state__in", ["sent", "unknown"])),
+                name="one_bonus_in_doubt",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="personallink",
+            constraint=models.UniqueConstraint(
+                models.F("study"), models.F("number"), name="one_link_a_number"
+            ),
         ),
         migrations.AddConstraint(
             model_name="trial",
@@ -393,12 +642,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="storedfile",
-            constraint=models.UniqueConstraint(
-                models.F("study"), models.F("name"), name="one_file_a_name"
-            ),
-        ),
-        migrations.AddConstraint(
             model_name="stimulus",
             constraint=models.UniqueConstraint(
                 models.F("study"), models.F("kind"), models.F("name"), name="one_stimulus_a_name"
@@ -411,9 +654,9 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddConstraint(
-            model_name="metric",
+            model_name="storedfile",
             constraint=models.UniqueConstraint(
-                models.F("study"), models.F("name"), name="one_metric_a_name"
+                models.F("study"), models.F("name"), name="one_file_a_name"
             ),
         ),
         migrations.AddConstraint(
@@ -481,6 +724,12 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="only_the_finished_have_a_code",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="submission",
+            constraint=models.UniqueConstraint(
+                models.F("panel_study"), models.F("submission_id"), name="one_row_a_submission"
             ),
         ),
     ]

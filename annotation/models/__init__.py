@@ -3,20 +3,36 @@
 from annotation.models.annotator import Annotator, PanelIdentity, Withdrawal
 from annotation.models.answer import Answer, Trial
 from annotation.models.metric import Metric, MetricScore
+from annotation.models.panel import (
+    Bonus,
+    BonusShare,
+    Demographics,
+    PanelStudy,
+    PanelToken,
+    PersonalLink,
+    Submission,
+)
 from annotation.models.stimulus import Stimulus, StoredFile, StudyList
 from annotation.models.study import Event, Study
 
 __all__ = [
     "Annotator",
     "Answer",
+    "Bonus",
+    "BonusShare",
+    "Demographics",
     "Event",
     "Metric",
     "MetricScore",
     "PanelIdentity",
+    "PanelStudy",
+    "PanelToken",
+    "PersonalLink",
     "Stimulus",
     "StoredFile",
     "Study",
     "StudyList",
+    "Submission",
     "Trial",
     "Withdrawal",
 ]

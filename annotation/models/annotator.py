@@ -4,6 +4,9 @@ from django.db.models.functions import Coalesce
 
 from annotation.models.stimulus import StudyList
 from annotation.models.study import Study
+from annotation.panels.prolific import RETURNED
+
+RETURNED_FINISHED = Q(panel_status=RETURNED, finished_at__isnull=False)
 
 
 class Annotator(models.Model):
@@ -15,6 +18,7 @@ class Annotator(models.Model):
     resume_hash = models.CharField(max_length=64, blank=True)
     panel = models.CharField(max_length=20, blank=True)
     panel_hash = models.CharField(max_length=64, blank=True)
+    panel_status = models.CharField(max_length=40, blank=True)  # of their submission on Prolific
     simulated_kind = models.CharField(max_length=20, blank=True)  # empty for a real person
 
     started_at = models.DateTimeField()
@@ -33,7 +37,10 @@ class Annotator(models.Model):
     overrule = models.BooleanField(null=True)  # a researcher's "exclude" or "include"
     overrule_reason = models.TextField(blank=True)
     excluded = models.GeneratedField(
-        expression=Coalesce("overrule", "excluded_by_rules"),
+        expression=Coalesce(
+            "overrule",
+            models.Case(models.When(RETURNED_FINISHED, then=True), default="excluded_by_rules"),
+        ),
         output_field=models.BooleanField(),
         db_persist=True,
     )
@@ -74,6 +81,8 @@ class Annotator(models.Model):
     def exclusion_reason(self) -> str:
         if not self.excluded:
             return ""
+        if self.overrule is None and self.panel_status == RETURNED:
+            return "consent withdrawn: returned on Prolific"
         return (
             f"by a researcher: {self.overrule_reason}" if self.overrule else "; ".join(self.flags)
         )

@@ -6,7 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation.actor import current_actor
-from annotation.config import StudyConfig
+from annotation.config import PanelSettings, StudyConfig
 
 
 @lru_cache(maxsize=64)
@@ -61,8 +61,16 @@ class Study(models.Model):
         return self.state == self.State.OPEN and not self.simulated
 
     @property
+    def panel_settings(self) -> PanelSettings:
+        """[panel], under the id, codes and pay of the study on Prolific that it is linked to."""
+        settings = self.config.panel
+        if settings.name == "prolific" and hasattr(self, "panel_study"):
+            return settings.model_copy(update=self.panel_study.settings)
+        return settings
+
+    @property
     def completion_code(self) -> str:
-        return self.config.panel.completion_code or self.generated_code
+        return self.panel_settings.completion_code or self.generated_code
 
     def keyed_hash(self, *parts: str) -> str:
         return hmac.digest(self.key.encode(), "\0".join(parts).encode(), "sha256").hex()
