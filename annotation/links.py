@@ -7,7 +7,7 @@ from django.core import signing
 
 from annotation.errors import InputError
 from annotation.models import Study, StudyList
-from annotation.panels import PANELS
+from annotation.panels import PANELS, personal
 from annotation.refusal import Refusal
 
 DEFAULT_PORT = 8000
@@ -24,7 +24,11 @@ def study_link(study: Study, site: str) -> str:
 
 def panel_link(study: Study, site: str) -> str:
     panel = study.config.panel
-    return f"{study_link(study, site)}?{PANELS[panel.name].link_query(panel)}"
+    return f"{study_link(study, site)}?{PANELS[panel.name].link_query(panel)}".removesuffix("?")
+
+
+def personal_link(study: Study, site: str, key: str) -> str:
+    return f"{study_link(study, site)}?{personal.PARAMETER}={key}"
 
 
 def preview_link(study: Study, site: str, list_number: int | None = None) -> str:

@@ -124,6 +124,9 @@ REST_FRAMEWORK = {
     "UNAUTHENTICATED_USER": None,
 }
 
+PROLIFIC_API_URL = os.environ.get("PROLIFIC_API_URL") or "https://api.prolific.com/api/v1/"
+PROLIFIC_TOKEN = os.environ.get("PROLIFIC_TOKEN", "").strip()
+
 TIME_ZONE = "UTC"
 USE_I18N = False
 LOGGING = {

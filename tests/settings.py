@@ -9,6 +9,7 @@ _home = tempfile.mkdtemp(prefix="studyapp-tests-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 # Empty values also keep a developer's .env from pointing the tests at a real study.
 os.environ.update(STUDYAPP_HOME=_home, STUDYAPP_URL="", STUDYAPP_SECRET_KEY="", STUDYAPP_DEBUG="")
+os.environ.update(PROLIFIC_TOKEN="", PROLIFIC_API_URL="unset")  # never the real service
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 
 from studyapp.settings import *  # noqa: E402, F403

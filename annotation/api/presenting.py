@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 from annotation.config.wording import BUILTIN_IMAGES
 from annotation.duration import estimated_minutes
 from annotation.models import Study, StudyList, Trial
+from annotation.panels import decline_url
 from annotation.storage import PRACTICE_FOLDER, copy_name
 from annotation.trials import KINDS
 from annotation.trials.rating import MAX_MARKS
@@ -56,7 +57,7 @@ def present_intro(study: Study) -> dict[str, Any]:
             }
             for position, practice in enumerate(config.practice, 1)
         ],
-        "decline_url": config.panel.decline_url or None,
+        "decline_url": decline_url(study),
     }
 
 

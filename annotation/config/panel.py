@@ -1,29 +1,65 @@
 """The [panel] table of study.toml."""
 
 from typing import Annotated, Literal, Self
+from urllib.parse import parse_qs, urlsplit
 
 from pydantic import (
+    AfterValidator,
     Field,
     StrictBool,
     StringConstraints,
     model_validator,
 )
 
-from annotation.config.fields import Address, Number, OptionalLine, Section
+from annotation.config.fields import Address, Number, OptionalLine, Section, Whole
+
+
+def _whole_cents(amount: float) -> float:
+    if round(amount, 2) != amount:
+        raise ValueError("must have at most two decimals")
+    return amount
+
+
+Code = Annotated[str, StringConstraints(pattern=r"^[\w.-]{0,64}$")]
+Amount = Annotated[Number, Field(gt=0, le=10_000), AfterValidator(_whole_cents)]
 
 
 class PanelSettings(Section):
-    name: Literal["prolific", "other"] = "prolific"
-    completion_code: Annotated[str, StringConstraints(pattern=r"^[\w.-]{0,64}$")] = ""
-    study_id: OptionalLine = ""  # Prolific's id of this study; other links are then refused
+    name: Literal["prolific", "connect", "sona", "other", "personal", "open"] = "prolific"
+    completion_code: Code = ""
+    no_consent_code: Code = ""  # Prolific's; unused while empty, like the next
+    failed_check_code: Code = ""
+    study_id: OptionalLine = ""  # the panel's id of this study; other links are then refused
     id_parameter: OptionalLine = ""
     redirect_url: Address = ""
     decline_url: Address = ""
     required: StrictBool = False  # turn away arrivals whose link has no panel id
     surplus: Number = Field(0.2, ge=0, le=10)  # as a share of the study's places
+    reward: Amount | None = None  # for one finished session
+    currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")] = "GBP"
+    fee: Number = Field(0.333, ge=0, le=5)  # the panel's, as a share of the pay
+    minutes: Annotated[Whole, Field(ge=1, le=1440)] | None = None  # as told to the panel
 
     @model_validator(mode="after")
     def _other_names_its_parameter(self) -> Self:
         if (self.name == "other") != bool(self.id_parameter):
             raise ValueError('needs name = "other" and id_parameter together, or neither')
+        return self
+
+    @model_validator(mode="after")
+    def _sona_can_give_credit(self) -> Self:
+        needed = {"experiment_id", "credit_token"}
+        if self.name == "sona" and needed - parse_qs(urlsplit(self.redirect_url).query).keys():
+            raise ValueError(
+                "needs SONA's client-side completion URL, with its experiment_id and "
+                "credit_token, as redirect_url"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _codes_differ(self) -> Self:
+        codes = (self.completion_code, self.no_consent_code, self.failed_check_code)
+        given = [code.upper() for code in codes if code]
+        if len(set(given)) < len(given):
+            raise ValueError("needs a different code for each way of ending")
         return self

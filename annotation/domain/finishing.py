@@ -1,15 +1,16 @@
 """Ending a session: the completion code, and the way back to the panel."""
 
 from datetime import datetime
-from urllib.parse import quote
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.domain.locks import lock_study
+from annotation.domain.pay import advertised_minutes
 from annotation.domain.review import review_annotator
 from annotation.models import Annotator, PanelIdentity
-from annotation.panels import PANELS
+from annotation.panels import finishing_url
+from annotation.panels.prolific import PROLIFIC, checks_for_grounds
 from annotation.refusal import Refusal, withdrawn
 
 
@@ -27,19 +28,19 @@ def finish(annotator: Annotator, now: datetime | None = None) -> Annotator:
     if missing := sorted(unanswered.values_list("position", flat=True)):
         raise Refusal("incomplete", "Some answers have not reached us yet.", missing=missing)
     current.finished_at = current.last_seen_at = now or timezone.now()
-    current.completion_code = study.completion_code
-    current.redirect_url = _redirect_url(current)
-    current.save(update_fields=["finished_at", "last_seen_at", "completion_code", "redirect_url"])
+    _give_code(current, study.completion_code)
     review_annotator(current)
+    if current.panel == PROLIFIC.name and (code := study.panel_settings.failed_check_code):
+        current.refresh_from_db(fields=["failed_instructed_checks"])
+        if current.failed_instructed_checks >= checks_for_grounds(advertised_minutes(study)):
+            _give_code(current, code)
     return current
 
 
-def _redirect_url(annotator: Annotator) -> str:
-    settings = annotator.study.config.panel
-    identity = PanelIdentity.objects.filter(annotator=annotator).first()
-    if identity:
-        template = PANELS[annotator.panel].redirect_url(settings)
-    else:
-        template = "" if "{id}" in settings.redirect_url else settings.redirect_url
-    participant = quote(identity.participant_id, safe="") if identity else ""
-    return template.replace("{code}", quote(annotator.completion_code)).replace("{id}", participant)
+def _give_code(annotator: Annotator, code: str) -> None:
+    identities = PanelIdentity.objects.filter(annotator=annotator)
+    participant = identities.values_list("participant_id", flat=True).first() or ""
+    settings = annotator.study.panel_settings
+    annotator.completion_code = code
+    annotator.redirect_url = finishing_url(settings, annotator.panel, code, participant)
+    annotator.save(update_fields=["finished_at", "last_seen_at", "completion_code", "redirect_url"])

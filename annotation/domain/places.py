@@ -12,9 +12,12 @@ from django.utils import timezone
 
 from annotation.domain.locks import lock_study
 from annotation.domain.order import draw_trials
-from annotation.models import Annotator, PanelIdentity, Study, StudyList, Trial
+from annotation.domain.pay import has_panel_study
+from annotation.models import Annotator, PanelIdentity, Study, StudyList, Submission, Trial
 from annotation.panels import recognise
 from annotation.panels.panel import Arrival
+from annotation.panels.personal import PERSONAL
+from annotation.panels.prolific import GONE, PROLIFIC
 from annotation.refusal import Refusal, withdrawn
 
 # No vowels, so no words; and a letter first, so that no spreadsheet reads a number.
@@ -30,7 +33,12 @@ class Admission(NamedTuple):
 
 def holds_a_place(study: Study) -> Q:
     lapse = timezone.now() - timedelta(minutes=study.config.hold_minutes)
-    return Q(excluded=False) & (Q(finished_at__isnull=False) | Q(last_seen_at__gte=lapse))
+    at_work = Q(last_seen_at__gte=lapse) & ~Q(panel_status__in=GONE)
+    return Q(excluded=False) & (Q(finished_at__isnull=False) | at_work)
+
+
+def panel_hash_of(study: Study, panel: str, participant_id: str) -> str:
+    return study.keyed_hash(panel, participant_id.lower())
 
 
 @transaction.atomic
@@ -39,9 +47,12 @@ def take_place(
 ) -> Admission:
     """Find the place that someone already has or, if they consent, give them one."""
     lock_study(study)
-    arrival = recognise(params, study.config.panel)
+    arrival = recognise(params, study.panel_settings)
     resume_hash = study.keyed_hash("resume", resume_key) if resume_key else ""
-    panel_hash = study.keyed_hash(arrival.panel, arrival.participant_id.lower()) if arrival else ""
+    panel_hash = panel_hash_of(study, arrival.panel, arrival.participant_id) if arrival else ""
+    key = arrival.participant_id if arrival and arrival.panel == PERSONAL.name else ""
+    if key and study.personal_links.filter(key=key, revoked=True).exists():
+        raise _no_such_link()
 
     if identity := panel_hash or resume_hash:
         # The panel id decides who this is, since two people may share a browser and its key.
@@ -50,6 +61,8 @@ def take_place(
             return _resume(annotator, arrival, resume_hash)
         if study.withdrawals.filter(keyed_hash=identity).exists():
             raise withdrawn()
+    if key and not study.personal_links.filter(key=key).exists():
+        raise _no_such_link()
     if not consent:
         raise Refusal("consent_required", "Taking part needs your consent.")
     if not study.admits_arrivals:
@@ -61,22 +74,47 @@ def take_place(
         study,
         SystemRandom(),
         timezone.now(),
+        always=arrival is not None and _sent_by_linked_study(study, arrival),
         panel=arrival.panel if arrival else "",
         panel_hash=panel_hash,
         resume_hash=resume_hash,
     )
     if arrival:
-        PanelIdentity.objects.create(
-            annotator=annotator,
-            participant_id=arrival.participant_id,
-            submission_id=arrival.submission_id,
-        )
+        _note_identity(annotator, arrival)
     return Admission(annotator, resumed=False, can_withdraw=True)
+
+
+def _no_such_link() -> Refusal:
+    return Refusal("bad_link", "This personal link is not valid. Ask the researcher for a new one.")
+
+
+def _sent_by_linked_study(study: Study, arrival: Arrival) -> bool:
+    """Prolific gave this person a place, perhaps that of a dropout of whom we have not heard."""
+    by_prolific = arrival.panel == study.config.panel.name == PROLIFIC.name
+    return by_prolific and bool(arrival.submission_id) and has_panel_study(study)
+
+
+def _note_identity(annotator: Annotator, arrival: Arrival) -> None:
+    """Whatever else names this person is tied to the annotator, and so is erased with them."""
+    study, participant_id = annotator.study, arrival.participant_id
+    if arrival.panel == PERSONAL.name:
+        link = study.personal_links.get(key=participant_id)
+        link.annotator = annotator
+        link.save(update_fields=["annotator"])
+        participant_id = link.name or str(link)  # never the key, which would reach the exports
+    elif arrival.panel == PROLIFIC.name:
+        theirs = Q(panel_study__study=study, participant_id=participant_id.lower())
+        Submission.objects.filter(theirs).update(annotator=annotator)
+    PanelIdentity.objects.create(
+        annotator=annotator, participant_id=participant_id, submission_id=arrival.submission_id
+    )
 
 
 def _resume(annotator: Annotator, arrival: Arrival | None, resume_hash: str) -> Admission:
     proven = bool(resume_hash) and resume_hash == annotator.resume_hash
-    if arrival:
+    if arrival and arrival.panel == PERSONAL.name:
+        proven = True
+    elif arrival:
         identities = PanelIdentity.objects.filter(annotator=annotator)
         submission = identities.values_list("submission_id", flat=True).first() or ""
         if submission == arrival.submission_id:
@@ -87,9 +125,11 @@ def _resume(annotator: Annotator, arrival: Arrival | None, resume_hash: str) -> 
     return Admission(annotator, resumed=True, can_withdraw=proven)
 
 
-def seat_annotator(study: Study, random: Random, now: datetime, **fields: Any) -> Annotator:
+def seat_annotator(
+    study: Study, random: Random, now: datetime, *, always: bool = False, **fields: Any
+) -> Annotator:
     """A new annotator on the emptiest list, with their trials drawn. Needs the study's lock."""
-    study_list = _emptiest_list(study, random, from_panel=bool(fields.get("panel")))
+    study_list = _emptiest_list(study, random, from_panel=bool(fields.get("panel")), always=always)
     rest = random.choices(PSEUDONYM_LETTERS + "23456789", k=PSEUDONYM_LENGTH - 1)
     annotator = Annotator.objects.create(
         study=study,
@@ -106,7 +146,7 @@ def seat_annotator(study: Study, random: Random, now: datetime, **fields: Any) -
     return annotator
 
 
-def _emptiest_list(study: Study, random: Random, from_panel: bool) -> StudyList:
+def _emptiest_list(study: Study, random: Random, from_panel: bool, always: bool) -> StudyList:
     holders = study.annotators.filter(holds_a_place(study)).values_list("study_list")
     counts = dict(holders.annotate(Count("id")))
     taken = {each: counts.get(each.pk, 0) for each in study.lists.filter(retired=False)}
@@ -115,6 +155,6 @@ def _emptiest_list(study: Study, random: Random, from_panel: bool) -> StudyList:
     # A panel counts its own places, and sends replacements before we hear of a dropout.
     panel_places = round(len(taken) * config.annotators_per_list * (1 + config.panel.surplus), 6)
     within_surplus = from_panel and sum(taken.values()) < panel_places
-    if fewest >= config.annotators_per_list and not within_surplus:
+    if not taken or (fewest >= config.annotators_per_list and not within_surplus and not always):
         raise Refusal("study_full", "This study has all the participants that it needs.")
     return random.choice([each for each, count in taken.items() if count == fewest])

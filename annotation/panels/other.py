@@ -13,6 +13,7 @@ def recognise(params: Mapping[str, str], settings: PanelSettings) -> Arrival | N
 
 OTHER = Panel(
     name="other",
+    title="Another panel",
     recognise=recognise,
     link_query=lambda settings: f"{settings.id_parameter}={{ID}}",
     redirect_url=lambda settings: settings.redirect_url,

@@ -21,6 +21,7 @@ class Arrival:
 @dataclass(frozen=True)
 class Panel:
     name: str
+    title: str
     recognise: Callable[[Mapping[str, str], PanelSettings], Arrival | None]
     link_query: Callable[[PanelSettings], str]  # for the study link that one gives the panel
     redirect_url: Callable[[PanelSettings], str]  # may hold {code} and {id}
