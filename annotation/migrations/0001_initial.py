@@ -165,6 +165,7 @@ class Migration(migrations.Migration):
                 ("dataset_source", models.TextField(blank=True)),
                 ("supplied_lists", models.CharField(default="use", max_length=10)),
                 ("import_digest", models.CharField(max_length=64)),
+                ("warnings", models.JSONField(default=list)),
                 ("plan", models.JSONField(null=True)),
                 ("fingerprint", models.CharField(blank=True, max_length=64)),
                 ("opened_at", models.DateTimeField(null=True)),

@@ -35,6 +35,7 @@ class Study(models.Model):
     dataset_source = models.TextField(blank=True)
     supplied_lists = models.CharField(max_length=10, default="use")  # or "keep", "rebuild"
     import_digest = models.CharField(max_length=64)
+    warnings = models.JSONField(default=list)  # of the import: [{"place", "message"}]
 
     plan = models.JSONField(null=True)
     fingerprint = models.CharField(max_length=64, blank=True)

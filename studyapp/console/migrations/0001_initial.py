@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -15,6 +17,27 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Checklist",
+            fields=[
+                (
+                    "study",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="annotation.study",
+                    ),
+                ),
+                (
+                    "hourly_pay",
+                    models.DecimalField(decimal_places=2, default=Decimal("12"), max_digits=10),
+                ),
+                ("power", models.JSONField(null=True)),
+                ("power_design", models.CharField(blank=True, max_length=64)),
+            ],
+        ),
         migrations.CreateModel(
             name="ApiToken",
             fields=[

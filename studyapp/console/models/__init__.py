@@ -1,6 +1,7 @@
 from studyapp.console.models.accounts import Invitation, Membership, Role
+from studyapp.console.models.checklist import Checklist
 from studyapp.console.models.jobs import Job
 from studyapp.console.models.reports import Report
 from studyapp.console.models.tokens import ApiToken
 
-__all__ = ["ApiToken", "Invitation", "Job", "Membership", "Report", "Role"]
+__all__ = ["ApiToken", "Checklist", "Invitation", "Job", "Membership", "Report", "Role"]
