@@ -43,6 +43,15 @@ class Materials:
     def practice_digests(self) -> dict[str, str]:
         return {name: hashlib.sha256(image).hexdigest() for name, image in self.practice.items()}
 
+    @property
+    def warnings(self) -> list[Problem]:
+        """With paths from the dataset's own folder, since they outlive the place it was read in."""
+        origin = self.dataset.files.origin
+        return [
+            Problem(each.place.removeprefix(origin).lstrip("/"), each.message)
+            for each in (*self.dataset.warnings, *self.plan.warnings)
+        ]
+
 
 def gather_materials(
     files: FileSet,

@@ -1,17 +1,24 @@
 """Changing a study's settings after its import."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any, cast
 
 from django.db import transaction
 
 from annotation.bundle import DATASET_FOLDER
 from annotation.config import StudyConfig
-from annotation.domain.importing import import_study, require_editable
+from annotation.domain.importing import replace_draft, require_editable
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import CHANGEABLE
 from annotation.errors import InputError, Problem
-from annotation.materials import ReadFile, SuppliedLists, check_analysis_model, check_materials
+from annotation.materials import (
+    Materials,
+    ReadFile,
+    SuppliedLists,
+    check_analysis_model,
+    check_materials,
+)
 from annotation.models import Study
 from annotation.storage import PRACTICE_FOLDER, stored_files
 
@@ -19,30 +26,43 @@ from annotation.storage import PRACTICE_FOLDER, stored_files
 STRUCTURAL = frozenset({"image_size", "lists", "practice", "rank_by"})
 
 
+def needs_rebuilding(study: Study, config: StudyConfig) -> bool:
+    return any(getattr(study.config, key) != getattr(config, key) for key in STRUCTURAL)
+
+
 def configure_study(
     study: Study, config: StudyConfig, read_practice: ReadFile | None = None
 ) -> tuple[list[str], tuple[Problem, ...]]:
     """The keys that changed, and any warnings from rebuilding the lists."""
     keys = list(_differences(study.config.model_dump(), config.model_dump()))
-    tables = {key.partition(".")[0] for key in keys}
     check_analysis_model(config)
-    if not tables & STRUCTURAL:
+    if not needs_rebuilding(study, config):
         if keys:
             _change_settings(study, config, keys)
         return keys, ()
     _require_allowed(study, keys)
-    files = stored_files(study)
-    if "practice" not in tables or read_practice is None:
-        read_practice = files.under(PRACTICE_FOLDER).read
-    supplied = cast(SuppliedLists, study.supplied_lists)
-    materials = check_materials(files.under(DATASET_FOLDER), config, read_practice, supplied)
-    retired = dict(study.stimuli.exclude(retired_reason="").values_list("name", "retired_reason"))
-    import_study(study.slug, materials, study.dataset_source)
+    materials = stored_materials(study, config, read_practice if "practice" in keys else None)
+    lost = lost_retirements(study)
+    replace_draft(study, materials, study.dataset_source, partial(_log_changes, keys=keys))
     study.refresh_from_db()
-    lost = tuple(
+    return keys, materials.plan.warnings + lost
+
+
+def stored_materials(
+    study: Study, config: StudyConfig, read_practice: ReadFile | None = None
+) -> Materials:
+    """The study's own files, checked against these settings."""
+    files = stored_files(study)
+    read_practice = read_practice or files.under(PRACTICE_FOLDER).read
+    supplied = cast(SuppliedLists, study.supplied_lists)
+    return check_materials(files.under(DATASET_FOLDER), config, read_practice, supplied)
+
+
+def lost_retirements(study: Study) -> tuple[Problem, ...]:
+    retired = study.stimuli.exclude(retired_reason="").values_list("name", flat=True)
+    return tuple(
         Problem("", f"{name} is no longer retired, as the lists were rebuilt.") for name in retired
     )
-    return keys, materials.plan.warnings + lost
 
 
 @transaction.atomic
@@ -55,10 +75,14 @@ def _change_settings(study: Study, config: StudyConfig, keys: list[str]) -> None
     before, after = study.config.annotators_per_list, config.annotators_per_list
     study.settings = config.model_dump_json()
     study.save(update_fields=["settings"])
-    study.events.create(action="configured", text=f"Changed: {', '.join(keys)}.")
+    _log_changes(study, keys)
     if before != after and study.opened_at:
         text = f"The target went from {before} to {after} annotators a list."
         study.events.create(action="target", text=text, departure=True)
+
+
+def _log_changes(study: Study, keys: list[str]) -> None:
+    study.events.create(action="configured", text=f"Changed: {', '.join(keys)}.")
 
 
 def _require_allowed(study: Study, keys: list[str]) -> None:

@@ -3,7 +3,10 @@
 import os
 import re
 import secrets
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import asdict
 from functools import partial
 from typing import Literal, NamedTuple
 
@@ -23,6 +26,8 @@ from annotation.progress import with_progress
 
 CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ"
 
+Step = Callable[[Study], object]
+
 
 class Imported(NamedTuple):
     study: Study
@@ -38,42 +43,56 @@ def check_slug(slug: str) -> None:
         )
 
 
-def import_study(slug: str, materials: Materials, source: str = "") -> Imported:
-    """Create the study, or replace a draft that nobody has answered."""
+def require_free(slug: str) -> None:
     check_slug(slug)
-    config = materials.config
-    dataset_digest = digest(materials.dataset_digests)
-    settings = config.model_dump_json()
-    import_digest = digest(
-        [dataset_digest, materials.practice_digests, settings, materials.supplied_lists]
-    )
+    if Study.objects.filter(slug=slug).exists():
+        raise _taken(slug)
+
+
+def import_study(slug: str, materials: Materials, source: str = "") -> Imported:
+    """Create the study, or replace a draft that nobody has answered, whoever made it."""
     earlier = Study.objects.filter(slug=slug).first()
-    if earlier:
-        if earlier.import_digest == import_digest:
-            return Imported(earlier, "unchanged")
+    if earlier is None:
+        return Imported(create_study(slug, materials, source), "created")
+    if earlier.import_digest == _import_digest(materials):
+        return Imported(earlier, "unchanged")
+    return replace_draft(earlier, materials, source)
+
+
+def create_study(
+    slug: str, materials: Materials, source: str = "", then: Step | None = None
+) -> Study:
+    """Never replaces a study. `then` runs in the transaction that makes this one."""
+    require_free(slug)
+    study = _unsaved(slug, materials, source)
+    with _files_stored(study, materials), transaction.atomic():
+        _store_rows(study, materials)
+        if then:
+            then(study)
+    return study
+
+
+def replace_draft(
+    earlier: Study, materials: Materials, source: str = "", then: Step | None = None
+) -> Imported:
+    """Refused if someone has changed the draft since `earlier` was read."""
+    require_editable(earlier, "it cannot be imported differently")
+    seen = earlier.settings, earlier.key
+    study = _unsaved(earlier.slug, materials, source)
+    with _files_stored(study, materials), transaction.atomic():
+        lock_study(earlier)
         require_editable(earlier, "it cannot be imported differently")
-    study = Study(
-        slug=slug,
-        settings=settings,
-        # A new key gives this import files of its own, which nothing else can be using.
-        key=secrets.token_hex(32),
-        generated_code="".join(secrets.choice(CODE_LETTERS) for _ in range(8)),
-        dataset_digest=dataset_digest,
-        dataset_source=source,
-        supplied_lists=materials.supplied_lists,
-        import_digest=import_digest,
-    )
-    try:
-        _store_files(study, materials)
-        imported, stale = _store_rows(study, materials, earlier)
-    except BaseException:
-        if not Study.objects.filter(key=study.key).exists():
-            digests = [*materials.dataset_digests.values(), *materials.practice_digests.values()]
-            storage.remove_files(study, digests)
-        raise
-    if earlier:
-        storage.remove_files(earlier, stale)
-    return imported
+        if (earlier.settings, earlier.key) != seen:
+            raise InputError(f"Study '{earlier}' was changed meanwhile. Try again.")
+        stale = list(earlier.files.values_list("sha256", flat=True))
+        dropped = _empty(earlier, same_dataset=earlier.dataset_digest == study.dataset_digest)
+        study.pk, study.created_at = earlier.pk, earlier.created_at
+        study.generated_code = earlier.generated_code  # it may be on the panel already
+        _store_rows(study, materials)
+        if then:
+            then(study)
+    storage.remove_files(earlier, stale)
+    return Imported(study, "replaced", dropped)
 
 
 def require_editable(study: Study, consequence: str) -> None:
@@ -87,6 +106,44 @@ def require_editable(study: Study, consequence: str) -> None:
             f"Study '{study}' holds simulated answers, so {consequence}. "
             f"Clear them with `study reset --study {study}`."
         )
+
+
+def _taken(slug: str) -> InputError:
+    return InputError(f"The name '{slug}' is taken. Choose another.")
+
+
+def _import_digest(materials: Materials) -> str:
+    settings = materials.config.model_dump_json()
+    dataset = digest(materials.dataset_digests)
+    return digest([dataset, materials.practice_digests, settings, materials.supplied_lists])
+
+
+def _unsaved(slug: str, materials: Materials, source: str) -> Study:
+    return Study(
+        slug=slug,
+        settings=materials.config.model_dump_json(),
+        # A new key gives this import files of its own, which nothing else can be using.
+        key=secrets.token_hex(32),
+        generated_code="".join(secrets.choice(CODE_LETTERS) for _ in range(8)),
+        dataset_digest=digest(materials.dataset_digests),
+        dataset_source=source,
+        supplied_lists=materials.supplied_lists,
+        import_digest=_import_digest(materials),
+        warnings=[asdict(warning) for warning in materials.warnings],
+    )
+
+
+@contextmanager
+def _files_stored(study: Study, materials: Materials) -> Iterator[None]:
+    """They are removed again unless the study's rows get stored."""
+    try:
+        _store_files(study, materials)
+        yield
+    except BaseException:
+        if not Study.objects.filter(key=study.key).exists():
+            digests = [*materials.dataset_digests.values(), *materials.practice_digests.values()]
+            storage.remove_files(study, digests)
+        raise
 
 
 def _store_files(study: Study, materials: Materials) -> None:
@@ -113,24 +170,11 @@ def _store_files(study: Study, materials: Materials) -> None:
         pool.shutdown(cancel_futures=True)
 
 
-@transaction.atomic
-def _store_rows(
-    study: Study, materials: Materials, earlier: Study | None
-) -> tuple[Imported, list[str]]:
-    """Also returns the digests of the files that are no longer needed."""
-    stale: list[str] = []
-    dropped: tuple[str, ...] = ()
-    if earlier:
-        lock_study(earlier)
-        require_editable(earlier, "it cannot be imported differently")
-        stale = list(earlier.files.values_list("sha256", flat=True))
-        dropped = _empty(earlier, same_dataset=earlier.dataset_digest == study.dataset_digest)
-        study.pk, study.created_at = earlier.pk, earlier.created_at
-        study.generated_code = earlier.generated_code  # it may be on the panel already
+def _store_rows(study: Study, materials: Materials) -> None:
     try:
         study.save()
     except IntegrityError as error:
-        raise InputError(f"Study '{study}' was created meanwhile. Try again.") from error
+        raise _taken(study.slug) from error
     StoredFile.objects.bulk_create(
         StoredFile(study=study, name=f"{folder}/{name}", sha256=sha256)
         for folder, digests in (
@@ -143,7 +187,6 @@ def _store_rows(
     study.events.create(action="imported", text="The dataset was imported.")
     for text in materials.plan.departures:
         study.events.create(action="lists", text=text, departure=True)
-    return Imported(study, "replaced" if earlier else "created", dropped), stale
 
 
 def _empty(study: Study, same_dataset: bool) -> tuple[str, ...]:

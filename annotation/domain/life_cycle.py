@@ -3,6 +3,7 @@
 from django.db import transaction
 from django.utils import timezone
 
+from annotation import storage
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import current_plan, digest
 from annotation.domain.review import clean_reason, review_list
@@ -108,3 +109,15 @@ def reset_study(study: Study) -> int:
         study.save(update_fields=["simulated"])
         study.events.create(action="reset", text="The simulated annotators were removed.")
     return count
+
+
+def delete_draft(study: Study) -> None:
+    """With its files, scores, log and any simulated answers."""
+    with transaction.atomic():
+        lock_study(study)
+        if study.state != Study.State.DRAFT:
+            raise InputError(f"Study '{study}' has been opened, so it is kept. Close it instead.")
+        reset_study(study)
+        digests = list(study.files.values_list("sha256", flat=True))
+        study.delete()
+    storage.remove_files(study, digests)

@@ -7,6 +7,7 @@ from annotation.config import read_config
 from annotation.config.read import changed_config
 from annotation.domain import life_cycle
 from annotation.domain.configuring import configure_study
+from annotation.domain.copying import copy_study
 from annotation.domain.review import overrule
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError, counted
@@ -27,6 +28,7 @@ ON_A_STUDY = {
     "close": "stop new arrivals",
     "configure": "change settings; once frozen, only the target, contact and panel",
     "reset": "remove simulated annotators",
+    "copy": "make a new draft with the same dataset, settings and metric scores",
 }
 WITH_A_REASON = {
     "retire": ("ID", "stop showing a broken stimulus or group; its answers are kept"),
@@ -52,6 +54,7 @@ class Command(UserCommand):
         for name, (subject, _) in WITH_A_REASON.items():
             parsers[name].add_argument("subject", metavar=subject)
             parsers[name].add_argument("--reason", required=True, help="logged, and reported")
+        parsers["copy"].add_argument("new", metavar="NEW", help="the copy's name in links")
         parsers["show"].add_argument("--json", action="store_true")
         parsers["preview"].add_argument("--list", type=int, metavar="N", help="default: any")
         parsers["preview"].add_argument("--port", type=int, default=DEFAULT_PORT, metavar="P")
@@ -121,6 +124,11 @@ class Command(UserCommand):
     def _reset(self, study: Study, options: dict[str, Any]) -> None:
         removed = counted(life_cycle.reset_study(study), "simulated annotator")
         self.say(f"Removed {removed}. Study '{study}' is {overview.state_in_words(study)}.")
+
+    def _copy(self, study: Study, options: dict[str, Any]) -> None:
+        copy, warnings = copy_study(study, options["new"])
+        self.warn(warnings)
+        self.say(f"Copied '{study}' to the draft '{copy}': {overview.contents_in_words(copy)}.")
 
     def _retire(self, study: Study, options: dict[str, Any]) -> None:
         name = options["subject"]

@@ -1,0 +1,34 @@
+"""Settings as a study.toml that reads back equal."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from annotation.config.schema import StudyConfig
+
+
+def config_toml(config: StudyConfig) -> str:
+    return "".join(f"{line}\n" for line in _lines(config.model_dump(mode="json")))
+
+
+def _lines(table: Mapping[str, Any]) -> Iterator[str]:
+    """TOML has no null, and every key that may be None defaults to it."""
+    nested = {key: value for key, value in table.items() if _holds_tables(value)}
+    for key, value in table.items():
+        if key not in nested and value is not None:
+            yield f"{key} = {_written(value)}"
+    for key, value in nested.items():
+        many = isinstance(value, list)
+        for inner in value if many else [value]:
+            yield from ("", f"[[{key}]]" if many else f"[{key}]", *_lines(inner))
+
+
+def _holds_tables(value: Any) -> bool:
+    return isinstance(value[0] if isinstance(value, list) and value else value, dict)
+
+
+def _written(value: Any) -> str:
+    if isinstance(value, str) and "\n" in value:
+        return '"""\n' + "\n".join(_written(line)[1:-1] for line in value.split("\n")) + '"""'
+    # JSON's text, numbers and lists are TOML's too, but for this one control character.
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
