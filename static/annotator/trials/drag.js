@@ -1,5 +1,7 @@
 // Dragging by mouse, pen or finger. A press that barely moves stays a click.
 
+import { $ } from "../view.js";
+
 const SLACK = 8;
 
 export function draggable(node, makeGhost, drop) {
@@ -18,12 +20,16 @@ export function draggable(node, makeGhost, drop) {
 		ghost ??= makeGhost();
 		if (!ghost) return;
 		ghost.style.translate = `${x}px ${y}px`;
-		document.querySelector(".over")?.classList.remove("over");
+		$(".over")?.classList.remove("over");
 		under({ x, y })?.closest(".slot")?.classList.add("over");
 	};
+	// Or Chrome takes a quick drag for a fling, and the next tap for stopping it.
+	node.addEventListener("touchmove", (event) => {
+		if (ghost && !node.closest(".scrolls")) event.preventDefault();
+	});
 	node.onpointerup = node.onpointercancel = (event) => {
 		ghost?.remove();
-		document.querySelector(".over")?.classList.remove("over");
+		$(".over")?.classList.remove("over");
 		const target = under(event);
 		dragged = Boolean(ghost) && !node.contains(target);
 		start = ghost = null;
