@@ -90,7 +90,8 @@ def cross_counts(pairs: Sequence[PairFinding]) -> dict[str, dict[str, int]]:
 
 
 def cross_table(pairs: Sequence[PairFinding]) -> TableBlock:
-    found = {name: name.capitalize() for name in (*FAMILIES, NO_VERDICT)}
+    found = {name: name.capitalize() for name in FAMILIES}
+    found[NO_VERDICT] = "" if all(pair.family_human for pair in pairs) else "No verdict"
     rows = [
         {"family_expected": expected, **cells, "total": sum(cells.values())}
         for expected, cells in cross_counts(pairs).items()

@@ -66,9 +66,9 @@ def _findings(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
         return
     unjudged = f", and {families[None]:,} could not be judged" if families[None] else ""
     yield (
-        f"Of {counted(len(pairs), 'pair')}, ratings dropped by more than {data.margin:g} points in "
-        f"{families['sensitivity']:,} (sensitivity) and stayed within ±{data.margin:g} in "
-        f"{families['invariance']:,} (invariance); {families['open']:,} remained open{unjudged}."
+        f"Of {counted(len(pairs), 'pair')}, ratings clearly dropped by more than {data.margin:g} "
+        f"in {families['sensitivity']:,} (sensitivity) and clearly stayed within ±{data.margin:g} "
+        f"in {families['invariance']:,} (invariance); {families['open']:,} remained open{unjudged}."
     )
     predicted = [
         p for p in pairs if p.family_human and p.family_expected in ("sensitivity", "invariance")
@@ -163,8 +163,8 @@ def _surprises(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]
 
 def _card(sample_id: str, role: str, data: StudyData) -> Card:
     stimulus, (mean, n) = data.stimuli.loc[sample_id], data.human_scores.loc[sample_id]
-    score = f"rated {number(mean)} by {n:,.0f}" if n else "not rated"
-    return Card(stimulus["image_id"], f"“{stimulus['prompt']}”", f"{role} {sample_id}, {score}")
+    score = f"{number(mean)} (n = {n:,.0f})" if n else "not rated"
+    return Card(stimulus["image_id"], f"“{stimulus['prompt']}”", f"{role} {sample_id}: {score}")
 
 
 def _methods(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
