@@ -36,6 +36,12 @@ def parse_config(content: bytes, origin: str, base: StudyConfig | None = None) -
     """Keys that the file leaves out keep their value in `base`, or else their default."""
     if len(content) > MAX_BYTES:
         raise InputError(Problem(origin, "is over the limit of 1 MB for a study file."))
+    settings, text = parse_toml(content, origin)
+    return changed_config(base or StudyConfig(), settings, origin, text)
+
+
+def parse_toml(content: bytes, origin: str) -> tuple[dict[str, Any], str]:
+    """The document, and its text for finding lines in."""
     text, _ = decode_text(content, origin)
     text = re.sub(r"\r\n?", "\n", text)
     try:
@@ -45,7 +51,7 @@ def parse_config(content: bytes, origin: str, base: StudyConfig | None = None) -
         raise InputError(Problem(origin, f"is not valid TOML: {error}.{hint}")) from error
     if flaw := json_flaw(settings):
         raise InputError(Problem(origin, flaw))
-    return changed_config(base or StudyConfig(), settings, origin, text)
+    return settings, text
 
 
 def changed_config(

@@ -1,7 +1,6 @@
 """The entries of the TOML files in a sources folder, each knowing the line it stands on."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -9,10 +8,9 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from annotation.config.read import PLAIN_WORDS
+from annotation.config.read import PLAIN_WORDS, parse_toml
 from annotation.errors import InputError, Problem, did_you_mean, raise_problems
 from annotation.files import FileSet
-from annotation.tables.text import decode_text, json_flaw
 
 MAX_BYTES = 20 * 2**20
 SECTIONS = ("dataset", "synonyms", "scenes", "stimuli", "pairs", "groups")
@@ -78,13 +76,7 @@ def _entries_of(content: bytes, origin: str) -> list[Entry]:
         raise InputError(
             Problem(origin, f"is over the limit of {MAX_BYTES // 2**20} MB. Split it.")
         )
-    text = re.sub(r"\r\n?", "\n", decode_text(content, origin)[0])
-    try:
-        document = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(Problem(origin, f"is not valid TOML: {error}.")) from error
-    if flaw := json_flaw(document):
-        raise InputError(Problem(origin, flaw))
+    document, text = parse_toml(content, origin)
     entries = []
     for section, table in document.items():
         if section not in SECTIONS or not isinstance(table, dict):
