@@ -13,6 +13,7 @@ from django.db import OperationalError
 from django.db.models import Count, Q
 
 from annotation.domain.answers import TIMINGS
+from annotation.domain.demographics import demographics_of, trait_names
 from annotation.domain.review import judge
 from annotation.models import Annotator, Answer, PanelIdentity, Study
 from annotation.tables import column_name
@@ -167,6 +168,7 @@ def _annotators(study: Study) -> Export:
         answers=Count("trials__answer"),
         skips=Count("trials__answer", filter=Q(trials__answer__value__has_key="skipped")),
     )
+    traits = demographics_of(study)
 
     def row(annotator: Any) -> Row:
         finished = annotator.finished_at
@@ -175,9 +177,11 @@ def _annotators(study: Study) -> Export:
             "flags": "; ".join(annotator.flags),
             "warnings": "; ".join(warnings.get(annotator.pseudonym, ())),
             "failed_checks": annotator.failed_checks,
+            "failed_instructed_checks": annotator.failed_instructed_checks,
             "overruled": annotator.overrule is not None,
             "overrule_reason": annotator.overrule_reason,
             "panel": annotator.panel,
+            "panel_status": annotator.panel_status,
             "started_at": timestamp(annotator.started_at),
             "finished_at": timestamp(finished),
             "duration_s": finished and round((finished - annotator.started_at).total_seconds(), 1),
@@ -185,13 +189,16 @@ def _annotators(study: Study) -> Export:
             "skips": annotator.skips,
             "comment": annotator.comment,
             **{f"profile.{name}": text for name, text in (annotator.profile or {}).items()},
+            **{f"demographics.{name}": text for name, text in traits.get(annotator.pk, {}).items()},
         }
 
     columns = (
         *("annotator", "list", *STATUS, "simulated_kind"),
         *("flags", "warnings", "failed_checks", "overruled", "overrule_reason", "panel"),
         *("started_at", "finished_at", "duration_s", "answers", "skips", "comment"),
+        *("failed_instructed_checks", "panel_status"),
         *(f"profile.{question.name}" for question in study.config.profile),
+        *(f"demographics.{name}" for name in trait_names(traits)),
     )
     return Export(columns, map(row, annotators.order_by("id").iterator()))
 

@@ -1,0 +1,90 @@
+"""Approving submissions, which pays their reward. Nothing here ever rejects one."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from annotation.domain.locks import lock_study
+from annotation.domain.prolific.listing import CHANGED, Bill, bill_for, linked
+from annotation.domain.prolific.submissions import sync
+from annotation.errors import InputError, counted
+from annotation.models import PanelStudy, Study, Submission
+from annotation.panels.prolific import AWAITING_REVIEW, checks_for_grounds
+from annotation.panels.prolific_api import Declined, NoAnswer, Prolific
+
+AT_A_TIME = 500
+# Prolific approves in the background. If it has not by then, the submission is offered again.
+TAKES_AT_MOST = timedelta(minutes=15)
+GROUPS = {
+    "finished": "Everyone who finished here",
+    "passed": "Everyone who finished here and passed the instructed checks",
+    "all": "Everyone awaiting review, finished here or not",
+}
+NO_GROUND = "Being left out of the analysis is no ground for not paying someone."
+
+
+@dataclass(frozen=True)
+class Approved:
+    count: int
+    passed_over: int  # agreed to, and no longer awaiting review
+
+    def __str__(self) -> str:
+        done = f"Prolific is approving {counted(self.count, 'submission')}; it takes a few minutes."
+        if not self.passed_over:
+            return done
+        rest = f"{self.passed_over:,} no longer awaited review, or had been sent already."
+        return f"{done} {rest}" if self.count else f"Nothing was approved: {rest}"
+
+
+def approvable(panel_study: PanelStudy, group: str) -> QuerySet[Submission]:
+    unsent = Q(approval_sent_at=None) | Q(approval_sent_at__lt=timezone.now() - TAKES_AT_MOST)
+    waiting = panel_study.submissions.filter(unsent, status=AWAITING_REVIEW).order_by("pk")
+    if group != "all":
+        waiting = waiting.filter(is_session=True, annotator__finished_at__isnull=False)
+    if group == "passed":
+        grounds = checks_for_grounds(panel_study.minutes)
+        waiting = waiting.filter(annotator__failed_instructed_checks__lt=grounds)
+    return waiting
+
+
+def approve(study: Study, prolific: Prolific, chosen: Collection[int], agreed: Bill) -> Approved:
+    """Of the chosen submissions, those that still await review; never any other."""
+    sync(study, prolific)
+    if bill_for(linked(study), len(chosen)) != agreed:
+        raise InputError(CHANGED)
+    ordered, count = sorted(chosen), 0
+    for start in range(0, len(ordered), AT_A_TIME):
+        if claimed := _claim(study, ordered[start : start + AT_A_TIME]):
+            _send(study, prolific, claimed)
+            count += len(claimed)
+    return Approved(count, len(ordered) - count)
+
+
+@transaction.atomic
+def _claim(study: Study, chosen: Sequence[int]) -> dict[int, str]:
+    lock_study(study)
+    waiting = approvable(linked(study), "all").filter(pk__in=chosen)
+    claimed = dict(waiting.values_list("pk", "submission_id"))
+    Submission.objects.filter(pk__in=claimed).update(approval_sent_at=timezone.now())
+    return claimed
+
+
+def _send(study: Study, prolific: Prolific, claimed: dict[int, str]) -> None:
+    what = f"{counted(len(claimed), 'submission')}: {bill_for(linked(study), len(claimed))}"
+    try:
+        prolific.approve(list(claimed.values()))
+    except Declined:
+        Submission.objects.filter(pk__in=claimed).update(approval_sent_at=None)
+        raise
+    except NoAnswer as error:
+        text = f"Asked for, but not confirmed by Prolific: approval of {what}."
+        study.events.create(action="approved", text=text)
+        raise InputError(
+            f"{error} It may have gone through. Any submission that still awaits review in "
+            "15 minutes is offered again."
+        ) from error
+    study.events.create(action="approved", text=f"Approved {what}.")

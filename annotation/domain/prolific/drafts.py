@@ -1,0 +1,160 @@
+"""Linking a study to one on Prolific: by making a draft there, or by naming one."""
+
+import re
+import secrets
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from annotation.domain.importing import CODE_LETTERS
+from annotation.domain.locks import lock_study
+from annotation.domain.pay import advertised_minutes, has_panel_study
+from annotation.domain.prolific.listing import UNPUBLISHED, fields_of, linked
+from annotation.domain.prolific.tokens import has_own_token
+from annotation.errors import InputError, counted
+from annotation.links import panel_link, study_link
+from annotation.models import PanelStudy, Study
+from annotation.panels.money import money
+from annotation.panels.prolific import HOURLY_RATES, PROLIFIC, HourlyPay, reward_at
+from annotation.panels.prolific_api import NoAnswer, Prolific, is_loopback
+from annotation.panels.prolific_replies import ID_PATTERN, Listing
+
+DEVICES = ("desktop", "tablet", "mobile")
+MAX_PLACES = 100_000
+MAX_REWARD_CENTS = 1_000_000
+MAX_MINUTES = 1440
+DESCRIPTION = "You will look at images and judge how well each one fits a short description."
+RETURN_REASON = "You chose not to take part, so please return this study. There is no penalty."
+
+
+@dataclass(frozen=True)
+class Draft:
+    name: str
+    description: str
+    places: int
+    minutes: int
+    reward_cents: int
+    devices: tuple[str, ...] = DEVICES
+
+
+def suggested_draft(study: Study, minutes: int | None = None) -> Draft:
+    """A place for each of ours that is not filled, at the recommended pay unless one is set."""
+    panel, minutes = study.config.panel, minutes or advertised_minutes(study)
+    places = study.lists.filter(retired=False).count() * study.config.annotators_per_list
+    filled = study.annotators.filter(excluded=False, simulated_kind="").exclude(finished_at=None)
+    recommended = reward_at(HOURLY_RATES.get(panel.currency, (0, 0))[1], minutes)
+    reward = round(panel.reward * 100) if panel.reward else recommended
+    return Draft(study.config.title, DESCRIPTION, max(places - filled.count(), 1), minutes, reward)
+
+
+def create_draft(study: Study, prolific: Prolific, draft: Draft, site: str) -> PanelStudy:
+    """A draft costs nothing, and nobody sees it until it is published."""
+    _require_unlinked(study)
+    _check_draft(draft, study.config.panel.currency)
+    if is_loopback(site) and not is_loopback(prolific.address):
+        raise InputError(
+            f"Participants cannot reach {site}. Set STUDYAPP_URL to this server’s public address."
+        )
+    try:
+        listing = prolific.create_draft(_request(study, draft, site))
+    except NoAnswer as error:
+        raise InputError(
+            f"{error} Look for the draft on Prolific, and link it by its id if it is there."
+        ) from error
+    reward = money(round(listing.reward), listing.currency_code or study.config.panel.currency)
+    text = f"A draft was made on Prolific: {counted(draft.places, 'place')} at {reward}."
+    return _link(study, listing, text)
+
+
+def link_existing(study: Study, prolific: Prolific, remote_id: str) -> PanelStudy:
+    _require_unlinked(study)
+    if not re.fullmatch(ID_PATTERN, remote_id):
+        raise InputError(
+            "That is not a study’s id. It is the last part of its address on Prolific."
+        )
+    listing = prolific.listing(remote_id)
+    if study_link(study, "") not in (listing.external_study_url or "").partition("?")[0]:
+        raise InputError(
+            "That study on Prolific does not send people to this one. "
+            "Check the id, or give it this study’s link first."
+        )
+    return _link(study, listing, "The study was linked to one on Prolific.")
+
+
+@transaction.atomic
+def unlink(study: Study) -> None:
+    """Changes nothing on Prolific. Bonuses stay on record, so nobody is paid one twice."""
+    lock_study(study)
+    panel_study = linked(study)
+    if not may_unlink(panel_study):
+        raise InputError("The study on Prolific is not over. Stop it and review everyone first.")
+    panel_study.delete()
+    study.events.create(action="panel_unlinked", text="The link to Prolific was removed.")
+
+
+def may_unlink(panel_study: PanelStudy) -> bool:
+    return panel_study.status in (UNPUBLISHED, "COMPLETED") or bool(panel_study.sync_problem)
+
+
+def _require_unlinked(study: Study) -> None:
+    if study.config.panel.name != PROLIFIC.name:
+        raise InputError(f"Study '{study}' does not recruit on Prolific. Change its panel first.")
+    if has_panel_study(study):
+        raise InputError(f"Study '{study}' is already linked to a study on Prolific.")
+
+
+def _check_draft(draft: Draft, currency: str) -> None:
+    if currency not in HOURLY_RATES:
+        raise InputError(f"Prolific pays in GBP or USD, not {currency}. Change the currency.")
+    if not 1 <= draft.places <= MAX_PLACES:
+        raise InputError(f"The places must be from 1 to {MAX_PLACES:,}.")
+    if not 1 <= draft.minutes <= MAX_MINUTES:
+        raise InputError(f"The minutes must be from 1 to {MAX_MINUTES:,}.")
+    if draft.reward_cents > MAX_REWARD_CENTS:
+        raise InputError(f"A reward may be up to {money(MAX_REWARD_CENTS, currency)}.")
+    if too_low := HourlyPay(draft.reward_cents, draft.minutes, currency).too_low:
+        raise InputError(too_low)
+
+
+def _request(study: Study, draft: Draft, site: str) -> dict[str, Any]:
+    panel = study.config.panel
+    review = {"action": "MANUALLY_REVIEW"}  # no code approves or rejects by itself
+    ask_to_return = {"action": "REQUEST_RETURN", "return_reason": RETURN_REASON}
+    endings = (
+        (study.completion_code, "COMPLETED", review),
+        (panel.no_consent_code or _new_code(), "NO_CONSENT", ask_to_return),
+        (panel.failed_check_code or _new_code(), "FAILED_ATTENTION_CHECK", review),
+    )
+    return {
+        "name": draft.name,
+        "internal_name": study.slug,
+        "description": draft.description,
+        "external_study_url": panel_link(study, site),
+        "prolific_id_option": "url_parameters",
+        "completion_codes": [
+            {"code": code, "code_type": kind, "actions": [action]} for code, kind, action in endings
+        ],
+        "total_available_places": draft.places,
+        "estimated_completion_time": draft.minutes,
+        "reward": draft.reward_cents,
+        "device_compatibility": draft.devices,
+        "filters": [],
+    }
+
+
+def _new_code() -> str:
+    return "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
+
+
+@transaction.atomic
+def _link(study: Study, listing: Listing, text: str) -> PanelStudy:
+    lock_study(study)
+    _require_unlinked(study)
+    study.events.create(action="panel_linked", text=text)
+    return PanelStudy.objects.create(
+        study=study,
+        remote_id=listing.id,
+        server_token=not has_own_token(study),
+        **fields_of(listing, study.config.panel.currency),
+    )

@@ -1,0 +1,82 @@
+"""Who is to get a bonus, and how much, from what a researcher typed or listed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from annotation.errors import InputError, Problem, raise_problems
+from annotation.models import PanelStudy, Submission
+from annotation.panels.money import money, parse_cents
+from annotation.panels.prolific import AWAITING_REVIEW
+from annotation.tables import Table
+
+MAX_BONUS_CENTS = 50_000
+WHO_COLUMNS = ("annotator", "submission_id", "participant_id")
+COLUMNS = (*WHO_COLUMNS, "amount")
+
+
+class Entry(NamedTuple):
+    place: str
+    who: str  # a pseudonym, or either of Prolific's ids
+    amount: str  # empty for the usual one
+
+
+def typed_entries(text: str) -> Iterator[Entry]:
+    for number, line in enumerate(text.splitlines(), 1):
+        if line.strip():
+            who, *amount = re.split(r"\s*[,;\s]\s*", line.strip(), maxsplit=1)
+            yield Entry(f"Line {number}", who, "".join(amount))
+
+
+def table_entries(table: Table) -> Iterator[Entry]:
+    column = next((name for name in WHO_COLUMNS if name in table), WHO_COLUMNS[0])
+    table.require(column, way_out="participant_id or submission_id would do too.")
+    amounts = table.texts("amount") if "amount" in table else [""] * len(table)
+    for row, (who, amount) in enumerate(zip(table.texts(column), amounts, strict=True)):
+        yield Entry(table.place(row), who, amount)
+
+
+def recipients(
+    panel_study: PanelStudy, amount: str, entries: Iterable[Entry] | None
+) -> dict[Submission, int]:
+    """Without entries, everyone who finished and is paid for it: exclusion makes no difference."""
+    currency = panel_study.currency
+    sessions = panel_study.submissions.filter(is_session=True).select_related("annotator")
+    if entries is None:
+        if (cents := _cents(amount, currency)) is None:
+            raise InputError(_bad_amount(amount, currency))
+        paid = sessions.filter(status__in=[AWAITING_REVIEW, "APPROVED"])
+        finished = {each.annotator_id: each for each in paid.exclude(annotator__finished_at=None)}
+        return dict.fromkeys(finished.values(), cents)
+
+    known = {
+        name.lower(): each
+        for each in sessions
+        for name in (str(each.annotator), each.submission_id, each.participant_id)
+    }
+    found: dict[Submission, int] = {}
+    problems, seen = [], set()
+    for place, who, own_amount in entries:
+        submission, cents = known.get(who.lower()), _cents(own_amount or amount, currency)
+        if submission is None:
+            message = f"'{who[:60]}' is nobody who took part here through this Prolific study."
+            problems.append(Problem(place, message))
+        elif submission.annotator_id in seen:
+            problems.append(Problem(place, f"'{who}' is listed twice. Give one amount each."))
+        elif cents is None:
+            problems.append(Problem(place, _bad_amount(own_amount or amount, currency)))
+        else:
+            found[submission] = cents
+            seen.add(submission.annotator_id)
+    raise_problems(problems)
+    return found
+
+
+def _cents(amount: str, currency: str) -> int | None:
+    cents = parse_cents(amount, currency)
+    return cents if cents and cents <= MAX_BONUS_CENTS else None
+
+
+def _bad_amount(amount: str, currency: str) -> str:
+    given = f"'{amount[:60]}' is not an amount" if amount else "Give an amount"
+    return f"{given} from {money(1, currency)} to {money(MAX_BONUS_CENTS, currency)}, such as 0.50."

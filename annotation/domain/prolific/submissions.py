@@ -1,0 +1,146 @@
+"""Keeping up with Prolific's submissions, which frees the places of those who left."""
+
+from collections import Counter
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from annotation.domain.locks import lock_study
+from annotation.domain.places import panel_hash_of
+from annotation.domain.prolific.listing import ACTIVE, UNPUBLISHED, linked, refresh
+from annotation.domain.prolific.tokens import has_token, prolific_for
+from annotation.errors import InputError, counted
+from annotation.models import Annotator, PanelIdentity, PanelStudy, Study, Submission
+from annotation.panels.prolific import AT_WORK, AWAITING_REVIEW, GONE, PROLIFIC, RETURNED, TIMED_OUT
+from annotation.panels.prolific_api import Prolific
+from annotation.panels.prolific_replies import RemoteSubmission
+
+WHILE_BUSY = timedelta(seconds=50)
+WHILE_QUIET = timedelta(minutes=15)
+
+
+def sync(study: Study, prolific: Prolific) -> str:
+    """Returns what was found, as a sentence."""
+    asked_at, this = timezone.now(), PanelStudy.objects.filter(study=study)
+    this.update(tried_at=asked_at)
+    try:
+        panel_study = refresh(study, prolific)
+        drafted = panel_study.status == UNPUBLISHED
+        remote = [] if drafted else prolific.submissions(panel_study.remote_id)
+    except InputError as error:
+        this.update(sync_problem=str(error))
+        raise
+    _store(study, panel_study.remote_id, remote, asked_at)
+    statuses = sorted(Counter(each.status.lower() for each in remote).items())
+    detail = ", ".join(f"{count:,} {status}" for status, count in statuses)
+    return f"Prolific has {counted(len(remote), 'submission')}{detail and f': {detail}'}."
+
+
+def sync_due_studies() -> None:
+    """For the worker. A failure is kept with its study, where the Panel tab shows it."""
+    for panel_study in PanelStudy.objects.select_related("study"):
+        study, administrator = panel_study.study, panel_study.server_token
+        if _is_due(panel_study) and has_token(study, administrator):
+            with suppress(InputError):
+                sync(study, prolific_for(study, administrator))
+
+
+def returned_after_finishing(study: Study) -> QuerySet[Annotator]:
+    """A return takes consent back. They leave the analysis at once, and an owner erases them."""
+    return study.annotators.filter(panel_status=RETURNED).exclude(finished_at=None)
+
+
+def timed_out_yet_finished(study: Study) -> QuerySet[Annotator]:
+    """Their answers count, but Prolific has not paid them."""
+    return study.annotators.filter(panel_status=TIMED_OUT).exclude(finished_at=None)
+
+
+def _is_due(panel_study: PanelStudy) -> bool:
+    now, study = timezone.now(), panel_study.study
+    if panel_study.tried_at is None:
+        return True
+    lately = now - WHILE_QUIET
+    under_way = Q(status__in=AT_WORK) | Q(status=AWAITING_REVIEW, approval_sent_at__gt=lately)
+    busy = (
+        panel_study.status in (ACTIVE, "PUBLISHING")
+        or panel_study.submissions.filter(under_way).exists()
+        or study.annotators.filter(panel=PROLIFIC.name, last_seen_at__gt=lately).exists()
+        or study.bonuses.filter(sent_at__gt=lately).exists()
+    )
+    if busy:
+        return panel_study.tried_at < now - WHILE_BUSY
+    return panel_study.status != "COMPLETED" and panel_study.tried_at < lately
+
+
+@transaction.atomic
+def _store(
+    study: Study, remote_id: str, remote: list[RemoteSubmission], asked_at: datetime
+) -> None:
+    lock_study(study)
+    panel_study = linked(study)
+    if panel_study.remote_id != remote_id or (panel_study.synced_at or asked_at) > asked_at:
+        return  # newer news came in meanwhile
+    people = study.annotators.filter(panel=PROLIFIC.name).only(
+        "study", "panel_hash", "panel_status"
+    )
+    by_hash = {each.panel_hash: each for each in people}
+    identities = PanelIdentity.objects.filter(annotator__study=study)
+    sessions = dict(identities.values_list("annotator_id", "submission_id"))
+    withdrawn = set(study.withdrawals.values_list("keyed_hash", flat=True))
+    rows: dict[str, dict[str, Any]] = {}
+    statuses: dict[Annotator, str] = {}
+    panel_study.unlisted = 0
+    for each in remote:
+        keyed = panel_hash_of(study, PROLIFIC.name, each.participant_id or "")
+        annotator = by_hash.get(keyed)
+        if annotator and annotator.pk in sessions:
+            is_session = sessions[annotator.pk].lower() in ("", each.id.lower())
+            erased = False
+        else:
+            is_session = bool(annotator and annotator.panel_status)  # matched before the erasure
+            erased = bool(annotator) or keyed in withdrawn or panel_study.ids_erased
+        if annotator and is_session:
+            statuses[annotator] = each.status
+        if erased:  # an id that was erased here must not come back from there
+            panel_study.unlisted += each.status == AWAITING_REVIEW
+            continue
+        rows[each.id] = {
+            "participant_id": each.participant_id or "",
+            "annotator_id": annotator.pk if annotator else None,
+            "is_session": is_session,
+            "status": each.status,
+            "bonus_cents": round(sum(each.bonus_payments or ())),
+        }
+    _store_rows(panel_study, rows)
+    _store_statuses(study, {who: new for who, new in statuses.items() if who.panel_status != new})
+    panel_study.synced_at, panel_study.sync_problem = asked_at, ""
+    panel_study.save(update_fields=["synced_at", "sync_problem", "unlisted"])
+
+
+def _store_rows(panel_study: PanelStudy, rows: dict[str, dict[str, Any]]) -> None:
+    stored = {row["submission_id"]: row for row in panel_study.submissions.values()}
+    Submission.objects.bulk_create(
+        Submission(panel_study=panel_study, submission_id=name, **row)
+        for name, row in rows.items()
+        if name not in stored
+    )
+    for name in rows.keys() & stored.keys():
+        if stored[name] | rows[name] != stored[name]:
+            Submission.objects.filter(pk=stored[name]["id"]).update(**rows[name])
+
+
+def _store_statuses(study: Study, changed: dict[Annotator, str]) -> None:
+    for status in set(changed.values()):
+        moved = study.annotators.filter(
+            pk__in=[a.pk for a, new in changed.items() if new == status]
+        )
+        moved.update(panel_status=status)
+        if status == RETURNED:  # being kept in by a researcher does not outlast consent
+            moved.filter(overrule=False).update(overrule=None, overrule_reason="")
+    if left := sum(status in GONE for status in changed.values()):
+        text = f"{counted(left, 'annotator')} returned the study or timed out on Prolific."
+        study.events.create(action="panel_sync", text=text)
