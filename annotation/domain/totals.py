@@ -30,6 +30,18 @@ class Totals:
     places: int
     answers: int
     withdrawals: int
+    # By list: the included annotators that it still needs. A retired list is not among them.
+    missing: dict[int, int]
+
+    @property
+    def filled(self) -> int:
+        """One list's surplus does not fill another's places."""
+        return self.places - sum(self.missing.values())
+
+    @property
+    def shortfall(self) -> int:
+        """Places that would be filled by now, had nobody been excluded."""
+        return sum(min(self.by_list[number].excluded, n) for number, n in self.missing.items())
 
 
 def count_totals(study: Study) -> Totals:
@@ -44,10 +56,13 @@ def count_totals(study: Study) -> Totals:
         )
         by_id = {list_id: People(*numbers) for list_id, *numbers in counts}
         sums = (sum(getattr(each, f.name) for each in by_id.values()) for f in fields(People))
+        by_list = {each.number: by_id.get(each.pk, People()) for each in lists}
+        target, in_use = study.config.annotators_per_list, [x for x in lists if not x.retired]
         return Totals(
             people=People(*sums),
-            by_list={each.number: by_id.get(each.pk, People()) for each in lists},
-            places=sum(not each.retired for each in lists) * study.config.annotators_per_list,
+            by_list=by_list,
+            places=len(in_use) * target,
             answers=Answer.objects.filter(trial__annotator__study=study).count(),
             withdrawals=study.withdrawals.count(),
+            missing={x.number: max(target - by_list[x.number].included, 0) for x in in_use},
         )

@@ -1,0 +1,36 @@
+"""How many people the quality rules have flagged, and for what."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from django.db.models import Q
+
+from annotation.models import Study
+
+FLAGGED = ~Q(flags=[])
+# Flags are stored as the sentences of annotation.quality.
+KINDS = {
+    "Failed a check": re.compile("failed "),
+    "Rated too fast": re.compile(r"\d+ of \d+ ratings under "),
+    "Gave one rating throughout": re.compile("the same rating "),
+    "Disagreed with the others": re.compile("correlation "),
+}
+
+
+@dataclass(frozen=True)
+class Flags:
+    people: int
+    by_kind: list[tuple[str, int]]  # people again: someone may have flags of several kinds
+    overruled: int
+
+
+def count_flags(study: Study) -> Flags:
+    flagged = list(study.annotators.filter(FLAGGED).values_list("flags", flat=True))
+    kinds = Counter(kind for flags in flagged for kind in set(map(_kind, flags)))
+    overruled = study.annotators.filter(overrule__isnull=False).count()
+    return Flags(len(flagged), sorted(kinds.items(), key=lambda k: (-k[1], k[0])), overruled)
+
+
+def _kind(flag: str) -> str:
+    return next((kind for kind, words in KINDS.items() if words.match(flag)), "Something else")

@@ -1,0 +1,116 @@
+"""How far people get, where they leave, and which images fail them."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Count, Max, OuterRef, Q, Subquery
+
+from annotation.domain.answers import SKIP
+from annotation.domain.places import holds_a_place
+from annotation.domain.totals import Totals
+from annotation.models import Answer, Stimulus, Study, Trial
+
+POSITION_ROWS = 8
+STIMULI_SHOWN = 5
+# One skip is somebody's connection. Several, and a good share of those who saw it, is the image.
+BROKEN_SKIPS, BROKEN_SHARE = 2, 0.25
+
+
+class Bar(NamedTuple):
+    label: str
+    people: int
+
+
+@dataclass(frozen=True)
+class Trouble:
+    """Of the people who came to a stimulus, those who left there or could not load it."""
+
+    stimulus: Stimulus
+    people: int
+    came: int
+
+
+@dataclass(frozen=True)
+class Funnel:
+    steps: list[Bar]
+    exits: list[Bar]
+    exits_at: list[Trouble]
+    skips: int
+    skips_at: list[Trouble]
+
+    @property
+    def most_exits(self) -> int:
+        return max(bar.people for bar in self.exits)
+
+    @property
+    def broken(self) -> list[Trouble]:
+        return [x for x in self.skips_at if x.people >= max(BROKEN_SKIPS, BROKEN_SHARE * x.came)]
+
+
+class Stop(NamedTuple):
+    """Where an unfinished session stands. Position and stimulus are None after the last answer."""
+
+    left: bool
+    length: int
+    position: int | None
+    stimulus: int | None
+
+
+def find_funnel(study: Study, totals: Totals) -> Funnel:
+    stops = _stops(study)
+    people = totals.people
+    finished = people.started - len(stops)
+    steps = [
+        Bar("Consented", people.started),
+        Bar("Began to answer", finished + sum(stop.position != 1 for stop in stops)),
+        Bar("Got halfway", finished + sum(map(_is_past_halfway, stops))),
+        Bar("Finished", finished),
+        Bar("Included", people.included),
+    ]
+    exits = [stop for stop in stops if stop.left]
+    # Whoever left before answering may never have seen their first stimulus.
+    left_at = Counter(stop.stimulus for stop in exits if stop.stimulus and stop.position != 1)
+    answers = Answer.objects.filter(trial__stimulus__study=study).values_list("trial__stimulus")
+    skips = answers.filter(value=SKIP, trial__stimulus__retired_reason="")
+    skipped = Counter(dict(skips.annotate(Count("pk"))))
+
+    worst = [counter.most_common(STIMULI_SHOWN) for counter in (left_at, skipped)]
+    stimuli = study.stimuli.in_bulk([pk for listed in worst for pk, _ in listed])
+    answered = dict(answers.filter(trial__stimulus__in=list(stimuli)).annotate(Count("pk")))
+    return Funnel(
+        steps=steps,
+        exits=_by_position(exits),
+        exits_at=[Trouble(stimuli[pk], n, answered.get(pk, 0) + n) for pk, n in worst[0]],
+        skips=skipped.total(),
+        skips_at=[Trouble(stimuli[pk], n, answered[pk]) for pk, n in worst[1]],
+    )
+
+
+def _stops(study: Study) -> list[Stop]:
+    trials = Trial.objects.filter(annotator=OuterRef("pk"))
+    waiting = trials.filter(answer=None, stimulus__retired_reason="").order_by("position")
+    rows = study.annotators.filter(finished_at=None).annotate(
+        left=~holds_a_place(study) & Q(excluded=False),
+        length=Subquery(trials.values("annotator").annotate(n=Max("position")).values("n")),
+        position=Subquery(waiting.values("position")[:1]),
+        stimulus=Subquery(waiting.values("stimulus")[:1]),
+    )
+    return [Stop(*row) for row in rows.values_list(*Stop._fields)]
+
+
+def _is_past_halfway(stop: Stop) -> bool:
+    return stop.position is None or 2 * (stop.position - 1) >= stop.length
+
+
+def _by_position(exits: list[Stop]) -> list[Bar]:
+    counts = Counter(stop.position for stop in exits)
+    last = max((stop.length for stop in exits if stop.position), default=1)
+    width = max(math.ceil((last - 1) / POSITION_ROWS), 1)
+    bars = [Bar("Before answering", counts[1])]
+    for first in range(2, last + 1, width):
+        span = range(first, min(first + width, last + 1))
+        label = f"At items {first}–{span[-1]}" if len(span) > 1 else f"At item {first}"
+        bars.append(Bar(label, sum(counts[position] for position in span)))
+    return [*bars, Bar("After the last item", counts[None])]

@@ -1,0 +1,68 @@
+"""The overview, the part of it that updates by itself, and the table of all lists."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotation.domain.locks import snapshot
+from annotation.domain.totals import count_totals
+from annotation.links import panel_link, study_link
+from annotation.models import Annotator, Study
+from annotation.panels import PANELS
+from studyapp.console.access import ConsoleRequest, site_of, study_view
+from studyapp.console.live.flags import count_flags
+from studyapp.console.live.funnel import find_funnel
+from studyapp.console.live.pace import find_pace
+from studyapp.console.live.places import list_places, lists_to_watch, places_to_add
+from studyapp.console.models import Role
+from studyapp.overview import contents_in_words
+
+COMMENTS_SHOWN = 4
+LISTS_A_PAGE = 100
+
+
+@study_view(get=Role.VIEWER)
+def overview(request: ConsoleRequest, study: Study) -> HttpResponse:
+    if study.state == Study.State.DRAFT and not study.simulated:
+        return render(request, "console/live/draft.html", {"contents": contents_in_words(study)})
+    site = site_of(request)
+    links = {
+        "panel": PANELS[study.config.panel.name],
+        "link": study_link(study, site),
+        "panel_link": panel_link(study, site),
+    }
+    return render(request, "console/live/overview.html", links | _figures(study))
+
+
+@study_view(get=Role.VIEWER)
+def figures(request: ConsoleRequest, study: Study) -> HttpResponse:
+    return render(request, "console/live/figures.html", _figures(study))
+
+
+@study_view(get=Role.VIEWER)
+def lists(request: ConsoleRequest, study: Study) -> HttpResponse:
+    paginator = Paginator(list_places(count_totals(study)), LISTS_A_PAGE)
+    context = {"study": study, "page": paginator.get_page(request.GET.get("page"))}
+    return render(request, "console/live/lists.html", context)
+
+
+def commenters(study: Study) -> QuerySet[Annotator]:
+    return study.annotators.exclude(comment="").order_by("-last_seen_at", "-id")
+
+
+def _figures(study: Study) -> dict[str, Any]:
+    with snapshot():
+        totals = count_totals(study)
+        return {
+            "study": study,
+            "totals": totals,
+            "lists": lists_to_watch(totals),
+            "to_add": places_to_add(study, totals),
+            "funnel": find_funnel(study, totals),
+            "pace": find_pace(study),
+            "flags": count_flags(study),
+            "comments": list(commenters(study)[:COMMENTS_SHOWN]),
+        }

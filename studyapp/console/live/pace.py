@@ -1,0 +1,69 @@
+"""How long sessions take, and the hourly pay that follows from it."""
+
+import math
+from dataclasses import dataclass
+from datetime import timedelta
+from statistics import median
+
+from django.db.models import F
+
+from annotation.domain.pay import pay_terms
+from annotation.models import Study
+from annotation.panels.money import money
+from annotation.panels.prolific import HOURLY_RATES
+
+HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class Rate:
+    name: str
+    hourly: str
+    is_met: bool
+    reward: str  # the least that meets it
+
+
+@dataclass(frozen=True)
+class Pace:
+    median: str
+    reward: str = ""
+    hourly: str = ""
+    rates: tuple[Rate, ...] = ()  # the minimum, then the recommended; none in other currencies
+
+    @property
+    def underpaid(self) -> bool:
+        return bool(self.rates) and not self.rates[0].is_met
+
+
+def find_pace(study: Study) -> Pace | None:
+    """Over everyone who finished, since the excluded are paid too."""
+    finished = study.annotators.filter(finished_at__isnull=False)
+    times = finished.values_list(F("finished_at") - F("started_at"), flat=True)
+    if not times:
+        return None
+    typical = max(timedelta(seconds=median(t.total_seconds() for t in times)), timedelta(seconds=1))
+    terms = pay_terms(study)
+    if terms.reward is None:
+        return Pace(time_in_words(typical))
+    cents, currency = int(terms.reward * 100), terms.currency
+    hourly = HOUR * cents // typical
+    rates = tuple(
+        Rate(
+            name,
+            money(rate, currency),
+            hourly >= rate,
+            money(math.ceil(typical * rate / HOUR), currency),
+        )
+        for name, rate in zip(
+            ("minimum", "recommended rate"), HOURLY_RATES.get(currency, ()), strict=False
+        )
+    )
+    return Pace(time_in_words(typical), money(cents, currency), money(hourly, currency), rates)
+
+
+def time_in_words(time: timedelta) -> str:
+    minutes, seconds = divmod(round(time.total_seconds()), 60)
+    hours, minutes = divmod(minutes, 60)
+    if hours:
+        return f"{hours:,} h {minutes} min"
+    return f"{minutes} min {seconds} s" if minutes else f"{seconds} s"

@@ -1,0 +1,39 @@
+"""How full each list is, and what the panel has to be told about that."""
+
+from dataclasses import dataclass
+
+from annotation.domain.totals import People, Totals
+from annotation.models import PanelStudy, Study
+from annotation.panels.prolific import GONE, PROLIFIC
+
+LISTS_SHOWN = 12
+
+
+@dataclass(frozen=True)
+class ListPlaces:
+    number: int
+    people: People
+    missing: int | None  # None once the list is retired
+
+
+def list_places(totals: Totals) -> list[ListPlaces]:
+    return [ListPlaces(n, people, totals.missing.get(n)) for n, people in totals.by_list.items()]
+
+
+def lists_to_watch(totals: Totals) -> list[ListPlaces]:
+    """All of a few lists; of many, those that lack the most."""
+    neediest = sorted(list_places(totals), key=lambda each: -(each.missing or 0))
+    return sorted(neediest[:LISTS_SHOWN], key=lambda each: each.number)
+
+
+def places_to_add(study: Study, totals: Totals) -> int | None:
+    """What the lists lack beyond the people whom Prolific will still send; None if not linked.
+
+    To Prolific a finished session fills a place even when we exclude it.
+    """
+    linked = PanelStudy.objects.filter(study=study).first()
+    if linked is None:
+        return None
+    finished = study.annotators.filter(panel=PROLIFIC.name, finished_at__isnull=False)
+    used = finished.exclude(panel_status__in=(*GONE, "REJECTED")).count() + linked.unlisted
+    return max(totals.places - totals.filled - max(linked.places - used, 0), 0)

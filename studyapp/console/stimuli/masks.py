@@ -1,0 +1,94 @@
+"""An image's masks as a see-through picture. Each standing has a pattern as well as a colour.
+
+This loads numpy, so views import it only when they need it.
+"""
+
+import io
+from collections import Counter
+from functools import lru_cache
+
+import numpy as np
+from PIL import Image
+
+from analysis.inspection.views import Member, Panel, load_panel
+from annotation.models import Stimulus, Study
+from studyapp.console.stimuli.catalogue import catalogue_of
+
+# A fill and an ink for each; stimuli.css draws the legend in the same.
+COLOURS = {
+    "mentioned": ((0, 158, 115), (0, 88, 63)),
+    "unmentioned": ((230, 159, 0), (154, 91, 0)),
+    "negated": ((166, 76, 200), (86, 28, 110)),
+}
+# A background is fainter than a thing, so that things stand out of it.
+ALPHAS = {True: (150, 255), False: (60, 110)}
+PATTERN_REPEATS = 32
+
+
+def objects_in(study: Study, stimulus: Stimulus) -> dict[str, list[str]]:
+    """Their labels by standing, as in {"mentioned": ["2 × cup"]}."""
+    counts = Counter((x.standing, x.label) for x in _panel(study, stimulus, 0).objects.values())
+    return {
+        standing: [
+            f"{n} × {label}" if n > 1 else label
+            for (own, label), n in counts.items()
+            if own == standing
+        ]
+        for standing in COLOURS
+    }
+
+
+def mask_picture(study: Study, stimulus: Stimulus, member: int, side: int) -> bytes | None:
+    """A PNG whose longer side is `side`; None if that image has no masks."""
+    return _picture(study.key, study, stimulus, member, side)
+
+
+@lru_cache(maxsize=512)
+def _picture(key: str, study: Study, stimulus: Stimulus, member: int, side: int) -> bytes | None:
+    panel = _panel(study, stimulus, member)
+    if panel.ids is None:
+        return None
+    rows, columns = (
+        ((np.arange(new) + 0.5) * old / new).astype(int)
+        for old in panel.ids.shape
+        for new in [max(round(old * side / max(panel.ids.shape)), 1)]
+    )
+    ids = panel.ids[np.ix_(rows, columns)]
+    period, pen = side // PATTERN_REPEATS, max(side // 300, 2)
+    y, x = np.indices(ids.shape, sparse=True)
+    patterns = {
+        "mentioned": np.False_,
+        "unmentioned": (x % period < 2 * pen) & (y % period < 2 * pen),
+        "negated": ((x + y) % period < pen) | ((x - y) % period < pen),
+    }
+    padded = np.pad(ids, pen, mode="edge")
+    edge = np.zeros(ids.shape, bool)
+    for down, across in ((0, pen), (2 * pen, pen), (pen, 0), (pen, 2 * pen)):
+        edge |= padded[down : down + len(rows), across : across + len(columns)] != ids
+
+    palette, pixels = [0, 0, 0, 0], np.zeros(ids.shape, np.uint8)
+    for standing, (fill, ink) in COLOURS.items():
+        for is_thing, (fill_alpha, ink_alpha) in ALPHAS.items():
+            alike = [
+                k
+                for k, o in panel.objects.items()
+                if (o.standing, o.is_thing) == (standing, is_thing)
+            ]
+            area = np.isin(ids, alike)
+            pixels[area] = len(palette) // 4
+            pixels[area & (patterns[standing] | (edge & is_thing))] += 1
+            palette += [*fill, fill_alpha, *ink, ink_alpha]
+    picture, out = Image.fromarray(pixels), io.BytesIO()
+    picture.putpalette(palette, "RGBA")
+    picture.save(out, "PNG", compress_level=3)
+    return out.getvalue()
+
+
+def _panel(study: Study, stimulus: Stimulus, member: int) -> Panel:
+    dataset = catalogue_of(study).dataset
+    if stimulus.kind == "rating":
+        row = dataset.by_id[stimulus.name]
+        return load_panel(dataset, Member("", row.prompt, row.image_id, row))
+    own = next(x for x in dataset.groups if x.group_id == stimulus.name).members[member]
+    rated = dataset.by_id.get(own.sample_id or "")
+    return load_panel(dataset, Member("", own.prompt, own.image_id, rated))
