@@ -11,14 +11,16 @@ from annotation.datasets.model import Dataset
 from annotation.domain.importing import import_study
 from annotation.domain.life_cycle import open_study
 from annotation.domain.metrics import store_scores
-from annotation.exports.bundle import bundle_files
+from annotation.domain.plan import digest
+from annotation.errors import InputError
 from annotation.files import open_files
 from annotation.materials import gather_materials
 from annotation.models import Study
 from annotation.scores import Score, dataset_targets
 from annotation.simulation.run import simulate
 from annotation.storage import stored_dataset
-from studyapp.console.reports import report_page
+from studyapp.console.models import Role
+from studyapp.console.reports import report_standing
 
 LIVE, SIMULATED = "demo", "demo-simulated"
 USERNAME = "demo"
@@ -30,23 +32,50 @@ SIMULATED_METRICS = {
 }
 
 
-def bundled_study(slug: str) -> Study:
+def is_open() -> bool:
+    return Study.objects.filter(slug__in=[LIVE, SIMULATED]).exclude(opened_at=None).count() == 2
+
+
+def is_built() -> bool:
+    return is_open() and not _needs_report(Study.objects.get(slug=SIMULATED))
+
+
+def build() -> None:
+    """Does whatever is missing, so it also completes a build that was cut off."""
+    from studyapp.analysing import make_report
+
+    _bundled_study(LIVE)
+    study = _bundled_study(SIMULATED)
+    if not _needs_report(study):
+        return
+    if report_standing(study).report is None:
+        simulate(study)
+        store_scores(study, _simulated_scores(stored_dataset(study)))
+    make_report(study)
+
+
+def _bundled_study(slug: str) -> Study:
     """Imported and opened the first time; after that left as it is, with its answers."""
-    if study := Study.objects.filter(slug=slug).first():
+    study = Study.objects.filter(slug=slug).first()
+    if study and study.state != Study.State.DRAFT:
         return study
     materials = gather_materials(open_files(settings.BUNDLED / "fixtures" / "demo"))
-    study = import_study(slug, materials).study
+    if study is None:
+        study = import_study(slug, materials).study
+    elif study.dataset_digest != digest(materials.dataset_digests):
+        raise InputError(
+            f"Study '{slug}' is a draft of another dataset, and the demo needs its name. "
+            "Run the demo with another STUDYAPP_HOME."
+        )
     open_study(study)
     return study
 
 
-def simulate_and_analyze(study: Study) -> None:
-    from analysis.inputs import load_bundle
-    from analysis.pipeline import run_analysis
-
-    simulate(study)
-    store_scores(study, _simulated_scores(stored_dataset(study)))
-    run_analysis(load_bundle(bundle_files(study)), report_page(study).parent)
+def _needs_report(study: Study) -> bool:
+    if study.annotators.filter(simulated_kind="").exists():  # it was reset, and people took it
+        return False
+    standing = report_standing(study)
+    return standing.report is None or bool(standing.changes)
 
 
 def _simulated_scores(dataset: Dataset) -> Iterator[Score]:
@@ -66,4 +95,6 @@ def new_login() -> tuple[str, str]:
     user, _ = User.objects.get_or_create(username=USERNAME, defaults={"is_superuser": True})
     user.set_password(password)
     user.save()
+    for study in Study.objects.filter(slug__in=[LIVE, SIMULATED]):
+        study.memberships.update_or_create(user=user, defaults={"role": Role.OWNER})
     return USERNAME, password

@@ -56,9 +56,10 @@ def simulated_tables(dataset, annotators_per_list=30, seed=0, metrics=3):
     for index in range(metrics):
         scores[f"metric_{index + 1}"] = signal + rng.normal(0, 0.1 + 0.07 * index, len(scores))
     columns = ["annotator", "sample_id", "rating", "rt_ms", "list"]
+    ranked = ["annotator", "group_id", "member", "rank"]
     return {
         "ratings": pd.DataFrame(ratings, columns=columns).assign(simulated=True),
-        "rankings": pd.DataFrame(rankings, columns=["annotator", "group_id", "member", "rank"]),
+        "rankings": pd.DataFrame(rankings, columns=ranked).assign(simulated=True),
         "marks": pd.DataFrame(marks, columns=["annotator", "sample_id", "x", "y"]),
         "metrics": scores,
     }

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable
 from django.db import transaction
 
 from annotation.domain.locks import lock_study
-from annotation.errors import InputError, did_you_mean
-from annotation.models import MetricScore, Study
+from annotation.errors import InputError, counted, did_you_mean
+from annotation.models import Metric, MetricScore, Study
 from annotation.scores import Score
 
 
@@ -44,7 +44,29 @@ def store_scores(
     for name, higher_is_better in directions:
         _require_among(name, by_metric)
         study.metrics.filter(name=name).update(higher_is_better=higher_is_better)
-    return {name: len(given) for name, given in by_metric.items()}
+    counts = {name: len(given) for name, given in by_metric.items()}
+    text = f"Stored {counted(sum(counts.values()), 'score')} of {', '.join(counts)}."
+    study.events.create(action="metrics", text=text)
+    return counts
+
+
+@transaction.atomic
+def set_direction(metric: Metric, higher_is_better: bool) -> None:
+    study = metric.study
+    lock_study(study)
+    other_way = study.metrics.filter(pk=metric.pk, higher_is_better=not higher_is_better)
+    if other_way.update(higher_is_better=higher_is_better):
+        better = "higher" if higher_is_better else "lower"
+        study.events.create(action="metrics", text=f"For {metric}, {better} is now better.")
+
+
+@transaction.atomic
+def remove_metric(metric: Metric) -> None:
+    study = metric.study
+    lock_study(study)
+    removed, _ = study.metrics.filter(pk=metric.pk).delete()
+    if removed:
+        study.events.create(action="metrics", text=f"Removed the metric {metric}.")
 
 
 def _require_among(name: str, names: Collection[str]) -> None:

@@ -16,6 +16,8 @@ def section(data: StudyData) -> Section:
     counts = find_counts(data)
     departures = data.provenance.departures
     findings = []
+    if not counts.annotators:
+        findings.append("There are no answers by annotators who finished and are included.")
     if departures:
         ways = counted(len(departures), "way")
         findings.append(f"The study or this analysis departs from the plan in {ways}.")

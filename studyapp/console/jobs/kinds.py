@@ -18,6 +18,8 @@ class Kind:
 
 KINDS: dict[str, Kind] = {
     "analysis": Kind("Running the analysis", "studyapp.analysing.run", page="results"),
+    "import": Kind("Importing the dataset", "studyapp.console.setup.jobs.import_upload"),
+    "checklist": Kind("Working out power and cost", "studyapp.planning.run", page="launch"),
 }
 
 # Functions without arguments, which every worker calls about once a minute.

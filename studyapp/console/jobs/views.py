@@ -35,6 +35,8 @@ def job_page(request: ConsoleRequest, pk: int) -> HttpResponse:
         for warning in warnings:
             messages.warning(request, warning)
         return redirect(onward)
+    if job.study:
+        request.study = job.study  # for the page's header
     context = {"job": job, "kind": kind, "may_rerun": may_rerun, "back": back, "onward": onward}
     return render(request, "console/jobs/job.html", context | {"progress": progress_of(job)})
 

@@ -1,11 +1,16 @@
-from argparse import ArgumentParser
+import os
+from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
+from annotation.actor import acting_as
+from annotation.errors import InputError
 from annotation.links import DEFAULT_PORT, site_address, study_link
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
+from annotation.models import Study
 from studyapp import demo
-from studyapp.console.reports import report_page
+from studyapp.console import reports
+from studyapp.console.jobs.processes import start_child, when_parent_ends
 from studyapp.server import free_address, serve
 
 
@@ -16,22 +21,40 @@ class Command(UserCommand):
         parser.add_argument(
             "--port", type=int, default=DEFAULT_PORT, metavar="P", help="default: %(default)s"
         )
+        # In a process of its own, so that the server does not keep the analysis's libraries.
+        parser.add_argument("--build", action="store_true", help=SUPPRESS)
 
-    def handle(self, *, port: int, **options: Any) -> None:
+    def handle(self, *, port: int, build: bool, **options: Any) -> None:
+        if build:
+            when_parent_ends(lambda: os._exit(1))
+            with acting_as(demo.USERNAME):
+                demo.build()
+            return
         address = free_address("127.0.0.1", port)
         prepare_database()
-        live, simulated = demo.bundled_study(demo.LIVE), demo.bundled_study(demo.SIMULATED)
-        if not report_page(simulated).exists():
+        if not demo.is_built():
             self.note("Simulating annotators and analysing their answers. This happens once.")
-            demo.simulate_and_analyze(simulated)
-        username, password = demo.new_login()
-        site = site_address(port)
-        self.say(
-            f"\n  Take the study     {study_link(live, site)}"
-            f"\n  Researcher login   {site}/login/"
-            f"\n                     username: {username}   password: {password}"
-            f"\n  Simulated report   {report_page(simulated).as_uri()}"
-            "\n\nCtrl-C stops the server."
-        )
+            with start_child("demo", "--build") as builder:
+                failed = builder.wait()
+            if failed and not demo.is_open():
+                raise InputError("The demo could not be set up.")
+            if failed:
+                self.warn(["The simulated study is not complete. The next start tries again."])
+        self.say(self.welcome(site_address(port)))
         self.stdout.flush()
         serve(address, port)
+
+    def welcome(self, site: str) -> str:
+        username, password = demo.new_login()
+        text = (
+            f"\n  Take the study     {study_link(Study.objects.get(slug=demo.LIVE), site)}"
+            f"\n  Researcher login   {site}/login/"
+            f"\n                     username: {username}   password: {password}"
+        )
+        report = reports.report_standing(Study.objects.get(slug=demo.SIMULATED)).report
+        if report and report.simulated:
+            text += (
+                f"\n  Simulated report   {site}/studies/{demo.SIMULATED}/results/report/"
+                f"\n                     {(reports.folder_of(report) / reports.PAGE).as_uri()}"
+            )
+        return f"{text}\n\nCtrl-C stops the server."

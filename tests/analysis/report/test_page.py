@@ -114,3 +114,11 @@ def test_no_label_of_a_full_forest_overlaps_another_or_is_cut_off():
     assert len(boxes) == MOST_ROWS
     assert all(box.count_overlaps(boxes) == 1 and box.x0 >= 0 for box in boxes)
     assert not any(box.overlaps(panel.bbox) for box in boxes for panel in figure.axes[1::2])
+
+
+@pytest.mark.filterwarnings("error")
+def test_letters_beyond_the_light_font_come_from_the_whole_one(caplog):
+    with house_style():
+        figure = draw_forest([Row("Рагу ő", Estimate(-1, -2, 0), "open")], 0.5, 4)
+        pdf = figure_files(FigureBlock("f", "", lambda: figure), False)["figures/f.pdf"]
+    assert (b"DejaVuSans" in pdf, b"LastResort" in pdf, caplog.text) == (True, False, "")

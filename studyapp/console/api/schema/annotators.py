@@ -1,0 +1,162 @@
+"""The annotator's endpoints, described. docs/api.md tells the whole story."""
+
+from typing import Any
+
+from drf_spectacular.utils import OpenApiParameter
+from rest_framework.serializers import FloatField
+
+from annotation.api import views
+from studyapp.console.api.schema.parts import flag, many, mapping, number, operation, shape, text
+
+TAG = {
+    "name": "Annotators",
+    "description": "What the annotator’s page calls. These need no account, and can all be "
+    "repeated safely.",
+}
+
+Option = shape("Option", image=text(required=False), text=text(required=False))
+Trial = shape(
+    "Trial",
+    position=number("From 1."),
+    kind=text("rating or ranking."),
+    question=text(),
+    prompt=text(allow_null=True),
+    images=many(text(), "Their addresses."),
+    options=Option(many=True, help_text="What is ranked, in the order shown."),
+    answered=flag(),
+    feedback=text("Only in practice trials.", required=False),
+)
+ScalePoint = shape("ScalePoint", value=FloatField(), label=text())
+ProfileQuestion = shape(
+    "ProfileQuestion",
+    name=text(),
+    question=text(),
+    options=many(text(), "Empty for free text."),
+    required=flag(),
+)
+Intro = shape(
+    "Introduction",
+    title=text(),
+    contact=text(),
+    open=flag("Whether new arrivals are admitted."),
+    minutes=number("The estimated length."),
+    consent_html=text(),
+    instructions_html=text(),
+    debrief_html=text(),
+    scale=ScalePoint(many=True),
+    marks=mapping("The question and the limit, if the study asks for marks.", allow_null=True),
+    profile=ProfileQuestion(many=True),
+    practice=Trial(many=True),
+    decline_url=text(allow_null=True),
+)
+Arrival = shape(
+    "Arrival",
+    consent=flag("Without it, the call can only resume."),
+    params=mapping("The link’s query.", required=False),
+    resume_key=text("Drawn at random by the client, to find the session again.", required=False),
+)
+Session = shape(
+    "Session",
+    token=text("For the calls under /session."),
+    annotator=text("The pseudonym in the exports."),
+    trials=Trial(many=True),
+    profile_done=flag(),
+    completed=flag(),
+    can_withdraw=flag(),
+    preview=flag("If so, nothing is stored."),
+)
+Mark = shape("Mark", x=FloatField(help_text="0–1, from the left."), y=FloatField())
+Answer = shape(
+    "Answer",
+    value=FloatField(required=False, help_text="A rating."),
+    problem=flag("With a rating, if the study asks for marks.", required=False),
+    marks=Mark(many=True, required=False),
+    order=many(number(), "A ranking: indexes into options, best first.", required=False),
+    skipped=text("image_failed, in place of an answer.", required=False),
+    rt_ms=number("From the image being painted to the answer.", required=False),
+    first_choice_ms=number(required=False),
+    changes=number("Changes of mind.", required=False),
+    hidden_ms=number("How long the tab was hidden.", required=False),
+)
+Answered = shape("Answered", position=number())
+Stored = shape("Stored", stored=flag())
+Completion = shape("Completion", completion_code=text(), redirect_url=text(allow_null=True))
+
+
+def _call(name: str, summary: str, token: str | None = "session", **more: Any) -> Any:
+    return operation(name, summary, tag=TAG["name"], token=token, **{"errors": {}, **more})
+
+
+INVALID = {400: "invalid"}
+
+DESCRIPTIONS: dict[type, dict[str, Any]] = {
+    views.IntroView: {
+        "get": _call(
+            "get_introduction",
+            "Read a study’s introduction",
+            token=None,
+            replies={200: (Intro, "")},
+            errors={404: "not_found"},
+        )
+    },
+    views.ArrivalView: {
+        "post": _call(
+            "start_session",
+            "Start or resume a session",
+            token=None,
+            request={"application/json": Arrival},
+            replies={200: (Session, "Resumed"), 201: (Session, "Started")},
+            errors={
+                400: "bad_link, consent_required or invalid",
+                404: "not_found",
+                409: "study_full, study_closed, withdrawn or already_participated",
+            },
+        )
+    },
+    views.SessionView: {
+        "get": _call("get_session", "Read the session", replies={200: (Session, "")}),
+        "delete": _call(
+            "withdraw",
+            "Withdraw",
+            replies={204: (None, "The answers are erased")},
+            errors={403: "forbidden: can_withdraw is false"},
+        ),
+    },
+    views.AnswerView: {
+        "put": _call(
+            "answer",
+            "Answer a trial",
+            parameters=[OpenApiParameter("position", int, OpenApiParameter.PATH)],
+            request={"application/json": Answer},
+            replies={200: (Answered, "The same answer again"), 201: (Answered, "Stored")},
+            errors={**INVALID, 404: "not_found", 409: "already_answered: the first answer stays"},
+        )
+    },
+    views.ProfileView: {
+        "put": _call(
+            "save_profile",
+            "Answer the profile questions",
+            description="The body maps each question’s name to its answer.",
+            request={"application/json": {"type": "object"}},
+            replies={200: (Stored, "")},
+            errors=INVALID,
+        )
+    },
+    views.CommentView: {
+        "put": _call(
+            "save_comment",
+            "Leave a comment",
+            request={"application/json": shape("Comment", comment=text(allow_blank=True))},
+            replies={200: (Stored, "")},
+            errors=INVALID,
+        )
+    },
+    views.CompleteView: {
+        "post": _call(
+            "complete",
+            "Finish",
+            replies={200: (Completion, "The same every time")},
+            errors={409: "incomplete"},
+        )
+    },
+}

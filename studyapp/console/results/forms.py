@@ -1,0 +1,35 @@
+from collections.abc import Iterable
+
+from django import forms
+
+from annotation.exports.tables import TABLES
+from studyapp.console.results.downloads import BUNDLE, formats
+
+
+class MetricsForm(forms.Form):
+    """All but the files."""
+
+    better = forms.ChoiceField(
+        label="Which scores mean a better match?",
+        choices=[("", "Higher, or as set before"), ("higher", "Higher"), ("lower", "Lower")],
+        required=False,
+        help_text="For every metric in these files. You can switch each one afterwards.",
+    )
+    replace = forms.BooleanField(label="Drop these metrics’ earlier scores first", required=False)
+
+    def directions(self, names: Iterable[str]) -> list[tuple[str, bool]]:
+        better = self.cleaned_data["better"]
+        return [(name, better == "higher") for name in names if better]
+
+
+class PanelIdsForm(forms.Form):
+    table = forms.ChoiceField(
+        label="What",
+        choices=lambda: [(name, name.capitalize()) for name in (*TABLES, "bundle")],
+        initial="annotators",
+    )
+    format = forms.ChoiceField(choices=lambda: [(end, end.upper()) for end in formats()])
+
+    def file_name(self) -> str:
+        table = self.cleaned_data["table"]
+        return BUNDLE if table == "bundle" else f"{table}.{self.cleaned_data['format']}"

@@ -1,0 +1,137 @@
+import re
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.template.loader import render_to_string
+
+from annotation.domain import metrics
+from annotation.domain.metric_files import read_metric_files
+from annotation.errors import InputError, counted
+from annotation.exports.tables import TABLES
+from annotation.models import Study
+from studyapp.console import reports
+from studyapp.console.access import ConsoleRequest, study_view
+from studyapp.console.jobs import start_job
+from studyapp.console.jobs.queue import fail_silent_jobs
+from studyapp.console.jobs.views import progress_of
+from studyapp.console.models import Role
+from studyapp.console.results import downloads, uploads
+from studyapp.console.results.forms import MetricsForm, PanelIdsForm
+
+# The report is one file, with its style and figures inside and no script.
+REPORT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+TABLE_NOTES = {
+    "ratings": "Each rating, with its stimulus’s labels",
+    "rankings": "Each member of each ranking",
+    "answers": "Every answer as it was given, skips too",
+    "marks": "Each point marked on an image",
+    "annotators": "Each person: status, flags, profile and comment",
+}
+WARNINGS_SHOWN = 12
+
+
+def _page(request: ConsoleRequest, study: Study, status: int = 200, **more: Any) -> HttpResponse:
+    fail_silent_jobs()
+    job = study.jobs.filter(kind="analysis").order_by("id").last()
+    standing = reports.report_standing(study)
+    if job and job.ended and standing.report and job.queued_at < standing.report.made_at:
+        job = None
+    scored = Count("scores", filter=~Q(scores__sample_id=""))
+    context = {
+        "standing": standing,
+        "job": job,
+        "progress": job and progress_of(job),
+        "finished": study.annotators.exclude(finished_at=None).count(),
+        "metrics": study.metrics.annotate(scored=scored).order_by("id"),
+        "stimuli": study.stimuli.filter(kind="rating").count(),
+        "example_id": study.stimuli.filter(kind="rating").first(),
+        "form": MetricsForm(),
+        "max_mb": uploads.MAX_MB,
+        "ids_form": PanelIdsForm(),
+        "tables": {table: TABLE_NOTES.get(table, "") for table in TABLES},
+        "formats": downloads.formats(),
+    }
+    return render(request, "console/results/results.html", context | more, status=status)
+
+
+@study_view(get=Role.VIEWER)
+def results(request: ConsoleRequest, study: Study) -> HttpResponse:
+    return _page(request, study)
+
+
+@study_view(post=Role.EDITOR)
+def analyse(request: ConsoleRequest, study: Study) -> HttpResponse:
+    reports.require_answers(study)
+    start_job("analysis", request.user, study)
+    return redirect("results", study.slug)
+
+
+@study_view(get=Role.VIEWER)
+def report(request: ConsoleRequest, study: Study) -> HttpResponse:
+    standing = reports.report_standing(study)
+    if standing.report is None:
+        return _page(request, study, status=404)
+    page = (reports.folder_of(standing.report) / reports.PAGE).read_text(encoding="utf-8")
+    strip = render_to_string("console/results/strip.html", {"standing": standing, "study": study})
+    framed = re.sub(r"<body[^>]*>", lambda body: body[0] + strip, page, count=1)
+    return HttpResponse(framed, headers={"Content-Security-Policy": REPORT_POLICY})
+
+
+@study_view(get=Role.VIEWER)
+def download(request: ConsoleRequest, study: Study, name: str) -> HttpResponseBase:
+    return downloads.download(study, name)
+
+
+@study_view(post=Role.OWNER)
+def download_with_panel_ids(request: ConsoleRequest, study: Study) -> HttpResponseBase:
+    form = PanelIdsForm(request.POST)
+    if not form.is_valid():
+        return _page(request, study, status=400, ids_form=form)
+    return downloads.download(study, form.file_name(), panel_ids=True)
+
+
+@study_view(post=Role.EDITOR)
+def upload_metrics(request: ConsoleRequest, study: Study) -> HttpResponse:
+    form = MetricsForm(request.POST)
+    if not form.is_valid():
+        return _page(request, study, status=400, form=form)
+    try:
+        files = uploads.contents_of(request.FILES.getlist("files"))
+        scores, warnings = read_metric_files(study, files)
+    except InputError as error:
+        return _page(request, study, status=400, form=form, problems=error.problems)
+    directions = form.directions({score.metric for score in scores})
+    counts = metrics.store_scores(study, scores, directions, form.cleaned_data["replace"])
+    stored = f"{counted(len(scores), 'score')} of {counted(len(counts), 'metric')}"
+    messages.success(request, f"Stored {stored}. They are in the report once you run the analysis.")
+    for warning in warnings[:WARNINGS_SHOWN]:
+        messages.warning(request, str(warning))
+    if more := warnings[WARNINGS_SHOWN:]:
+        messages.warning(request, f"… and {counted(len(more), 'more warning')}.")
+    return redirect("results", study.slug)
+
+
+@study_view(post=Role.EDITOR)
+def metric_direction(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    metric, better = get_object_or_404(study.metrics, pk=pk), request.POST.get("better")
+    if better not in ("higher", "lower"):
+        raise InputError("Choose whether higher or lower scores are better.")
+    metrics.set_direction(metric, higher_is_better=better == "higher")
+    messages.success(request, f"For {metric}, {better} scores now count as better.")
+    return redirect("results", study.slug)
+
+
+@study_view(get=Role.EDITOR, post=Role.EDITOR)
+def remove_metric(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
+    metric = get_object_or_404(study.metrics, pk=pk)
+    if request.method != "POST":
+        return render(request, "console/results/remove_metric.html", {"metric": metric})
+    metrics.remove_metric(metric)
+    messages.success(request, f"{metric} is removed.")
+    return redirect("results", study.slug)
