@@ -55,6 +55,7 @@ class ProfileQuestion(Section):
 class ListRules(Section):
     size: Whole = Field(16, ge=1, le=1000)  # items, not counting checks
     checks: Whole = Field(2, ge=0, le=100)
+    instructed: Whole = Field(0, ge=0, le=10)  # checks that say which rating to choose
     rankings: Whole = Field(5, ge=0, le=1000)
     seed: Whole = Field(0, ge=0)
 
@@ -77,6 +78,7 @@ class AnalysisPlan(Section):
 
 
 class StudyConfig(Section):
+    language: Literal["en", "fr"] = "en"
     title: Line = wording.TITLE
     contact: OptionalLine = ""
     consent: Markdown = Field(wording.CONSENT, min_length=1)
@@ -85,6 +87,7 @@ class StudyConfig(Section):
     annotators_per_list: Whole = Field(60, ge=1)
     hold_minutes: Whole = Field(30, ge=1)
     marks: StrictBool = False
+    compare: StrictBool = False  # at the end, show people their ratings beside others'
     rank_by: Literal["prompt"] | None = None
     image_size: Whole = Field(1024, ge=64, le=4096)
     questions: Questions = Questions()
