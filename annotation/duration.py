@@ -13,6 +13,7 @@ def estimated_minutes(ratings: int, rankings: int, config: StudyConfig) -> int:
     a_rating = SECONDS["rating"] + (SECONDS["marks"] if config.marks else 0)
     seconds = (
         (ratings + len(config.practice)) * a_rating
+        + config.lists.instructed * SECONDS["rating"]
         + rankings * SECONDS["ranking"]
         + len(config.profile) * SECONDS["profile question"]
         + SECONDS["finishing"]

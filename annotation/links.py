@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core import signing
 
 from annotation.errors import InputError
+from annotation.languages import _
 from annotation.models import Study, StudyList
 from annotation.panels import PANELS, personal
 from annotation.refusal import Refusal
@@ -49,7 +50,7 @@ def previewed_list(study: Study, preview: str, random: Random) -> StudyList:
         which = None
     if lists := [each for each in study.lists.all() if which in ("any", str(each.number))]:
         return random.choice(lists)
-    raise Refusal("bad_link", "This preview link is not valid. Ask for a new one.")
+    raise Refusal("bad_link", _("This preview link is not valid. Ask for a new one."))
 
 
 def _signer(study: Study) -> signing.Signer:

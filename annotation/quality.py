@@ -21,6 +21,15 @@ class Rating(NamedTuple):
     rt_ms: float | None = None
 
 
+class Instructed(NamedTuple):
+    """An answer to a check that said which rating to choose."""
+
+    annotator: str
+    name: str
+    asked: float
+    chosen: float
+
+
 @dataclass(frozen=True)
 class Check:
     hypothetical_score: float | None = None
@@ -44,12 +53,17 @@ class Verdict:
     warnings: tuple[str, ...] = ()
     failed_checks: int = 0
     excluded: bool = False
+    failed_instructed_checks: int = 0  # among `failed_checks`
 
 
 def judge_annotators(
-    ratings: Iterable[Rating], checks: Mapping[str, Check], scale: Scale, rules: QualityRules
+    ratings: Iterable[Rating],
+    checks: Mapping[str, Check],
+    scale: Scale,
+    rules: QualityRules,
+    instructed: Iterable[Instructed] = (),
 ) -> dict[str, Verdict]:
-    """A verdict for everyone in `ratings`. `checks` holds the attention checks by sample id."""
+    """A verdict for everyone who answered. `checks` holds the attention checks by sample id."""
     by_annotator: dict[str, list[Rating]] = defaultdict(list)
     totals: dict[str, float] = defaultdict(float)
     counts: dict[str, int] = defaultdict(int)
@@ -57,6 +71,11 @@ def judge_annotators(
         by_annotator[rating.annotator].append(rating)
         totals[rating.sample_id] += rating.value
         counts[rating.sample_id] += 1
+    missed: dict[str, list[Instructed]] = defaultdict(list)
+    for answer in sorted(instructed):
+        by_annotator.setdefault(answer.annotator, [])
+        if answer.chosen != answer.asked:
+            missed[answer.annotator].append(answer)
     verdicts = {}
     for annotator, own in by_annotator.items():
         beside_others = [
@@ -64,12 +83,14 @@ def judge_annotators(
             for r in own
             if counts[r.sample_id] > MIN_OTHERS
         ]
-        verdicts[annotator] = _judge(own, _correlation(beside_others), checks, scale, rules)
+        correlation = _correlation(beside_others)
+        verdicts[annotator] = _judge(own, missed[annotator], correlation, checks, scale, rules)
     return verdicts
 
 
 def _judge(
     own: Sequence[Rating],
+    missed: Sequence[Instructed],
     correlation: float | None,
     checks: Mapping[str, Check],
     scale: Scale,
@@ -78,6 +99,7 @@ def _judge(
     checked = sorted((r for r in own if r.sample_id in checks), key=lambda r: r.sample_id)
     failed = [r for r in checked if checks[r.sample_id].fails(r.value, scale, rules)]
     flags = [f"failed check {r.sample_id} (rated {r.value:g})" for r in failed]
+    flags += [f"failed check {m.name} (chose {m.chosen:g}, not {m.asked:g})" for m in missed]
     warnings: list[str] = []
 
     times = [r.rt_ms for r in own if r.rt_ms is not None]
@@ -98,7 +120,7 @@ def _judge(
         )
 
     excluded = len(flags) >= rules.flags_to_exclude or (same and rules.exclude_same_rating)
-    return Verdict(tuple(flags), tuple(warnings), len(failed), excluded)
+    return Verdict(tuple(flags), tuple(warnings), len(failed) + len(missed), excluded, len(missed))
 
 
 def _correlation(points: Sequence[tuple[float, float]]) -> float | None:

@@ -10,8 +10,10 @@ urlpatterns = [
     path("api/v1/session/profile", api.ProfileView.as_view()),
     path("api/v1/session/comment", api.CommentView.as_view()),
     path("api/v1/session/complete", api.CompleteView.as_view()),
+    path("api/v1/session/comparison", api.ComparisonView.as_view()),
     path("api/v1/studies/<slug:slug>/intro", api.IntroView.as_view(), name="intro"),
     path("api/v1/studies/<slug:slug>/sessions", api.ArrivalView.as_view(), name="sessions"),
     path("s/<slug:slug>/", views.study_page, name="study"),
+    path("s/<slug:slug>/withdraw/", views.withdrawal_page, name="withdraw"),
     path("healthz", views.health),
 ]

@@ -1,30 +1,83 @@
-"""What is served beside the API: the annotator's page, the images and the health check."""
+"""What is served beside the API: the annotator's pages, the images and the health check."""
+
+import re
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import Error as DatabaseFailure
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
+from django.utils import translation
+from django.views import defaults
 from django.views.decorators.cache import cache_control, never_cache
-from django.views.decorators.http import require_safe
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_http_methods, require_safe
 
+from annotation.domain.language import language_of
+from annotation.domain.receipts import pseudonym_on
+from annotation.domain.withdrawal import withdraw
+from annotation.languages import ENGLISH
 from annotation.models import Study
 from annotation.storage import copy_path
+from annotation.trials import KINDS
 
 A_YEAR = 365 * 24 * 3600
+MAX_TYPED = 500
 
 
 @require_safe
 @cache_control(no_cache=True)
 def study_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
+    stored = study.stimuli.order_by().values_list("kind", flat=True).distinct()
     context = {
-        "title": study.config.title,
+        # Practice trials are ratings.
+        "kinds": sorted({"rating", *(KINDS[kind].shown_as for kind in stored)}),
         "intro_url": reverse("intro", args=[slug]),
         "sessions_url": reverse("sessions", args=[slug]),
         "session_url": reverse("session"),
     }
-    return render(request, "annotator/page.html", context)
+    return _in_its_language(request, study, "annotator/page.html", context)
+
+
+@csrf_exempt  # there is no cookie to ride on: the receipt is the proof
+@require_http_methods(["GET", "HEAD", "POST"])
+@never_cache
+def withdrawal_page(request: HttpRequest, slug: str) -> HttpResponse:
+    study, page = get_object_or_404(Study, slug=slug), "annotator/withdraw.html"
+    if request.method != "POST":
+        return _in_its_language(request, study, page, {})
+    typed = request.POST.get("receipt", "")[:MAX_TYPED]
+    if not (pseudonym := pseudonym_on(study, typed)):
+        return _in_its_language(request, study, page, {"typed": typed, "wrong": True}, status=400)
+    # A good receipt without its annotator has been used before.
+    if annotator := study.annotators.filter(pseudonym=pseudonym).first():
+        withdraw(annotator)
+    return _in_its_language(request, study, page, {"erased": True})
+
+
+def _in_its_language(
+    request: HttpRequest, study: Study, page: str, context: dict[str, Any], status: int = 200
+) -> HttpResponse:
+    with translation.override(study.config.language):
+        context = context | {"slug": study.slug, "config": study.config}
+        return render(request, page, context, status=status)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    with translation.override(_language_under(request)):
+        return defaults.page_not_found(request, exception)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    with translation.override(_language_under(request)):
+        return defaults.server_error(request)
+
+
+def _language_under(request: HttpRequest) -> str:
+    study = re.match(r"/s/([a-z0-9_-]+)", request.path_info)
+    return language_of(slug=study[1]) if study else ENGLISH
 
 
 @require_safe

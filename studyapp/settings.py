@@ -6,6 +6,7 @@ from pathlib import Path
 
 from django.utils.functional import SimpleLazyObject
 
+from annotation.languages import CATALOGUES, ENGLISH
 from studyapp import environment
 
 environment.load_env_file()
@@ -129,7 +130,9 @@ PROLIFIC_API_URL = os.environ.get("PROLIFIC_API_URL") or "https://api.prolific.c
 PROLIFIC_TOKEN = os.environ.get("PROLIFIC_TOKEN", "").strip()
 
 TIME_ZONE = "UTC"
-USE_I18N = False
+# No middleware picks a language: the console is English, and a study's pages set their own.
+LANGUAGE_CODE = ENGLISH
+LOCALE_PATHS = [CATALOGUES]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -2,6 +2,9 @@ from django.urls import include, path, re_path
 
 from annotation.api.base import no_such_route
 
+handler404 = "annotation.views.not_found"
+handler500 = "annotation.views.server_error"
+
 urlpatterns = [
     path("", include("annotation.urls")),
     path("", include("studyapp.console.urls")),

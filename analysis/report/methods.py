@@ -135,6 +135,10 @@ def _rules(data: StudyData, rules: QualityRules) -> Iterator[str]:
             expected.notna().all()
         )
         flags.append(f"each failed attention check{how}")
+    if data.study and (instructed := data.study.config.lists.instructed):
+        flags.append(
+            f"each failed instructed check ({instructed} a list, naming the rating to give)"
+        )
     if rules.fast_ms and ratings["rt_ms"].notna().any():
         flags.append(
             f"{rules.fast_share:.0%} or more of the ratings under {rules.fast_ms / 1000:g} s"

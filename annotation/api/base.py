@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from annotation.languages import ENGLISH, _
 from annotation.refusal import Refusal, invalid
 
 logger = logging.getLogger("django.request")
@@ -35,6 +36,10 @@ STATUSES = {
 class JsonView(APIView):
     statuses = STATUSES
 
+    def language(self) -> str:
+        """That of the study which the request is about. Only a refusal asks."""
+        return ENGLISH
+
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         return JSONRenderer(), JSONRenderer.media_type
 
@@ -43,7 +48,7 @@ class JsonView(APIView):
             return Response({"code": exc.default_code, "detail": exc.detail}, exc.status_code)
         refusal = exc if isinstance(exc, Refusal) else self._failure(exc)
         status = self.statuses.get(refusal.code, 409)
-        body = {"code": refusal.code, "detail": refusal.detail, **refusal.extra}
+        body = {"code": refusal.code, "detail": refusal.detail_in(self.language()), **refusal.extra}
         headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
         return Response(body, status, headers=headers)
 
@@ -58,19 +63,19 @@ class JsonView(APIView):
             if isinstance(error, OperationalError | InterfaceError)
             else "server_error"
         )
-        return Refusal(code, "The server could not do that just now. Try again.")
+        return Refusal(code, _("The server could not do that just now. Try again."))
 
 
 def json_object(request: Request) -> dict[str, Any]:
     content = request.read(MAX_BODY_KB * 2**10 + 1)
     if len(content) > MAX_BODY_KB * 2**10:
-        raise Refusal("too_large", f"The body is over the limit of {MAX_BODY_KB} KB.")
+        raise Refusal("too_large", _("The body is over the limit of {kb} KB.", kb=MAX_BODY_KB))
     try:
         body = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise invalid("The body is not valid JSON.") from error
+        raise invalid(_("The body is not valid JSON.")) from error
     if not isinstance(body, dict):
-        raise invalid("The body must be a JSON object.")
+        raise invalid(_("The body must be a JSON object."))
     return body
 
 

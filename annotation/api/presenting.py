@@ -9,6 +9,7 @@ from django.urls import reverse
 from markdown_it import MarkdownIt
 
 from annotation.config.wording import BUILTIN_IMAGES
+from annotation.domain.comparison import Compared
 from annotation.duration import estimated_minutes
 from annotation.models import Study, StudyList, Trial
 from annotation.panels import decline_url
@@ -34,6 +35,7 @@ def present_intro(study: Study) -> dict[str, Any]:
     config = study.config
     points = zip(config.rating_scale.points, config.scale.labels, strict=True)
     return {
+        "language": config.language,
         "title": config.title,
         "contact": config.contact,
         "open": study.admits_arrivals,
@@ -57,17 +59,19 @@ def present_intro(study: Study) -> dict[str, Any]:
             }
             for position, practice in enumerate(config.practice, 1)
         ],
+        "compare": config.compare,
         "decline_url": decline_url(study),
     }
 
 
 def present_trial(study: Study, trial: Trial, answered: bool) -> dict[str, Any]:
     stimulus = trial.stimulus
+    kind = KINDS[stimulus.kind]
     options = (stimulus.options[index] for index in trial.shown)
     return {
         "position": trial.position,
-        "kind": stimulus.kind,
-        "question": stimulus.question or KINDS[stimulus.kind].question(stimulus, study.config),
+        "kind": kind.shown_as,
+        "question": stimulus.question or kind.question(stimulus, study.config),
         "prompt": stimulus.prompt or None,
         "images": [image_url(image["copy"]) for image in stimulus.images],
         "options": [
@@ -76,6 +80,16 @@ def present_trial(study: Study, trial: Trial, answered: bool) -> dict[str, Any]:
         ],
         # A stimulus retired in mid-session keeps its position, and needs no answer.
         "answered": answered or stimulus.retired,
+    }
+
+
+def present_comparison(compared: Compared) -> dict[str, Any]:
+    return {
+        "prompt": compared.stimulus.prompt,
+        "image": image_url(compared.stimulus.images[0]["copy"]),
+        "rating": compared.rating,
+        "others": compared.others,
+        "mean": round(compared.mean, 2),
     }
 
 

@@ -11,9 +11,13 @@ from django.core import signing
 from annotation.api.presenting import present_trial
 from annotation.domain import sessions
 from annotation.domain.answers import clean_answer, record_answer
+from annotation.domain.comparison import Compared, compare_ratings
 from annotation.domain.finishing import finish
+from annotation.domain.language import language_of
 from annotation.domain.order import draw_trials
+from annotation.domain.receipts import receipt_for
 from annotation.domain.withdrawal import withdraw
+from annotation.languages import _
 from annotation.links import previewed_list
 from annotation.models import Annotator, Answer, Study, StudyList, Trial
 from annotation.refusal import Refusal, withdrawn
@@ -26,7 +30,7 @@ def _signer() -> signing.Signer:
 
 
 def _no_such_trial(position: int) -> Refusal:
-    return Refusal("not_found", f"This session has no trial at position {position}.")
+    return Refusal("not_found", _("This session has no trial at position {n}.", n=position))
 
 
 @dataclass
@@ -42,6 +46,10 @@ class RealSession:
             return annotator
         raise withdrawn()  # we signed this token, so its annotator did exist
 
+    @property
+    def language(self) -> str:
+        return language_of(pk=self.study_id)
+
     def describe(self) -> dict[str, Any]:
         annotator = self.annotator
         trials = annotator.trials.select_related("stimulus").order_by("position")
@@ -56,6 +64,7 @@ class RealSession:
             "profile_done": annotator.profile is not None,
             "completed": annotator.finished_at is not None,
             "can_withdraw": self.can_withdraw,
+            "receipt": receipt_for(annotator.study, self.pseudonym) if self.can_withdraw else None,
             "preview": False,
         }
 
@@ -76,9 +85,16 @@ class RealSession:
         finished = finish(self.annotator)
         return finished.completion_code, finished.redirect_url
 
+    def compare(self) -> list[Compared]:
+        if not self.can_withdraw:  # a guessed id must not reveal someone's answers
+            raise Refusal("forbidden", _("To see this, use the browser that you started in."))
+        return compare_ratings(self.annotator)
+
     def withdraw(self) -> None:
         if not self.can_withdraw:
-            detail = "To withdraw, use the browser that you started in, or contact the researcher."
+            detail = _(
+                "To withdraw, use the browser that you started in, or contact the researcher."
+            )
             raise Refusal("forbidden", detail)
         withdraw(self.annotator)
 
@@ -89,29 +105,31 @@ class PreviewSession:
 
     list_id: int
     seed: str
+    language: str
 
     @classmethod
     def start(cls, study: Study, preview: str, resume_key: str) -> "PreviewSession":
         seed = study.keyed_hash("preview", resume_key or token_hex())[:16]
-        return cls(previewed_list(study, preview, Random(seed)).pk, seed)
+        return cls(previewed_list(study, preview, Random(seed)).pk, seed, study.config.language)
 
     @cached_property
     def study_list(self) -> StudyList:
         if study_list := StudyList.objects.filter(pk=self.list_id).select_related("study").first():
             return study_list
-        raise Refusal("unauthorized", "The study has changed. Open the preview link again.")
+        raise Refusal("unauthorized", _("The study has changed. Open the preview link again."))
 
     def _trials(self) -> list[Trial]:
         return draw_trials(self.study_list, Random(self.seed))
 
     def describe(self) -> dict[str, Any]:
         return {
-            "token": _signer().sign_object(["preview", self.list_id, self.seed]),
+            "token": _signer().sign_object(["preview", self.list_id, self.seed, self.language]),
             "annotator": "preview",
             "trials": [present_trial(self.study_list.study, t, False) for t in self._trials()],
             "profile_done": False,
             "completed": False,
             "can_withdraw": True,
+            "receipt": "PREVIEW",
             "preview": True,
         }
 
@@ -131,14 +149,17 @@ class PreviewSession:
     def complete(self) -> tuple[str, str]:
         return "PREVIEW", ""
 
+    def compare(self) -> list[Compared]:
+        return []
+
     def withdraw(self) -> None:
         """There is nothing to erase."""
 
 
 def session_for(authorization: str) -> RealSession | PreviewSession:
-    scheme, _, token = authorization.partition(" ")
+    scheme, _space, token = authorization.partition(" ")
     try:
         kind, *fields = _signer().unsign_object(token.strip() if scheme.lower() == "bearer" else "")
     except signing.BadSignature as error:
-        raise Refusal("unauthorized", "This request has no valid session token.") from error
+        raise Refusal("unauthorized", _("This request has no valid session token.")) from error
     return PreviewSession(*fields) if kind == "preview" else RealSession(*fields)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from annotation.config.schema import StudyConfig
+from annotation.config.wording import follow_language
 from annotation.errors import InputError, Problem, did_you_mean
 from annotation.files import read_file
 from annotation.tables.text import decode_text, json_flaw
@@ -62,10 +63,15 @@ def changed_config(
         both_tables = isinstance(value, dict) and isinstance(settings.get(key), dict)
         settings[key] = settings[key] | value if both_tables else value
     try:
-        return StudyConfig.model_validate(settings)
+        config = StudyConfig.model_validate(settings)
     except ValidationError as error:
         problems = [_problem(details, origin, text) for details in error.errors()]
         raise InputError(*problems) from error
+    if config.language == base.language:
+        return config
+    settings = config.model_dump()
+    follow_language(settings, base.language, config.language)
+    return StudyConfig.model_validate(settings)
 
 
 def _problem(details: ErrorDetails, origin: str, text: str) -> Problem:

@@ -13,18 +13,21 @@ from pydantic import (
 from annotation.config import wording
 from annotation.config.fields import Line, Markdown, Number, OptionalLine, Section, Whole
 from annotation.config.panel import PanelSettings
+from annotation.languages import ENGLISH, Language
 from annotation.scale import Scale, plain_number
 
 
 class Questions(Section):
-    rating: Line = wording.RATING_QUESTION
-    image_ranking: Line = wording.IMAGE_RANKING_QUESTION
-    prompt_ranking: Line = wording.PROMPT_RANKING_QUESTION
-    marks: Line = wording.MARKS_QUESTION
+    rating: Line = str(wording.QUESTIONS["rating"])
+    image_ranking: Line = str(wording.QUESTIONS["image_ranking"])
+    prompt_ranking: Line = str(wording.QUESTIONS["prompt_ranking"])
+    marks: Line = str(wording.QUESTIONS["marks"])
 
 
 class ScaleSettings(Section):
-    labels: tuple[Line, ...] = Field(wording.SCALE_LABELS, min_length=2, max_length=11)
+    labels: tuple[Line, ...] = Field(
+        tuple(map(str, wording.SCALE_LABELS)), min_length=2, max_length=11
+    )
     points: tuple[Number, ...] | None = None  # 1, 2, 3 … unless given
 
     @model_validator(mode="after")
@@ -78,12 +81,12 @@ class AnalysisPlan(Section):
 
 
 class StudyConfig(Section):
-    language: Literal["en", "fr"] = "en"
-    title: Line = wording.TITLE
+    language: Language = ENGLISH
+    title: Line = str(wording.TITLE)
     contact: OptionalLine = ""
-    consent: Markdown = Field(wording.CONSENT, min_length=1)
-    instructions: Markdown = wording.INSTRUCTIONS
-    debrief: Markdown = wording.DEBRIEF
+    consent: Markdown = Field(str(wording.CONSENT), min_length=1)
+    instructions: Markdown = str(wording.INSTRUCTIONS)
+    debrief: Markdown = str(wording.DEBRIEF)
     annotators_per_list: Whole = Field(60, ge=1)
     hold_minutes: Whole = Field(30, ge=1)
     marks: StrictBool = False
@@ -93,7 +96,11 @@ class StudyConfig(Section):
     questions: Questions = Questions()
     scale: ScaleSettings = ScaleSettings()
     practice: tuple[PracticeTrial, ...] = Field(
-        tuple(PracticeTrial(**trial) for trial in wording.PRACTICE), max_length=20
+        tuple(
+            PracticeTrial(image=image, prompt=str(words["prompt"]), feedback=str(words["feedback"]))
+            for image, words in wording.PRACTICE.items()
+        ),
+        max_length=20,
     )
     profile: tuple[ProfileQuestion, ...] = Field((), max_length=50)
     lists: ListRules = ListRules()

@@ -1,17 +1,19 @@
 """Checking an answer, and storing it exactly once."""
 
+import json
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
 from annotation.config import StudyConfig
-from annotation.errors import did_you_mean
+from annotation.languages import _
 from annotation.models import Annotator, Answer, Trial
 from annotation.refusal import Refusal, invalid, withdrawn
 from annotation.trials import KINDS
-from annotation.trials.kind import Value, is_number
+from annotation.trials.kind import TrialKind, Value, is_number
 
 TIMINGS = ("rt_ms", "first_choice_ms", "changes", "hidden_ms")
 MAX_TIMING = 10**12
@@ -31,7 +33,7 @@ def record_answer(trial: Trial, given: Value, now: datetime | None = None) -> bo
     if not present:
         raise withdrawn()
     if earlier and earlier != [value]:
-        raise Refusal("already_answered", "This one was answered before; that answer stays.")
+        raise Refusal("already_answered", _("This one was answered before; that answer stays."))
     return not earlier
 
 
@@ -41,16 +43,23 @@ def clean_answer(trial: Trial, given: Value, config: StudyConfig) -> tuple[Value
     answer = {name: value for name, value in given.items() if name not in TIMINGS}
     if "skipped" in answer:
         if answer != SKIP:
-            raise invalid('A skip is {"skipped": "image_failed"}, with no answer beside it.')
+            raise invalid(_("A skip is {skip}, with no answer beside it.", skip=json.dumps(SKIP)))
         return answer, timings
     if unknown := sorted(answer.keys() - kind.fields):
-        name = unknown[0][:60]
-        hint = did_you_mean(name, [*kind.fields, *TIMINGS])
-        raise invalid(f"{name!a} is not part of a {kind.name}.{hint}")
+        raise _unknown_field(unknown[0][:60], kind)
     return kind.clean(answer, trial, config), timings
+
+
+def _unknown_field(name: str, kind: TrialKind) -> Refusal:
+    fault = _("{name} is not part of a {kind}.", name=ascii(name), kind=kind.shown_as)
+    if near := get_close_matches(name.lower(), [*kind.fields, *TIMINGS], n=1):
+        return invalid(_("{fault} Did you mean '{name}'?", fault=fault, name=near[0]))
+    return invalid(fault)
 
 
 def _timing(name: str, value: Any) -> int:
     if not is_number(value) or not 0 <= value <= MAX_TIMING:
-        raise invalid(f"'{name}' must be a number from 0 to {MAX_TIMING:,}.")
+        raise invalid(
+            _("'{name}' must be a number from 0 to {limit}.", name=name, limit=MAX_TIMING)
+        )
     return round(value)

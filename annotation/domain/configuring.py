@@ -27,6 +27,8 @@ STRUCTURAL = frozenset({"image_size", "lists", "practice", "rank_by"})
 
 
 def needs_rebuilding(study: Study, config: StudyConfig) -> bool:
+    if config.lists.instructed and config.rating_scale != study.config.rating_scale:
+        return True  # the checks ask for points of the old scale
     return any(getattr(study.config, key) != getattr(config, key) for key in STRUCTURAL)
 
 

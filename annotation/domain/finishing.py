@@ -8,6 +8,7 @@ from django.utils import timezone
 from annotation.domain.locks import lock_study
 from annotation.domain.pay import advertised_minutes
 from annotation.domain.review import review_annotator
+from annotation.languages import _
 from annotation.models import Annotator, PanelIdentity
 from annotation.panels import finishing_url
 from annotation.panels.prolific import PROLIFIC, checks_for_grounds
@@ -26,7 +27,7 @@ def finish(annotator: Annotator, now: datetime | None = None) -> Annotator:
         return current
     unanswered = current.trials.filter(answer=None, stimulus__retired_reason="")
     if missing := sorted(unanswered.values_list("position", flat=True)):
-        raise Refusal("incomplete", "Some answers have not reached us yet.", missing=missing)
+        raise Refusal("incomplete", _("Some answers have not reached us yet."), missing=missing)
     current.finished_at = current.last_seen_at = now or timezone.now()
     _give_code(current, study.completion_code)
     review_annotator(current)

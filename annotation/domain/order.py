@@ -2,7 +2,7 @@
 
 from random import Random
 
-from annotation.models import StudyList, Trial
+from annotation.models import Stimulus, StudyList, Trial
 from annotation.trials import KINDS
 
 
@@ -11,20 +11,26 @@ def draw_trials(study_list: StudyList, random: Random) -> list[Trial]:
     stimuli = list(study_list.stimuli.filter(retired_reason=""))
     random.shuffle(stimuli)
     stages = list(KINDS)
-    stimuli.sort(key=lambda stimulus: stages.index(stimulus.kind))
+    stimuli.sort(key=lambda stimulus: stages.index(_stage(stimulus)))
     # A check is never first. Swapping with a random item keeps all other orders equally likely.
     openers = [
         index
         for index, stimulus in enumerate(stimuli)
-        if stimulus.kind == stimuli[0].kind and not stimulus.attention_check
+        if _stage(stimulus) == _stage(stimuli[0]) and not stimulus.attention_check
     ]
     if openers and openers[0] != 0:
         other = random.choice(openers)
         stimuli[0], stimuli[other] = stimuli[other], stimuli[0]
+    elif not openers:  # with no item to come among, instructed checks come last
+        stimuli.sort(key=lambda stimulus: bool(KINDS[stimulus.kind].among))
     return [
         Trial(position=position, stimulus=each, shown=_shuffled(len(each.options), random))
         for position, each in enumerate(stimuli, 1)
     ]
+
+
+def _stage(stimulus: Stimulus) -> str:
+    return KINDS[stimulus.kind].shown_as
 
 
 def _shuffled(count: int, random: Random) -> list[int]:

@@ -33,5 +33,6 @@ def advertised_minutes(study: Study) -> int:
         return minutes
     kinds = study.lists.earliest("number").stimuli.order_by().values_list("kind")
     counts = dict(kinds.annotate(Count("id")))
+    counts.pop("instructed", 0)  # the estimate takes them from the settings
     rankings = counts.pop("ranking", 0)
     return estimated_minutes(sum(counts.values()), rankings, study.config)

@@ -13,6 +13,7 @@ from django.utils import timezone
 from annotation.domain.locks import lock_study
 from annotation.domain.order import draw_trials
 from annotation.domain.pay import has_panel_study
+from annotation.languages import _
 from annotation.models import Annotator, PanelIdentity, Study, StudyList, Submission, Trial
 from annotation.panels import recognise
 from annotation.panels.panel import Arrival
@@ -64,9 +65,9 @@ def take_place(
     if key and not study.personal_links.filter(key=key).exists():
         raise _no_such_link()
     if not consent:
-        raise Refusal("consent_required", "Taking part needs your consent.")
+        raise Refusal("consent_required", _("Taking part needs your consent."))
     if not study.admits_arrivals:
-        raise Refusal("study_closed", "This study is not taking new participants.")
+        raise Refusal("study_closed", _("This study is not taking new participants."))
 
     if arrival and resume_hash and study.annotators.filter(resume_hash=resume_hash).exists():
         resume_hash = ""
@@ -85,7 +86,9 @@ def take_place(
 
 
 def _no_such_link() -> Refusal:
-    return Refusal("bad_link", "This personal link is not valid. Ask the researcher for a new one.")
+    return Refusal(
+        "bad_link", _("This personal link is not valid. Ask the researcher for a new one.")
+    )
 
 
 def _sent_by_linked_study(study: Study, arrival: Arrival) -> bool:
@@ -120,7 +123,7 @@ def _resume(annotator: Annotator, arrival: Arrival | None, resume_hash: str) -> 
         if submission == arrival.submission_id:
             proven = proven or bool(submission)
         elif submission and (arrival.submission_id or not proven):
-            raise Refusal("already_participated", "You have already taken part in this study.")
+            raise Refusal("already_participated", _("You have already taken part in this study."))
     Annotator.objects.filter(pk=annotator.pk).update(last_seen_at=timezone.now())
     return Admission(annotator, resumed=True, can_withdraw=proven)
 
@@ -156,5 +159,5 @@ def _emptiest_list(study: Study, random: Random, from_panel: bool, always: bool)
     panel_places = round(len(taken) * config.annotators_per_list * (1 + config.panel.surplus), 6)
     within_surplus = from_panel and sum(taken.values()) < panel_places
     if not taken or (fewest >= config.annotators_per_list and not within_surplus and not always):
-        raise Refusal("study_full", "This study has all the participants that it needs.")
+        raise Refusal("study_full", _("This study has all the participants that it needs."))
     return random.choice([each for each, count in taken.items() if count == fewest])

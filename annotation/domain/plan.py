@@ -20,6 +20,7 @@ def digest(value: Any) -> str:
 def planned_lists(study: Study) -> list[PlannedList]:
     """The lists as they were built, retired stimuli included."""
     entries = StudyList.stimuli.through.objects.filter(studylist__study=study)
+    entries = entries.exclude(stimulus__kind="instructed")  # the settings say what these are
     names: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for number, kind, name in entries.values_list(
         "studylist__number", "stimulus__kind", "stimulus__name"

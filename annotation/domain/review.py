@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, did_you_mean
 from annotation.models import Annotator, Answer, Study, StudyList
-from annotation.quality import Check, Rating, Verdict, judge_annotators
+from annotation.quality import Check, Instructed, Rating, Verdict, judge_annotators
 
 MAX_REASON = 2000
 
@@ -15,19 +15,29 @@ def judge(study: Study, annotators: QuerySet[Annotator]) -> dict[str, Verdict]:
     """Verdicts by pseudonym on those who finished. "The others" are the rest of `annotators`."""
     answers = Answer.objects.filter(
         trial__annotator__in=annotators.filter(finished_at__isnull=False),
-        trial__stimulus__kind="rating",
         trial__stimulus__retired_reason="",
-    ).values_list("trial__annotator__pseudonym", "trial__stimulus__name", "value", "rt_ms")
+    )
+    fields = ("trial__annotator__pseudonym", "trial__stimulus__name", "value")
+    rated = answers.filter(trial__stimulus__kind="rating").values_list(*fields, "rt_ms")
     ratings = [
         Rating(pseudonym, name, value["value"], rt_ms)
-        for pseudonym, name, value, rt_ms in answers
+        for pseudonym, name, value, rt_ms in rated
         if "value" in value
     ]
     checks = {
         check.name: Check(check.hypothetical_score, check.labels.get("control_type"))
         for check in study.stimuli.filter(kind="rating", attention_check=True)
     }
-    return judge_annotators(ratings, checks, study.config.rating_scale, study.config.quality)
+    obeyed = answers.filter(trial__stimulus__kind="instructed")
+    instructed = [
+        Instructed(pseudonym, name, right["value"], value["value"])
+        for pseudonym, name, value, right in obeyed.values_list(
+            *fields, "trial__stimulus__right_answer"
+        )
+        if "value" in value
+    ]
+    config = study.config
+    return judge_annotators(ratings, checks, config.rating_scale, config.quality, instructed)
 
 
 def review_annotator(annotator: Annotator) -> None:
@@ -52,6 +62,7 @@ def _store_verdicts(study: Study, annotators: QuerySet[Annotator]) -> None:
             Annotator.objects.filter(pk=annotator.pk).update(
                 flags=verdict.flags,
                 failed_checks=verdict.failed_checks,
+                failed_instructed_checks=verdict.failed_instructed_checks,
                 excluded_by_rules=verdict.excluded,
             )
 
@@ -60,16 +71,20 @@ def _store_verdicts(study: Study, annotators: QuerySet[Annotator]) -> None:
 def overrule(study: Study, pseudonym: str, exclude: bool, reason: str) -> None:
     reason = clean_reason(reason)
     lock_study(study)
-    annotator = study.annotators.filter(pseudonym=pseudonym).first()
-    if annotator is None:
-        hint = did_you_mean(pseudonym, study.annotators.values_list("pseudonym", flat=True))
-        raise InputError(
-            f"Study '{study}' has no annotator '{pseudonym}'.{hint} `export annotators` lists them."
-        )
+    annotator = named_annotator(study, pseudonym)
     study.annotators.filter(pk=annotator.pk).update(overrule=exclude, overrule_reason=reason)
     action = "excluded" if exclude else "included"
     text = f"Annotator {pseudonym} was {action} by a researcher: {reason}"
     study.events.create(action=action, text=text, departure=True, annotator=annotator)
+
+
+def named_annotator(study: Study, pseudonym: str) -> Annotator:
+    if annotator := study.annotators.filter(pseudonym=pseudonym).first():
+        return annotator
+    hint = did_you_mean(pseudonym, study.annotators.values_list("pseudonym", flat=True))
+    raise InputError(
+        f"Study '{study}' has no annotator '{pseudonym}'.{hint} `export annotators` lists them."
+    )
 
 
 def clean_reason(reason: str) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.config import ProfileQuestion, StudyConfig
+from annotation.languages import _
 from annotation.models import Annotator
-from annotation.refusal import invalid, withdrawn
+from annotation.refusal import invalid, not_text, withdrawn
 from annotation.tables.text import UNSTORABLE
 
 MAX_COMMENT = 10_000
@@ -24,7 +25,9 @@ def save_comment(annotator: Annotator, comment: Any) -> None:
 
 def clean_profile(given: Mapping[str, Any], config: StudyConfig) -> dict[str, str]:
     if unknown := given.keys() - {question.name for question in config.profile}:
-        raise invalid(f"This study has no profile question {min(unknown)[:60]!a}.")
+        raise invalid(
+            _("This study has no profile question {name}.", name=ascii(min(unknown)[:60]))
+        )
     return {each.name: _profile_answer(each, given.get(each.name)) for each in config.profile}
 
 
@@ -36,15 +39,15 @@ def _profile_answer(question: ProfileQuestion, given: Any) -> str:
     as_text = "" if given is None else str(given) if type(given) is int else given
     answer = _text(question.name, as_text, MAX_PROFILE_TEXT).strip()
     if question.required and not answer:
-        raise invalid(f"'{question.name}' needs an answer.")
+        raise invalid(_("'{name}' needs an answer.", name=question.name))
     if answer and question.options and answer not in question.options:
-        raise invalid(f"'{question.name}' must be one of its options.")
+        raise invalid(_("'{name}' must be one of its options.", name=question.name))
     return answer
 
 
 def _text(name: str, given: Any, limit: int) -> str:
     if not isinstance(given, str) or len(given) > limit:
-        raise invalid(f"'{name}' must be text of up to {limit:,} characters.")
+        raise not_text(name, limit)
     # Half an emoji is no reason to lose the rest of what someone wrote.
     return UNSTORABLE.sub("\ufffd", given)
 

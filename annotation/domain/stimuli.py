@@ -6,15 +6,18 @@ from annotation import storage
 from annotation.datasets import model
 from annotation.materials import Materials
 from annotation.models import Stimulus, Study, StudyList
+from annotation.trials.instructed import instructed_checks
 
 
 def store_stimuli(study: Study, materials: Materials) -> None:
     stimuli = Stimulus.objects.bulk_create(_stimuli(study, materials))
     ids = {(stimulus.kind, stimulus.name): stimulus.pk for stimulus in stimuli}
+    instructed = Stimulus.objects.bulk_create(instructed_checks(study))
     for planned in materials.plan.lists:
         StudyList.objects.create(study=study, number=planned.number).stimuli.add(
             *(ids["rating", name] for name in planned.sample_ids),
             *(ids["ranking", name] for name in planned.group_ids),
+            *instructed,
         )
 
 

@@ -3,8 +3,11 @@
 from django.db import transaction
 
 from annotation.domain.locks import lock_study
-from annotation.domain.review import review_list
-from annotation.models import Annotator
+from annotation.domain.mentions import erase_mentions
+from annotation.domain.panel_ids import known_ids
+from annotation.domain.review import named_annotator, review_list
+from annotation.errors import counted
+from annotation.models import Annotator, Answer, Study
 
 
 @transaction.atomic
@@ -17,6 +20,20 @@ def withdraw(annotator: Annotator) -> None:
     if current is None:
         return
     study.withdrawals.create(keyed_hash=current.panel_hash or current.resume_hash)
+    names = {current.pseudonym, *known_ids(study, annotator__pseudonym=current.pseudonym)}
     current.delete()
+    erase_mentions(study, names)
     if study.config.quality.correlation_is_flag:
         review_list(current.study_list)
+
+
+@transaction.atomic
+def erase_annotator(study: Study, pseudonym: str) -> None:
+    """A researcher's withdrawal of someone. It takes answers away, so the report tells of it."""
+    lock_study(study)
+    annotator = named_annotator(study, pseudonym)
+    answers = counted(Answer.objects.filter(trial__annotator=annotator).count(), "answer")
+    standing = "excluded" if annotator.excluded else annotator.status
+    withdraw(annotator)
+    text = f"A researcher erased an annotator ({standing}) and their {answers}."
+    study.events.create(action="erased", text=text, departure=not annotator.simulated_kind)

@@ -60,6 +60,12 @@ class Person:
         on_scale = scale.from_five_points(felt)
         return min(scale.points, key=lambda point: abs(point - on_scale))
 
+    def obey(self, asked: float, scale: Scale) -> float:
+        """The careless do not read what is asked, and rate as they always do."""
+        if self.careless:
+            return self.rate(asked, scale)
+        return self.random.choice(scale.points) if self.random.random() < SLIP_CHANCE else asked
+
     def rank(self, worths: Sequence[float]) -> list[int]:
         """Indexes, best first. The careless take the members as they are shown."""
         if self.careless:

@@ -24,6 +24,11 @@ class TrialKind:
     rows: Callable[[Value, Trial], Iterator[dict[str, Any]]]
     simulate: Callable[[Person, Trial, StudyConfig], Value]
     typical_ms: int  # what a simulated annotator takes over it
+    among: str = ""  # another kind, among whose trials it comes and whose screen it borrows
+
+    @property
+    def shown_as(self) -> str:
+        return self.among or self.name
 
 
 def is_number(value: Any) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.config import StudyConfig
+from annotation.languages import _
 from annotation.models import Stimulus, Trial
 from annotation.refusal import invalid
 from annotation.simulation.people import Person, true_score
@@ -23,7 +24,9 @@ def clean(answer: Value, trial: Trial, config: StudyConfig) -> Value:
     order, count = answer.get("order"), len(trial.shown)
     whole_numbers = isinstance(order, list) and all(type(index) is int for index in order)
     if not whole_numbers or sorted(answer["order"]) != list(range(count)):
-        raise invalid(f"'order' must hold each index from 0 to {count - 1} once, best first.")
+        raise invalid(
+            _("'order' must hold each index from 0 to {last} once, best first.", last=count - 1)
+        )
     return {"order": order}
 
 

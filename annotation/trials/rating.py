@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.config import StudyConfig
+from annotation.languages import _
 from annotation.models import Trial
 from annotation.refusal import invalid
 from annotation.scale import plain_number
@@ -16,22 +17,24 @@ MAX_MARKS = 20
 def clean(answer: Value, trial: Trial, config: StudyConfig) -> Value:
     scale = config.rating_scale
     if not is_number(answer.get("value")) or answer["value"] not in scale.points:
-        raise invalid(f"'value' must be a point of the scale {scale}.")
+        raise invalid(_("'value' must be a point of the scale {scale}.", scale=scale))
     rating = {"value": plain_number(answer["value"])}
     if answer.get("problem") is None and not answer.get("marks"):
         return rating
     if not config.marks:
-        raise invalid("This study does not ask for 'problem' or 'marks'.")
+        raise invalid(_("This study does not ask for 'problem' or 'marks'."))
     return rating | _clean_marks(answer.get("problem", True), answer.get("marks", []))
 
 
 def _clean_marks(problem: Any, marks: Any) -> Value:
     if not isinstance(problem, bool):
-        raise invalid("'problem' must be true or false.")
+        raise invalid(_("'problem' must be true or false."))
     if not isinstance(marks, list) or len(marks) > MAX_MARKS or not all(map(_is_point, marks)):
-        raise invalid(f"'marks' must be up to {MAX_MARKS} points, each with x and y from 0 to 1.")
+        raise invalid(
+            _("'marks' must be up to {n} points, each with x and y from 0 to 1.", n=MAX_MARKS)
+        )
     if marks and not problem:
-        raise invalid("'marks' must be empty when 'problem' is false.")
+        raise invalid(_("'marks' must be empty when 'problem' is false."))
     points = [{axis: round(float(mark[axis]), 6) for axis in "xy"} for mark in marks]
     return {"problem": problem, "marks": points}
 

@@ -2,13 +2,13 @@
 
 import { accepted, call, Refusal, urls } from "./api.js";
 import { decodeAhead, fetchAll } from "./images.js";
-import { askComment, askConsent, askProfile, showCode, showEnd, tell } from "./screens.js";
+import { askComment, askConsent, showCode, showEnd, tell } from "./screens.js";
 import * as session from "./session.js";
 import * as store from "./store.js";
-import { ask, practise } from "./trial.js";
+import { ask, loadKinds, practise } from "./trial.js";
 import { $, copy, focusScreen, say, show, showProgress } from "./view.js";
 
-let intro;
+let intro, askProfile;
 
 async function arrive() {
 	intro = accepted(await call("GET", urls.intro));
@@ -44,7 +44,9 @@ async function finish() {
 	show(copy("saving"));
 	const result = await session.complete();
 	if (!result) return;
-	showCode(intro, result);
+	const screen = showCode(intro, result, session.state.receipt);
+	// The code is on screen, whatever becomes of this.
+	if (intro.compare) import("./comparison.js").then((it) => it.compare(screen, intro), () => {});
 	await session.overtaken();
 }
 
@@ -83,6 +85,8 @@ function offerTools() {
 try {
 	show(copy("waiting"));
 	await arrive();
+	await loadKinds([...intro.practice, ...session.state.trials]);
+	if (intro.profile.length) ({ askProfile } = await import("./profile.js"));
 	offerTools();
 	fetchAll([...intro.practice, ...session.pending()]);
 	for (;;) {

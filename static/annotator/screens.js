@@ -32,33 +32,6 @@ export function tell(id, html) {
 	return submitted(form);
 }
 
-function profileField({ name, question, options, required }) {
-	const few = options?.length <= 7;
-	const field = copy(!options?.length ? "free" : few ? "few" : "many", { question });
-	$(".optional", field).hidden = required;
-	for (const option of options ?? []) {
-		if (few) {
-			const choice = field.appendChild(copy("choice", { label: option }));
-			$("input", choice).value = option;
-		} else {
-			$("select", field).add(new Option(option, option));
-		}
-	}
-	for (const input of field.querySelectorAll("input, select")) {
-		Object.assign(input, { name: `q-${name}`, required });
-	}
-	return field;
-}
-
-export async function askProfile(questions, { detail = "" } = {}) {
-	const form = copy("profile", { notice: detail });
-	$(".fields", form).append(...questions.map(profileField));
-	show(form);
-	await submitted(form);
-	const given = [...new FormData(form)].map(([name, text]) => [name.slice(2), text.trim()]);
-	return Object.fromEntries(given.filter(([, text]) => text));
-}
-
 export async function askComment({ detail = "", body } = {}) {
 	const form = copy("comment", { notice: detail, typed: body?.comment ?? "" });
 	show(form);
@@ -67,18 +40,26 @@ export async function askComment({ detail = "", body } = {}) {
 	return comment.trim() && { comment };
 }
 
-export function showCode(intro, { completion_code: code, redirect_url: url }) {
-	const screen = card("finished", intro, intro.debrief_html);
-	$("code", screen).textContent = code;
-	$(".code", screen).hidden = !code;
-	offerLink(screen, url);
-	$(".copy", screen).onclick = async ({ target }) => {
-		getSelection().selectAllChildren($("code", screen));
+function offerCode(box, code, more = "") {
+	$("code", box).textContent = code;
+	box.hidden = !code;
+	$(".copy", box).onclick = async ({ target }) => {
+		getSelection().selectAllChildren($("code", box));
 		// Plain-http pages have no clipboard API.
-		const copied = await navigator.clipboard?.writeText(code).then(() => true, () => false);
+		const copied = await navigator.clipboard?.writeText(code + more).then(() => true, () => false);
 		if (copied || document.execCommand("copy")) target.textContent = say("copied");
 	};
+}
+
+export function showCode(intro, { completion_code: code, redirect_url: url }, receipt) {
+	const screen = card("finished", intro, intro.debrief_html);
+	const link = $(".receipt a", screen);
+	link.textContent = link.href;
+	offerCode($(".code", screen), code);
+	offerCode($(".receipt", screen), receipt, `\n${link.href}`);
+	offerLink(screen, url);
 	show(screen);
+	return screen;
 }
 
 export function showEnd({ code, message }, intro = {}) {

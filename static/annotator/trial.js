@@ -2,8 +2,14 @@
 
 import { startClock } from "./clock.js";
 import { enlarge, imagesOf } from "./images.js";
-import { KINDS } from "./trials/kinds.js";
 import { $, $$, copy, onKey, say, show, submitted } from "./view.js";
+
+const kinds = {};
+
+/** Before the first trial, so that none waits for the network. */
+export async function loadKinds(trials) {
+	for (const { kind } of trials) kinds[kind] ??= (await import(`./trials/${kind}.js`))[kind];
+}
 
 function picture(image, alt) {
 	const node = copy("picture");
@@ -21,6 +27,7 @@ function present(trial, images, intro, notice) {
 	const form = copy("trial", { where, words: heading, question: trial.question, notice });
 	const [nudge, next] = $(".actions", form).children;
 	form.classList.toggle("unprompted", !trial.prompt);
+	form.classList.toggle("bare", !images.length);
 	form.classList.toggle("wordy", heading.length > 70);
 
 	if (trial.images.length) $(".stage", form).append(picture(images.shift(), say("image")));
@@ -30,7 +37,7 @@ function present(trial, images, intro, notice) {
 		nudge.textContent = "";
 	};
 	const pictureOf = (option, alt) => picture(images[option], alt);
-	const kind = KINDS[trial.kind]({ form, trial, intro, pictureOf, chose });
+	const kind = kinds[trial.kind]({ form, trial, intro, pictureOf, chose });
 	const signal = show(form);
 	const clock = startClock(signal);
 

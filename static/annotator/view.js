@@ -3,10 +3,23 @@
 export const $ = (selector, root = document) => root.querySelector(selector);
 export const $$ = (selector, root) => [...root.querySelectorAll(selector)];
 
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+
+/** By most words. A browser goes by the first, which may be a Latin name in an Arabic sentence. */
+function direction(text) {
+	const words = text?.match(/\p{L}[\p{L}\p{M}]*/gu) ?? [];
+	const lead = 2 * words.filter((word) => RIGHT_TO_LEFT.test(word)).length - words.length;
+	return lead > 0 ? "rtl" : lead ? "ltr" : "auto";
+}
+
 /** Copy a template, putting text into its elements by class name. */
 export function copy(id, texts = {}) {
 	const node = $(`#${id}`).content.firstElementChild.cloneNode(true);
-	for (const [name, text] of Object.entries(texts)) $(`.${name}`, node).textContent = text;
+	for (const [name, text] of Object.entries(texts)) {
+		const element = $(`.${name}`, node);
+		element.textContent = text;
+		if (element.dir) element.dir = direction(text);
+	}
 	return node;
 }
 

@@ -1,7 +1,8 @@
 import { $, $$, copy, say } from "../view.js";
-import { marking } from "./marks.js";
 
-export function rating({ form, intro, chose }) {
+const { marking } = $("#marks") ? await import("./marks.js") : {};
+
+export function rating({ form, trial, intro, chose }) {
 	const scale = copy("scale");
 	const values = intro.scale.map(({ value }) => value);
 	// A key picks the point with that number, or where points are not digits, the nth.
@@ -22,7 +23,7 @@ export function rating({ form, intro, chose }) {
 	}
 	scale.style.setProperty("--rows", Math.ceil(values.length / 2));
 	$(".answer", form).append(scale);
-	const marks = intro.marks && marking(form, intro.marks, chose);
+	const marks = trial.images.length ? marking?.(form, intro.marks, chose) : null;
 
 	return {
 		lacks: () => (chosen === undefined ? "choose-rating" : marks?.lacks()),

@@ -29,6 +29,7 @@ REPORT_POLICY = (
 TABLE_NOTES = {
     "ratings": "Each rating, with its stimulus’s labels",
     "rankings": "Each member of each ranking",
+    "instructed": "Each instructed check, passed or not",
     "answers": "Every answer as it was given, skips too",
     "marks": "Each point marked on an image",
     "annotators": "Each person: status, flags, profile and comment",

@@ -8,7 +8,7 @@ from annotation.config.read import changed_config
 from annotation.domain import life_cycle
 from annotation.domain.configuring import configure_study
 from annotation.domain.copying import copy_study
-from annotation.domain.review import overrule
+from annotation.domain.review import named_annotator, overrule
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError, counted
 from annotation.links import DEFAULT_PORT, preview_link, site_address
@@ -18,6 +18,7 @@ from annotation.management.studies import add_study_argument, chosen_study
 from annotation.materials import beside
 from annotation.models import Study
 from studyapp import overview
+from studyapp.console.rights import erasing
 from studyapp.launch import launch_in_lines, launch_warnings
 
 ON_A_STUDY = {
@@ -29,12 +30,15 @@ ON_A_STUDY = {
     "configure": "change settings; once frozen, only the target, contact and panel",
     "reset": "remove simulated annotators",
     "copy": "make a new draft with the same dataset, settings and metric scores",
+    "erase": "erase one annotator and their answers, for good",
+    "erase-panel-ids": "erase every panel id for good, and keep the answers",
 }
 WITH_A_REASON = {
     "retire": ("ID", "stop showing a broken stimulus or group; its answers are kept"),
     "exclude": ("ANNOTATOR", "leave someone out of the analysis, whatever the rules say"),
     "include": ("ANNOTATOR", "keep someone in the analysis, whatever the rules say"),
 }
+LEFT_TO_DELETE = "Exports, folders that `analyze` wrote and backups are for you to delete."
 
 
 class Command(UserCommand):
@@ -55,6 +59,9 @@ class Command(UserCommand):
             parsers[name].add_argument("subject", metavar=subject)
             parsers[name].add_argument("--reason", required=True, help="logged, and reported")
         parsers["copy"].add_argument("new", metavar="NEW", help="the copy's name in links")
+        parsers["erase"].add_argument("subject", metavar="ANNOTATOR")
+        for name in ("erase", "erase-panel-ids"):
+            parsers[name].add_argument("--yes", action="store_true", help="it cannot be undone")
         parsers["show"].add_argument("--json", action="store_true")
         parsers["preview"].add_argument("--list", type=int, metavar="N", help="default: any")
         parsers["preview"].add_argument("--port", type=int, default=DEFAULT_PORT, metavar="P")
@@ -71,7 +78,9 @@ class Command(UserCommand):
         slug, flag = options["slug"], options["study"]
         if slug and flag and slug != flag:
             raise InputError(f"Name one study, not both '{slug}' and '{flag}'.")
-        getattr(self, f"_{action}")(chosen_study(slug or flag, self.note), options)
+        getattr(self, f"_{action.replace('-', '_')}")(
+            chosen_study(slug or flag, self.note), options
+        )
 
     def _list(self) -> None:
         prepare_database()
@@ -146,3 +155,19 @@ class Command(UserCommand):
     def _include(self, study: Study, options: dict[str, Any]) -> None:
         overrule(study, options["subject"], False, options["reason"])
         self.say(f"{options['subject']} is included.")
+
+    def _erase(self, study: Study, options: dict[str, Any]) -> None:
+        person = named_annotator(study, options["subject"])
+        _require_yes(options, f"{person} and their answers from study '{study}'")
+        erasing.erase_annotator(study, person.pseudonym)
+        self.say(f"{person} is erased. {LEFT_TO_DELETE}")
+
+    def _erase_panel_ids(self, study: Study, options: dict[str, Any]) -> None:
+        _require_yes(options, f"the panel ids of study '{study}', which paying people needs,")
+        people = counted(erasing.erase_panel_ids(study), "annotator")
+        self.say(f"The panel ids of {people} are erased. {LEFT_TO_DELETE}")
+
+
+def _require_yes(options: dict[str, Any], what: str) -> None:
+    if not options["yes"]:
+        raise InputError(f"This erases {what} for good. Add --yes to do it.")

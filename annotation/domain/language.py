@@ -1,0 +1,15 @@
+"""The language in which to tell an annotator that something went wrong."""
+
+from contextlib import suppress
+
+from django.db import Error as DatabaseFailure
+
+from annotation.languages import ENGLISH
+from annotation.models import Study
+
+
+def language_of(**which: object) -> str:
+    """English if there is no such study, or the database is what went wrong."""
+    with suppress(Study.DoesNotExist, DatabaseFailure):
+        return Study.objects.only("settings").get(**which).config.language
+    return ENGLISH
