@@ -4,7 +4,7 @@ import os
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -58,7 +58,20 @@ def open_files(path: Path) -> FileSet:
         return FileSet(str(path), _folder_loaders(path))
     if not path.exists():
         raise InputError(Problem(str(path), "there is no such folder or file."))
-    files = FileSet(str(path), _zip_loaders(path))
+    return archived_files(str(path), _zip_members(path))
+
+
+def archived_files(origin: str, members: Sequence[tuple[str, Callable[[], bytes]]]) -> FileSet:
+    """Files under the names that an archive or a browser gives them."""
+    _check_count(origin, len(members))
+    loaders = {}
+    for given, load in members:
+        name = PurePosixPath(given.replace("\\", "/"))
+        if name.is_absolute() or ".." in name.parts:
+            raise InputError(Problem(origin, f"holds '{name}', which leads outside it."))
+        if not any(_is_hidden(part) for part in name.parts):
+            loaders[composed(str(name))] = load
+    files = FileSet(origin, loaders)
     # Zipping a folder puts everything under that folder's name.
     tops = {name.partition("/")[0] for name in files.loaders}
     if len(tops) == 1 and (top := tops.pop()) not in files and top != "data":
@@ -106,9 +119,9 @@ def _check_size(place: str, size: int) -> None:
         raise InputError(Problem(place, f"is over the limit of {MAX_FILE_BYTES // 2**30} GB."))
 
 
-def _check_count(path: Path, count: int) -> None:
+def _check_count(place: str, count: int) -> None:
     if count > MAX_FILES:
-        raise InputError(Problem(str(path), f"holds more than the limit of {MAX_FILES:,} files."))
+        raise InputError(Problem(place, f"holds more than the limit of {MAX_FILES:,} files."))
 
 
 def _folder_loaders(root: Path) -> dict[str, Callable[[], bytes]]:
@@ -120,29 +133,21 @@ def _folder_loaders(root: Path) -> dict[str, Callable[[], bytes]]:
             escapes = path.is_symlink() and not path.resolve().is_relative_to(boundary)
             if path.is_file() and not escapes:
                 loaders[composed(path.relative_to(root).as_posix())] = partial(read_file, path)
-        _check_count(root, len(loaders))
+        _check_count(str(root), len(loaders))
     return loaders
 
 
-def _zip_loaders(path: Path) -> dict[str, Callable[[], bytes]]:
+def _zip_members(path: Path) -> list[tuple[str, Callable[[], bytes]]]:
     try:
         archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, OSError) as error:
         raise InputError(Problem(str(path), "is neither a folder nor a whole zip file.")) from error
     members = [member for member in archive.infolist() if not member.is_dir()]
-    _check_count(path, len(members))
     unpacked = sum(member.file_size for member in members)
     if unpacked > max(SMALL_ZIP_BYTES, MAX_ZIP_RATIO * path.stat().st_size):
         message = f"unpacks to over {MAX_ZIP_RATIO} times its size. Give the unpacked folder."
         raise InputError(Problem(str(path), message))
-    loaders: dict[str, Callable[[], bytes]] = {}
-    for member in members:
-        name = PurePosixPath(_member_name(member).replace("\\", "/"))
-        if name.is_absolute() or ".." in name.parts:
-            raise InputError(Problem(str(path), f"holds '{name}', which leads outside it."))
-        if not any(_is_hidden(part) for part in name.parts):
-            loaders[composed(str(name))] = partial(_read_member, archive, member)
-    return loaders
+    return [(_member_name(member), partial(_read_member, archive, member)) for member in members]
 
 
 def _member_name(member: zipfile.ZipInfo) -> str:

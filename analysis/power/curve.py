@@ -9,11 +9,11 @@ from statistics import fmean
 
 import numpy as np
 
-from analysis.power.cost import Budget
 from analysis.power.design import RIGHT_VERDICTS, UNCLEAR, Rule, pair_designs, stand_in_designs
 from analysis.power.truth import assume_truth
 from analysis.stats.contrasts import Numbers
 from analysis.stats.verdicts import FAMILIES
+from annotation.budget import Budget
 from annotation.config import StudyConfig
 from annotation.datasets.model import Dataset, PlannedList
 from annotation.duration import estimated_minutes

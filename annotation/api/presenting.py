@@ -52,7 +52,7 @@ def present_intro(study: Study) -> dict[str, Any]:
                 "kind": "rating",
                 "question": config.questions.rating,
                 "prompt": practice.prompt,
-                "images": [_practice_url(study, practice.image)],
+                "images": [practice_url(study, practice.image)],
                 "options": [],
                 "answered": False,
                 "feedback": practice.feedback,
@@ -93,7 +93,7 @@ def present_comparison(compared: Compared) -> dict[str, Any]:
     }
 
 
-def _practice_url(study: Study, name: str) -> str:
+def practice_url(study: Study, name: str) -> str:
     if name in BUILTIN_IMAGES:
         return static(BUILTIN_IMAGES[name])
     return image_url(copy_name(study, study.files.get(name=f"{PRACTICE_FOLDER}/{name}").sha256))

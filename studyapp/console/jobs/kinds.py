@@ -16,14 +16,21 @@ class Kind:
     page: str = ""
 
 
+SETUP = "studyapp.console.setup.jobs"
+
 KINDS: dict[str, Kind] = {
     "analysis": Kind("Running the analysis", "studyapp.analysing.run", page="results"),
-    "import": Kind("Importing the dataset", "studyapp.console.setup.jobs.import_upload"),
-    "checklist": Kind("Working out power and cost", "studyapp.planning.run", page="launch"),
+    "import": Kind("Importing the dataset", f"{SETUP}.import_upload", page="new_study"),
+    "reimport": Kind("Replacing the dataset", f"{SETUP}.replace_dataset", page="manage"),
+    "rebuild": Kind("Rebuilding the study", f"{SETUP}.rebuild", page="setup"),
+    "copy": Kind("Copying the study", f"{SETUP}.copy", page="manage"),
+    "power": Kind("Working out the power", "studyapp.planning.run", page="launch"),
 }
 
 # Functions without arguments, which every worker calls about once a minute.
 PERIODIC: list[str] = [
     "studyapp.console.jobs.queue.forget_old_jobs",
     "studyapp.console.reports.sweep_reports",
+    "studyapp.console.setup.uploads.sweep_uploads",
+    "annotation.domain.prolific.submissions.sync_due_studies",
 ]

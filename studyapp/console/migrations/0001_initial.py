@@ -1,5 +1,3 @@
-from decimal import Decimal
-
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -30,12 +28,8 @@ class Migration(migrations.Migration):
                         to="annotation.study",
                     ),
                 ),
-                (
-                    "hourly_pay",
-                    models.DecimalField(decimal_places=2, default=Decimal("12"), max_digits=10),
-                ),
-                ("power", models.JSONField(null=True)),
-                ("power_design", models.CharField(blank=True, max_length=64)),
+                ("power", models.JSONField()),
+                ("design", models.CharField(max_length=64)),
             ],
         ),
         migrations.CreateModel(

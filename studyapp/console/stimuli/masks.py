@@ -30,7 +30,7 @@ def objects_in(study: Study, stimulus: Stimulus) -> dict[str, list[str]]:
     counts = Counter((x.standing, x.label) for x in _panel(study, stimulus, 0).objects.values())
     return {
         standing: [
-            f"{n} × {label}" if n > 1 else label
+            f"{n}\u00a0×\u00a0{label}" if n > 1 else label
             for (own, label), n in counts.items()
             if own == standing
         ]

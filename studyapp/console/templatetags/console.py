@@ -3,6 +3,8 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
+from studyapp.console.access import ConsoleRequest
+
 register = template.Library()
 
 # Each tab's path under the study, which all of its pages start with.
@@ -17,15 +19,34 @@ TABS = {
     "Log": "log/",
 }
 
+SETUP_STEPS = {
+    "Wording": "setup/",
+    "Warm-up": "setup/warm-up/",
+    "Rules": "setup/rules/",
+    "Recruiting": "setup/recruiting/",
+    "Lists": "setup/lists/",
+    "Launch": "setup/launch/",
+    "File": "setup/file/",
+    "Manage": "setup/manage/",
+}
+
 
 @register.simple_tag(takes_context=True)
 def study_tabs(context: template.Context) -> list[dict[str, Any]]:
-    request = context["request"]
+    return _links(context["request"], TABS)
+
+
+@register.simple_tag(takes_context=True)
+def setup_steps(context: template.Context) -> list[dict[str, Any]]:
+    return _links(context["request"], SETUP_STEPS)
+
+
+def _links(request: ConsoleRequest, paths: dict[str, str]) -> list[dict[str, Any]]:
     root = f"{reverse('studies')}studies/{request.study.slug}/"
     current = max(
-        (p for p in TABS.values() if request.path.startswith(root + p)), key=len, default=None
+        (p for p in paths.values() if request.path.startswith(root + p)), key=len, default=None
     )
     return [
         {"title": title, "url": root + path, "current": path == current}
-        for title, path in TABS.items()
+        for title, path in paths.items()
     ]

@@ -1,0 +1,45 @@
+"""What to look at before a study opens. None of it stops anyone from opening it."""
+
+from typing import Any
+
+from django.db.models import Count, Q, QuerySet
+
+from annotation.config import StudyConfig
+from annotation.config.read import changed_config
+from annotation.domain.plan import digest
+from annotation.models import Study, StudyList
+from studyapp.console.models import Checklist
+from studyapp.console.setup.cost import estimate_cost
+
+
+def design_of(study: Study) -> str:
+    """Changes with anything that the power depends on. Rebuilding the lists changes the key."""
+    settings = study.config.model_dump_json(include={"annotators_per_list", "scale", "analysis"})
+    return digest([study.key, settings])
+
+
+def counted_lists(study: Study) -> QuerySet[StudyList]:
+    shown, ranked = Q(stimuli__retired_reason=""), Q(stimuli__kind="ranking")
+    checked = Q(stimuli__attention_check=True)
+    return study.lists.annotate(
+        items=Count("stimuli", filter=shown & ~ranked & ~checked),
+        checks=Count("stimuli", filter=shown & checked),
+        rankings=Count("stimuli", filter=shown & ranked),
+    ).order_by("number")
+
+
+def checklist_of(study: Study) -> dict[str, Any]:
+    config = study.config
+    stock = changed_config(StudyConfig(), {"language": config.language}, "")
+    checks = [each.checks for each in counted_lists(study).filter(retired=False)]  # type: ignore[attr-defined]
+    stored = Checklist.objects.filter(study=study, design=design_of(study)).first()
+    power = stored.power if stored else None
+    return {
+        "config": config,
+        "own_consent": config.consent.strip() != stock.consent.strip(),
+        "fewest_checks": min(checks, default=0),
+        "most_checks": max(checks, default=0),
+        "power": power,
+        "powered": power and power["needed"] and power["needed"] <= config.annotators_per_list,
+        "cost": estimate_cost(study, config),
+    }

@@ -1,0 +1,50 @@
+"""The time that a session should take, and what the whole study should cost."""
+
+import math
+from copy import copy
+from dataclasses import dataclass
+
+from annotation.budget import Budget
+from annotation.config import StudyConfig
+from annotation.domain.pay import advertised_minutes, pay_terms
+from annotation.models import Study
+from annotation.panels.money import money, with_fee
+from annotation.panels.prolific import HOURLY_RATES
+
+BUDGET = Budget()
+
+
+@dataclass(frozen=True)
+class Cost:
+    minutes: int
+    places: int
+    recruits: int
+    excluded_percent: int
+    reward: str
+    is_assumed: bool  # no reward is set, so it is the recommended one
+    hourly: str
+    minimum: str  # an hour, where the pay is under it
+    fee_percent: float
+    total: str
+
+
+def estimate_cost(study: Study, config: StudyConfig) -> Cost:
+    imagined = copy(study)
+    imagined.settings = config.model_dump_json()
+    minutes, terms = advertised_minutes(imagined), pay_terms(imagined)
+    least, recommended = HOURLY_RATES.get(terms.currency, (0, round(100 * BUDGET.hourly_pay)))
+    cents = int(100 * terms.reward) if terms.reward else math.ceil(recommended * minutes / 60)
+    places = study.lists.filter(retired=False).count() * config.annotators_per_list
+    recruits = BUDGET.recruited(places)
+    return Cost(
+        minutes=minutes,
+        places=places,
+        recruits=recruits,
+        excluded_percent=round(100 * BUDGET.exclusion_rate),
+        reward=money(cents, terms.currency),
+        is_assumed=terms.reward is None,
+        hourly=money(cents * 60 // minutes, terms.currency),
+        minimum=money(least, terms.currency) if cents * 60 < least * minutes else "",
+        fee_percent=100 * terms.fee,
+        total=money(with_fee(cents * recruits, terms.fee), terms.currency),
+    )

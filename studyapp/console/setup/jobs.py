@@ -1,0 +1,81 @@
+"""What set-up does in the background, since it stores every image anew."""
+
+from typing import Any
+
+from django.urls import reverse
+
+from annotation.config import StudyConfig
+from annotation.domain.configuring import configure_study, lost_retirements
+from annotation.domain.copying import copy_study
+from annotation.domain.importing import create_study, replace_draft
+from annotation.domain.plan import digest
+from annotation.errors import InputError
+from annotation.materials import STUDY_FILE, SuppliedLists, check_materials, gather_materials
+from annotation.models import Study
+from annotation.storage import PRACTICE_FOLDER, stored_files
+from studyapp.console.jobs import start_job
+from studyapp.console.models import Job, Role
+from studyapp.console.setup import uploads
+from studyapp.overview import contents_in_words
+
+
+def import_upload(
+    job: Job, slug: str, content: str, listing: str, lists: SuppliedLists
+) -> dict[str, Any]:
+    with uploads.uploaded_files(content, listing) as files:
+        materials = gather_materials(files, supplied_lists=lists)
+        study = create_study(slug, materials, then=lambda new: _own(new, job))
+    uploads.forget(content, listing)
+    return _ready(job, study, f"Imported {contents_in_words(study)}.")
+
+
+def replace_dataset(job: Job, content: str, listing: str, lists: SuppliedLists) -> dict[str, Any]:
+    """The settings stay, unless the upload brings a study file."""
+    assert job.study
+    warnings = [str(each) for each in lost_retirements(job.study)]
+    with uploads.uploaded_files(content, listing) as files:
+        if STUDY_FILE in files:
+            materials = gather_materials(files, supplied_lists=lists)
+        else:
+            practice = stored_files(job.study).under(PRACTICE_FOLDER)
+            materials = check_materials(files, job.study.config, practice.read, lists)
+        imported = replace_draft(job.study, materials)
+    uploads.forget(content, listing)
+    warnings += [f"The scores of {name} were dropped." for name in imported.dropped_metrics]
+    message = f"The study now holds {contents_in_words(imported.study)}."
+    return _ready(job, imported.study, message) | {"warnings": warnings}
+
+
+def rebuild(job: Job, settings: str, seen: str, images: dict[str, str]) -> dict[str, Any]:
+    """`images` are new practice images, by name."""
+    study = job.study
+    assert study
+    if digest(study.settings) != seen:
+        raise InputError("Someone changed the settings meanwhile. Go back and try again.")
+    stored = stored_files(study).under(PRACTICE_FOLDER)
+
+    def read_practice(name: str) -> bytes:
+        return uploads.read_kept(images[name]) if name in images else stored.read(name)
+
+    _, warnings = configure_study(study, StudyConfig.model_validate_json(settings), read_practice)
+    uploads.forget(*images.values())
+    return {
+        "url": reverse("list_previews", args=[study.slug]),
+        "message": f"Saved. The study now holds {contents_in_words(study)}.",
+        "warnings": warnings,
+    }
+
+
+def copy(job: Job, slug: str) -> dict[str, Any]:
+    assert job.study
+    study, warnings = copy_study(job.study, slug, then=lambda new: _own(new, job))
+    return _ready(job, study, f"This is your copy of {job.study}.") | {"warnings": warnings}
+
+
+def _own(study: Study, job: Job) -> None:
+    study.memberships.create(user=job.user, role=Role.OWNER)
+
+
+def _ready(job: Job, study: Study, message: str) -> dict[str, Any]:
+    start_job("power", job.user, study)
+    return {"url": reverse("launch", args=[study.slug]), "message": message}

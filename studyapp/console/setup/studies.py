@@ -1,0 +1,111 @@
+"""Making a study from an upload; replacing its dataset; copying it; deleting a draft."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.files.uploadedfile import UploadedFile
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods
+
+from annotation.domain.importing import require_editable, require_free
+from annotation.domain.life_cycle import delete_draft
+from annotation.errors import InputError
+from annotation.models import Study
+from studyapp.body_limit import takes_up_to
+from studyapp.console.access import ConsoleRequest, signed_in, study_view
+from studyapp.console.jobs import start_job
+from studyapp.console.models import Role
+from studyapp.console.setup import uploads
+
+
+class NameForm(forms.Form):
+    slug = forms.CharField(
+        label="Name",
+        max_length=50,
+        help_text="Lower-case letters, digits and hyphens. Annotators see it in their link.",
+        widget=forms.TextInput({"autocapitalize": "none", "spellcheck": "false"}),
+    )
+
+    def clean_slug(self) -> str:
+        slug: str = self.cleaned_data["slug"]
+        try:
+            require_free(slug)
+        except InputError as error:
+            raise forms.ValidationError(str(error)) from error
+        return slug
+
+
+class UploadForm(forms.Form):
+    content = forms.FileField(error_messages={"required": "Choose a folder or a zip."})
+    listing = forms.FileField(required=False)
+    lists = forms.ChoiceField(
+        label="If the dataset has a “list” column",
+        choices=[
+            ("use", "Use those lists"),
+            ("keep", "Use them, even if they break a rule"),
+            ("rebuild", "Ignore it, and build new lists"),
+        ],
+    )
+
+    def clean_listing(self) -> UploadedFile | None:
+        listing: UploadedFile | None = self.cleaned_data["listing"]
+        if listing and (listing.size or 0) > uploads.MAX_LISTING_MB * 2**20:
+            raise forms.ValidationError("This folder holds too many files.")
+        return listing
+
+    def kept(self) -> dict[str, Any]:
+        content, listing, lists = (self.cleaned_data[name] for name in self.fields)
+        listing = uploads.keep(listing) if listing else ""
+        return {"content": uploads.keep(content), "listing": listing, "lists": lists}
+
+
+@takes_up_to(uploads.MAX_MB)
+@signed_in
+@require_http_methods(["GET", "HEAD", "POST"])
+def new_study(request: ConsoleRequest) -> HttpResponse:
+    posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    name, upload = NameForm(*posted), UploadForm(*posted)
+    if name.is_valid() and upload.is_valid():
+        job = start_job("import", request.user, **name.cleaned_data, **upload.kept())
+        return redirect("job", job.pk)
+    context = {"name": name, "upload": upload, "limit": uploads.MAX_MB}
+    return render(request, "console/setup/new.html", context)
+
+
+@study_view(get=Role.VIEWER)
+def manage(request: ConsoleRequest, study: Study) -> HttpResponse:
+    return _manage_page(request)
+
+
+@takes_up_to(uploads.MAX_MB)
+@study_view(post=Role.EDITOR)
+def replace_dataset(request: ConsoleRequest, study: Study) -> HttpResponse:
+    require_editable(study, "its dataset cannot be replaced")
+    upload = UploadForm(request.POST, request.FILES)
+    if not upload.is_valid():
+        return _manage_page(request, upload=upload)
+    return redirect("job", start_job("reimport", request.user, study, **upload.kept()).pk)
+
+
+@study_view(post=Role.EDITOR)
+def copy(request: ConsoleRequest, study: Study) -> HttpResponse:
+    name = NameForm(request.POST)
+    if not name.is_valid():
+        return _manage_page(request, name=name)
+    return redirect("job", start_job("copy", request.user, study, **name.cleaned_data).pk)
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+def delete(request: ConsoleRequest, study: Study) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "console/setup/delete.html")
+    delete_draft(study)
+    messages.success(request, f"The draft {study} is deleted.")
+    return redirect("studies")
+
+
+def _manage_page(request: ConsoleRequest, **bound: forms.Form) -> HttpResponse:
+    context = {"name": NameForm(), "upload": UploadForm(), "limit": uploads.MAX_MB, **bound}
+    return render(request, "console/setup/manage.html", context)
