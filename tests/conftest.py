@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.endpoint_stand_in import endpoint_serving
 from tests.installation import Installation
+from tests.prolific_stand_in import prolific_serving
 
 # Tests run side by side, and idle BLAS threads spin.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -38,8 +40,29 @@ def installation(tmp_path):
     installed.remove()
 
 
+@pytest.fixture
+def endpoint(monkeypatch):
+    """A stand-in that the environment points at. Set its `respond`."""
+    with endpoint_serving(lambda call: "Yes") as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def prolific(settings, monkeypatch):
+    """The stand-in, for this process. Waits between tries are not slept, but noted in `waits`."""
+    with prolific_serving() as stand_in:
+        settings.PROLIFIC_API_URL, stand_in.waits = stand_in.url, []
+        monkeypatch.setattr("annotation.panels.prolific_api.sleep", stand_in.waits.append)
+        yield stand_in
+
+
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    if "real_models" not in config.option.markexpr:
+        config.hook.pytest_deselected(items=[i for i in items if "real_models" in i.keywords])
+        items[:] = [item for item in items if "real_models" not in item.keywords]
     for item in items:
         marked = any(item.get_closest_marker(name) for name in ("django_db", "browser"))
         if marked or {"db", "transactional_db", "installation"} & set(item.fixturenames):

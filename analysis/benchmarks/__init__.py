@@ -1,0 +1,1 @@
+"""Benchmarks of models, a package each."""

@@ -1,0 +1,16 @@
+"""The one place that talks to an OpenAI-compatible endpoint."""
+
+from analysis.endpoint.client import CallFailed, Endpoint, Sampling
+from analysis.endpoint.messages import Part, Reply, image_part, text_part
+from analysis.endpoint.threads import concurrently
+
+__all__ = [
+    "CallFailed",
+    "Endpoint",
+    "Part",
+    "Reply",
+    "Sampling",
+    "concurrently",
+    "image_part",
+    "text_part",
+]

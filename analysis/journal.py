@@ -1,0 +1,108 @@
+"""A JSON Lines file that takes each result as it comes, so that a killed run loses none."""
+
+import hashlib
+import json
+import os
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from annotation.errors import InputError, Problem
+from annotation.files import read_file, written_whole
+
+Entry = dict[str, Any]
+
+
+class Journal:
+    """Threads can share one."""
+
+    def __init__(self, path: Path, file: IO[bytes]) -> None:
+        self.path, self._file, self._writing = path, file, threading.Lock()
+
+    def add(self, *entries: Entry) -> None:
+        with self._writing, _writing_to(self.path):
+            self._file.write(b"".join(map(_line, entries)))
+            self._file.flush()
+            os.fsync(self._file.fileno())
+
+    def close_with(self, entries: Iterable[Entry]) -> None:
+        """These take the place of all that was written."""
+        with self._writing:
+            self._file.close()
+            with written_whole(self.path) as out:
+                out.writelines(map(_line, entries))
+
+
+@contextmanager
+def open_journal(path: Path) -> Iterator[tuple[Journal, dict[int, Entry]]]:
+    """The journal, for this process alone, and what it holds already, by line."""
+    with ExitStack() as stack:
+        with _writing_to(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _lock(stack.enter_context(path.with_name(f".{path.name}.lock").open("ab")), path)
+            file = stack.enter_context(path.open("ab"))
+            content = read_file(path)
+            entries, whole = _parse(content, path)
+            file.truncate(whole)
+            if whole and content[whole - 1 : whole] != b"\n":
+                file.write(b"\n")
+        yield Journal(path, file), entries
+
+
+def read_journal(path: Path) -> dict[int, Entry]:
+    return _parse(read_file(path), path)[0]
+
+
+def digest(*values: object) -> str:
+    """A short name for what was asked, by which a later run knows it again."""
+    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _line(entry: Entry) -> bytes:
+    return json.dumps(entry, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def _parse(content: bytes, path: Path) -> tuple[dict[int, Entry], int]:
+    """Also gives the length without a last line that a kill cut short."""
+    entries = {}
+    lines = content.split(b"\n")
+    for number, line in enumerate(lines, 1):
+        try:
+            entry = json.loads(line) if line.strip() else {}
+        except (ValueError, RecursionError):
+            if number == len(lines) and line.startswith((b"{", b"\0")):
+                return entries, len(content) - len(line)
+            entry = None
+        if not isinstance(entry, dict):
+            message = "is damaged. Delete that line, and what it held is asked again."
+            raise InputError(Problem(f"{path}, line {number}", message))
+        if entry:
+            entries[number] = entry
+    return entries, len(content)
+
+
+def _lock(file: IO[bytes], path: Path) -> None:
+    """The system frees it when the process ends, however that happens."""
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError) as error:
+        message = "is being written by another run. Wait for it, or give another --out."
+        raise InputError(Problem(str(path), message)) from error
+
+
+@contextmanager
+def _writing_to(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(Problem(str(path), f"cannot be written: {error.strerror}.")) from error
