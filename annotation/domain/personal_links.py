@@ -22,7 +22,7 @@ COLUMNS = ("number", "name", "link", "status")
 @transaction.atomic
 def make_links(study: Study, names: Sequence[str] = (), unnamed: int = 0) -> list[PersonalLink]:
     """One for each name that is not blank, and `unnamed` more."""
-    given = [UNSTORABLE.sub("", name).strip() for name in names if name.strip()]
+    given = [clean for name in names if (clean := UNSTORABLE.sub("", name).strip())]
     if unnamed < 0 or not 1 <= len(given) + unnamed <= MAX_AT_ONCE:
         raise InputError(f"Give names or a number, for 1 to {MAX_AT_ONCE:,} links at a time.")
     if long := next((name for name in given if len(name) > MAX_NAME), None):

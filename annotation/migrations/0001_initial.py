@@ -110,6 +110,7 @@ class Migration(migrations.Migration):
                 ("remote_id", models.CharField(blank=True, max_length=64)),
                 ("people", models.PositiveIntegerField()),
                 ("skipped", models.PositiveIntegerField(default=0)),
+                ("left_over", models.PositiveIntegerField(default=0)),
                 ("cents", models.PositiveBigIntegerField()),
                 ("total_cents", models.PositiveBigIntegerField(default=0)),
                 ("currency", models.CharField(max_length=3)),

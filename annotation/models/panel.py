@@ -100,6 +100,7 @@ class Bonus(models.Model):
     remote_id = models.CharField(max_length=64, blank=True)
     people = models.PositiveIntegerField()
     skipped = models.PositiveIntegerField(default=0)  # left out for having had a bonus
+    left_over = models.PositiveIntegerField(default=0)  # beyond what one payment can hold
     cents = models.PositiveBigIntegerField()
     total_cents = models.PositiveBigIntegerField(default=0)  # Prolific's, with its fee and VAT
     currency = models.CharField(max_length=3)

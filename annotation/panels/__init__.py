@@ -5,6 +5,7 @@ from typing import Protocol
 from urllib.parse import quote
 
 from annotation.config import PanelSettings
+from annotation.languages import _
 from annotation.panels.connect import CONNECT
 from annotation.panels.open_link import OPEN_LINK
 from annotation.panels.other import OTHER
@@ -33,7 +34,7 @@ def recognise(params: Mapping[str, str], settings: PanelSettings) -> Arrival | N
         if arrival := panel.recognise(params, settings):
             return arrival
     if settings.required or invited_only:
-        raise bad_link("has no participant id")
+        raise bad_link(_("has no participant id"))
     return None
 
 

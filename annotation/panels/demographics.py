@@ -14,11 +14,13 @@ ID_COLUMNS = ("submission_id", "participant_id", "assignment_id")  # the last is
 MISSING = frozenset({"", "DATA_EXPIRED", "CONSENT_REVOKED"})
 # Anything that the panel, or a reader with its file, could match back to one person.
 IDENTIFYING_NAME = re.compile(
-    r"(^|_)(p?id|ip|url|e_?mail|phone|address|(post|zip)_?code|zip|dob|birth_?day|timestamp)(_|$)"
-    r"|(^|_)(code|name|date|at)$|^date_|^(start|end|submit|completion)_?time"
+    r"(^|_)(p?id|ip|url|e_?mail|phone|address|(post|zip)_?code|zip|dob|timestamp)(_|$)"
+    r"|(^|_)(code|name|date|at)$|^date_|birth_?(day|date)|^(start|end|submit|completion)_?time"
     r"|^(time_taken|duration|status|total_(approvals|rejections)|approval_rate)"
 )
-IDENTIFYING_VALUE = re.compile(r"[0-9a-fA-F]{24}|\d:\d\d:\d\d|\w@\w[\w-]*\.\w|https?://")
+IDENTIFYING_VALUE = re.compile(
+    r"[0-9a-fA-F]{24}|\d:\d\d:\d\d|\d{4}-\d\d-\d\d|\d\.\d+\.\d+\.\d|\w@\w[\w-]*\.\w|https?://"
+)
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ def recognise(params: Mapping[str, str], settings: PanelSettings) -> Arrival | N
 OTHER = Panel(
     name="other",
     title="Another panel",
+    advice="Give the panel this link, with its own placeholder for a person’s id in place of {ID}.",
     recognise=recognise,
     link_query=lambda settings: f"{settings.id_parameter}={{ID}}",
     redirect_url=lambda settings: settings.redirect_url,

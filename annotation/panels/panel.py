@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from annotation.config import PanelSettings
+from annotation.languages import Phrase, _
 from annotation.refusal import Refusal
 
 MAX_ID_LENGTH = 200
@@ -22,19 +23,21 @@ class Arrival:
 class Panel:
     name: str
     title: str
+    advice: str  # to the researcher, on what to do with the link
     recognise: Callable[[Mapping[str, str], PanelSettings], Arrival | None]
     link_query: Callable[[PanelSettings], str]  # for the study link that one gives the panel
     redirect_url: Callable[[PanelSettings], str]  # may hold {code} and {id}
 
 
-def bad_link(fault: str) -> Refusal:
-    return Refusal("bad_link", f"This link {fault}. Open the study again from your panel's site.")
+def bad_link(fault: Phrase) -> Refusal:
+    detail = _("This link {fault}. Open the study again from your panel's site.", fault=fault)
+    return Refusal("bad_link", detail)
 
 
 def link_value(params: Mapping[str, str], name: str) -> str:
     value = next((text for key, text in params.items() if key.lower() == name.lower()), "").strip()
     if PLACEHOLDER.search(value):
-        raise bad_link(f"still has a placeholder for {name}")
+        raise bad_link(_("still has a placeholder for {name}", name=name))
     if len(value) > MAX_ID_LENGTH:
-        raise bad_link(f"has a {name} over {MAX_ID_LENGTH} characters")
+        raise bad_link(_("has a {name} over {limit} characters", name=name, limit=MAX_ID_LENGTH))
     return value

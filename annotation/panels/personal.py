@@ -16,6 +16,7 @@ def recognise(params: Mapping[str, str], settings: PanelSettings) -> Arrival | N
 PERSONAL = Panel(
     name="personal",
     title="Personal links",
+    advice="Each person gets a link of their own, and nobody gets in without one.",
     recognise=recognise,
     link_query=lambda settings: f"{PARAMETER}={{KEY}}",
     redirect_url=lambda settings: settings.redirect_url,

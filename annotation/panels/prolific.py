@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from annotation.config import PanelSettings
+from annotation.languages import _
 from annotation.panels.money import money
 from annotation.panels.panel import Arrival, Panel, bad_link, link_value
 
@@ -23,7 +24,7 @@ def recognise(params: Mapping[str, str], settings: PanelSettings) -> Arrival | N
         return None
     participant, study, submission = (link_value(params, name) for name in PARAMETERS)
     if settings.study_id and study != settings.study_id:
-        raise bad_link("belongs to another study")
+        raise bad_link(_("belongs to another study"))
     return Arrival("prolific", participant, submission)
 
 
@@ -71,6 +72,8 @@ def reward_at(hourly_cents: int, minutes: int) -> int:
 PROLIFIC = Panel(
     name="prolific",
     title="Prolific",
+    advice="Give Prolific this link as the study’s URL, and the codes as its completion codes. "
+    "A draft made from here has both.",
     recognise=recognise,
     link_query=lambda settings: "&".join(f"{name}={{{{%{name}%}}}}" for name in PARAMETERS),
     redirect_url=redirect_url,

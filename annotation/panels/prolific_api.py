@@ -4,12 +4,12 @@ import json
 import re
 import socket
 import ssl
-import time
 import urllib.error
 import urllib.request
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from http.client import HTTPException
+from time import monotonic, sleep
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 
@@ -22,7 +22,7 @@ from annotation.panels.prolific_replies import Listing, Quote, RemoteSubmission,
 
 TIMEOUT_S = 20
 WAITS_S = (1, 2, 4, 8)
-LONGEST_WAIT_S = 15
+PATIENCE_S = 20  # nothing is sent again after this, since a web thread may be waiting
 PAGE_SIZE = 200
 MAX_REPLY_BYTES = 20 * 2**20
 NEVER_SENT = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
@@ -111,18 +111,23 @@ class Prolific:
         self._call("POST", f"bulk-bonus-payments/{quote_id}/pay/")
 
     def _call(self, method: str, path: str, body: Mapping[str, Any] | None = None) -> bytes:
-        for wait in WAITS_S:
+        deadline, waits = monotonic() + PATIENCE_S, iter(WAITS_S)
+        unclear: NoAnswer | None = None
+        while True:
             try:
                 return self._send(method, path, body)
-            except _Busy as busy:
-                if busy.seconds > LONGEST_WAIT_S:
-                    raise
-                time.sleep(max(wait, busy.seconds))
-            except NoAnswer:
-                if method == "POST":
-                    raise
-                time.sleep(wait)
-        return self._send(method, path, body)
+            except (Declined, NoAnswer) as error:
+                wait = next(waits, PATIENCE_S)
+                if isinstance(error, _Busy):
+                    wait = max(wait, error.seconds)
+                elif isinstance(error, NoAnswer) and method != "POST":
+                    unclear = error
+                else:
+                    wait = PATIENCE_S
+                if monotonic() + wait >= deadline:
+                    # A later refusal does not undo what an unanswered try may have done.
+                    raise unclear or error from None
+            sleep(wait)
 
     def _send(self, method: str, path: str, body: Mapping[str, Any] | None) -> bytes:
         headers = {
@@ -134,9 +139,11 @@ class Prolific:
         content = None if method == "GET" else json.dumps(body or {}).encode()
         url = f"{self.address.rstrip('/')}/{path}"
         request = urllib.request.Request(url, content, headers, method=method)
+        # A proxy could read the token of a plain request, and cannot reach our loopback anyway.
+        proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
+        opener = urllib.request.build_opener(_NoRedirects, proxies)
         try:
             try:
-                opener = urllib.request.build_opener(_NoRedirects)
                 with opener.open(request, timeout=TIMEOUT_S) as reply:
                     return bytes(reply.read(MAX_REPLY_BYTES))
             except urllib.error.HTTPError as error:

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 # Prolific's kinds of completion code, and their keys in [panel].
@@ -12,8 +12,14 @@ CODE_KEYS = {
     "FAILED_ATTENTION_CHECK": "failed_check_code",
 }
 
+
+def _one_spelling(status: str) -> str:
+    """Prolific's documentation has both AWAITING REVIEW and AWAITING_REVIEW."""
+    return status.upper().replace("_", " ").replace("TIMED OUT", "TIMED-OUT")
+
+
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
-Status = Annotated[str, StringConstraints(to_upper=True, max_length=40)]
+Status = Annotated[str, StringConstraints(max_length=40), AfterValidator(_one_spelling)]
 Cents = Annotated[float, Field(ge=0, lt=2**31)]
 
 

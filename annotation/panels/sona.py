@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import urlsplit
 
 from annotation.config import PanelSettings
+from annotation.languages import _
 from annotation.panels.panel import Arrival, Panel, bad_link, link_value
 
 
@@ -12,7 +13,7 @@ def recognise(params: Mapping[str, str], settings: PanelSettings) -> Arrival | N
     if not (code := link_value(params, "survey_code")):
         return None
     if not re.fullmatch(r"[0-9]{2,7}", code):
-        raise bad_link("has a survey_code that is not one of SONA's")
+        raise bad_link(_("has a survey_code that is not one of SONA's"))
     return Arrival("sona", code)
 
 
@@ -26,6 +27,8 @@ def credit_url(settings: PanelSettings) -> str:
 SONA = Panel(
     name="sona",
     title="SONA",
+    advice="Give SONA this link as the study’s URL. People get their credit on the way back, "
+    "through SONA’s client-side completion URL.",
     recognise=recognise,
     link_query=lambda settings: "survey_code=%SURVEY_CODE%",
     redirect_url=credit_url,

@@ -24,6 +24,7 @@ GROUPS = {
     "passed": "Everyone who finished here and passed the instructed checks",
     "all": "Everyone awaiting review, finished here or not",
 }
+USUAL_GROUP = "finished"
 NO_GROUND = "Being left out of the analysis is no ground for not paying someone."
 
 
@@ -41,14 +42,17 @@ class Approved:
 
 
 def approvable(panel_study: PanelStudy, group: str) -> QuerySet[Submission]:
-    unsent = Q(approval_sent_at=None) | Q(approval_sent_at__lt=timezone.now() - TAKES_AT_MOST)
-    waiting = panel_study.submissions.filter(unsent, status=AWAITING_REVIEW).order_by("pk")
+    waiting = panel_study.submissions.filter(~_sent_lately(), status=AWAITING_REVIEW).order_by("pk")
     if group != "all":
         waiting = waiting.filter(is_session=True, annotator__finished_at__isnull=False)
     if group == "passed":
         grounds = checks_for_grounds(panel_study.minutes)
         waiting = waiting.filter(annotator__failed_instructed_checks__lt=grounds)
     return waiting
+
+
+def being_approved(panel_study: PanelStudy) -> QuerySet[Submission]:
+    return panel_study.submissions.filter(_sent_lately(), status=AWAITING_REVIEW)
 
 
 def approve(study: Study, prolific: Prolific, chosen: Collection[int], agreed: Bill) -> Approved:
@@ -62,6 +66,10 @@ def approve(study: Study, prolific: Prolific, chosen: Collection[int], agreed: B
             _send(study, prolific, claimed)
             count += len(claimed)
     return Approved(count, len(ordered) - count)
+
+
+def _sent_lately() -> Q:
+    return Q(approval_sent_at__gte=timezone.now() - TAKES_AT_MOST)
 
 
 @transaction.atomic

@@ -4,8 +4,9 @@ Prolific pays as often as it is told to. So a bonus is quoted, agreed to, and cl
 database before the one call that pays it; and without a clear answer only an owner can go on.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
+from itertools import islice
 
 from django.db import transaction
 from django.db.models import Q, QuerySet, Sum
@@ -13,6 +14,8 @@ from django.utils import timezone
 
 from annotation.domain.locks import lock_study
 from annotation.domain.prolific.listing import linked
+from annotation.domain.prolific.recipients import Entry, recipients
+from annotation.domain.prolific.submissions import sync
 from annotation.errors import InputError, counted
 from annotation.models import Bonus, BonusShare, Study, Submission
 from annotation.panels.money import money
@@ -20,6 +23,7 @@ from annotation.panels.prolific_api import Declined, NoAnswer, Prolific
 
 State = Bonus.State
 QUOTE_LASTS = timedelta(hours=1)
+MAX_PEOPLE = 200  # in one of Prolific's payments
 UNSETTLED = (
     "An earlier bonus may or may not have been paid. "
     "Settle that one first, so that nobody is paid twice."
@@ -31,15 +35,26 @@ def describe(bonus: Bonus) -> str:
     return f"{pay} to {counted(bonus.people, 'person', 'people')}, which is {total} with the fee"
 
 
+def left_out(bonus: Bonus) -> list[str]:
+    """Sentences on those who were asked for and are not in this payment."""
+    skipped = f"Left out, having had a bonus: {counted(bonus.skipped, 'person', 'people')}."
+    left_over = (
+        f"Prolific takes {MAX_PEOPLE} people at a time. Ask for the same bonus again "
+        f"for the other {bonus.left_over:,}: those who were paid are left out."
+    )
+    return [skipped] * bool(bonus.skipped) + [left_over] * bool(bonus.left_over)
+
+
 def unsettled(study: Study) -> QuerySet[Bonus]:
     return study.bonuses.filter(state__in=[State.SENT, State.UNKNOWN])
 
 
 def quote_bonus(
-    study: Study, prolific: Prolific, cents: Mapping[Submission, int], again: bool = False
+    study: Study, prolific: Prolific, amount: str, entries: Iterable[Entry] | None, again: bool
 ) -> Bonus:
     """Asks Prolific for the price, and pays nothing. Only `again` includes those who had one."""
-    bonus, by_submission = _prepare(study, cents, again)
+    sync(study, prolific)  # which tells of bonuses paid on Prolific's site
+    bonus, by_submission = _prepare(study, recipients(linked(study), amount, entries), again)
     this = Bonus.objects.filter(pk=bonus.pk)
     try:
         quote = prolific.quote_bonus(linked(study).remote_id, by_submission)
@@ -108,10 +123,15 @@ def _prepare(
         raise InputError("There is nobody to pay a bonus to yet.")
     due = {s: amount for s, amount in wanted.items() if again or not earlier.get(s.annotator_id)}
     if not due:
-        raise InputError("Each of these people has had a bonus. To pay another, say so (--again).")
+        raise InputError("Each of these people has had a bonus. To pay another, say so.")
+    if again and len(due) > MAX_PEOPLE:  # asking again would reach the same people again
+        raise InputError(f"A further bonus goes to {MAX_PEOPLE} people at a time. List them.")
+    skipped, left_over = len(wanted) - len(due), max(len(due) - MAX_PEOPLE, 0)
+    due = dict(islice(due.items(), MAX_PEOPLE))
     bonus = study.bonuses.create(
         people=len(due),
-        skipped=len(wanted) - len(due),
+        skipped=skipped,
+        left_over=left_over,
         cents=sum(due.values()),
         currency=linked(study).currency,
     )

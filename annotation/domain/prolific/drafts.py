@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
+from django.utils.html import linebreaks
 
 from annotation.domain.importing import CODE_LETTERS
 from annotation.domain.locks import lock_study
 from annotation.domain.pay import advertised_minutes, has_panel_study
-from annotation.domain.prolific.listing import UNPUBLISHED, fields_of, linked
+from annotation.domain.prolific.listing import UNPUBLISHED, fields_of, linked, require_prolific
 from annotation.domain.prolific.tokens import has_own_token
 from annotation.errors import InputError, counted
 from annotation.links import panel_link, study_link
 from annotation.models import PanelStudy, Study
 from annotation.panels.money import money
-from annotation.panels.prolific import HOURLY_RATES, PROLIFIC, HourlyPay, reward_at
+from annotation.panels.prolific import HOURLY_RATES, PARAMETERS, HourlyPay, reward_at
 from annotation.panels.prolific_api import NoAnswer, Prolific, is_loopback
 from annotation.panels.prolific_replies import ID_PATTERN, Listing
 
@@ -24,7 +25,12 @@ DEVICES = ("desktop", "tablet", "mobile")
 MAX_PLACES = 100_000
 MAX_REWARD_CENTS = 1_000_000
 MAX_MINUTES = 1440
+MAX_NAME = 200
+MAX_DESCRIPTION = 5000
 DESCRIPTION = "You will look at images and judge how well each one fits a short description."
+DRAFTED = "The draft is on Prolific, where you can add screening. Nobody sees it until you publish."
+LINKED = "The study is linked. Its codes and pay are now those on Prolific."
+UNLINKED = "The study is no longer linked. Nothing changed on Prolific."
 RETURN_REASON = "You chose not to take part, so please return this study. There is no penalty."
 
 
@@ -74,10 +80,20 @@ def link_existing(study: Study, prolific: Prolific, remote_id: str) -> PanelStud
             "That is not a study’s id. It is the last part of its address on Prolific."
         )
     listing = prolific.listing(remote_id)
-    if study_link(study, "") not in (listing.external_study_url or "").partition("?")[0]:
+    address, _, query = (listing.external_study_url or "").partition("?")
+    if not f"{address.rstrip('/')}/".endswith(study_link(study, "")):
         raise InputError(
             "That study on Prolific does not send people to this one. "
             "Check the id, or give it this study’s link first."
+        )
+    if lacking := [name for name in PARAMETERS if f"{name}=" not in query.upper()]:
+        raise InputError(
+            f"That study’s link lacks {', '.join(lacking)}, so nobody could be paid from here. "
+            "Give it this study’s whole link first."
+        )
+    if "completion_code" not in listing.codes:
+        raise InputError(
+            "That study has no completion code of the kind “Completed”. Add one first."
         )
     return _link(study, listing, "The study was linked to one on Prolific.")
 
@@ -98,8 +114,7 @@ def may_unlink(panel_study: PanelStudy) -> bool:
 
 
 def _require_unlinked(study: Study) -> None:
-    if study.config.panel.name != PROLIFIC.name:
-        raise InputError(f"Study '{study}' does not recruit on Prolific. Change its panel first.")
+    require_prolific(study)
     if has_panel_study(study):
         raise InputError(f"Study '{study}' is already linked to a study on Prolific.")
 
@@ -107,6 +122,11 @@ def _require_unlinked(study: Study) -> None:
 def _check_draft(draft: Draft, currency: str) -> None:
     if currency not in HOURLY_RATES:
         raise InputError(f"Prolific pays in GBP or USD, not {currency}. Change the currency.")
+    if not 1 <= len(draft.name) <= MAX_NAME or not 1 <= len(draft.description) <= MAX_DESCRIPTION:
+        raise InputError(
+            f"Give a name of up to {MAX_NAME} characters, "
+            f"and a description of up to {MAX_DESCRIPTION:,}."
+        )
     if not 1 <= draft.places <= MAX_PLACES:
         raise InputError(f"The places must be from 1 to {MAX_PLACES:,}.")
     if not 1 <= draft.minutes <= MAX_MINUTES:
@@ -129,7 +149,7 @@ def _request(study: Study, draft: Draft, site: str) -> dict[str, Any]:
     return {
         "name": draft.name,
         "internal_name": study.slug,
-        "description": draft.description,
+        "description": linebreaks(draft.description, autoescape=True),  # Prolific takes HTML
         "external_study_url": panel_link(study, site),
         "prolific_id_option": "url_parameters",
         "completion_codes": [

@@ -6,7 +6,7 @@ from typing import Any
 from annotation.errors import InputError, counted
 from annotation.models import PanelStudy, Study
 from annotation.panels.money import money, with_fee
-from annotation.panels.prolific import HourlyPay
+from annotation.panels.prolific import PROLIFIC, HourlyPay
 from annotation.panels.prolific_api import NoAnswer, Prolific
 from annotation.panels.prolific_replies import Listing
 
@@ -99,7 +99,8 @@ def publish(study: Study, prolific: Prolific, agreed: Bill) -> None:
     _transition(panel_study, prolific, "PUBLISH", f"published on Prolific: {agreed}")
 
 
-def move(study: Study, prolific: Prolific, action: str) -> None:
+def move(study: Study, prolific: Prolific, action: str) -> str:
+    """Returns what was done, as a sentence."""
     word, starts, done = MOVES[action]
     panel_study = refresh(study, prolific)
     if panel_study.status not in starts:
@@ -107,6 +108,7 @@ def move(study: Study, prolific: Prolific, action: str) -> None:
     if action == "resume":
         _require_open(study)
     _transition(panel_study, prolific, word, f"{done} on Prolific")
+    return f"The study is {done} on Prolific."
 
 
 def places_bill(panel_study: PanelStudy, added: int) -> Bill:
@@ -135,7 +137,13 @@ def add_places(study: Study, prolific: Prolific, agreed: Bill) -> None:
     _refresh_or_assume(study, prolific, places=total, total_cents=None)
 
 
+def require_prolific(study: Study) -> None:
+    if study.config.panel.name != PROLIFIC.name:
+        raise InputError(f"Study '{study}' does not recruit on Prolific. Change its panel first.")
+
+
 def _require_open(study: Study) -> None:
+    require_prolific(study)  # or its people would get codes that Prolific does not know
     if not study.admits_arrivals:
         raise InputError(
             f"Study '{study}' is not open, so it would turn Prolific’s participants away. "

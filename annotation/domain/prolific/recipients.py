@@ -8,7 +8,7 @@ from annotation.errors import InputError, Problem, raise_problems
 from annotation.models import PanelStudy, Submission
 from annotation.panels.money import money, parse_cents
 from annotation.panels.prolific import AWAITING_REVIEW
-from annotation.tables import Table
+from annotation.tables import parse_table
 
 MAX_BONUS_CENTS = 50_000
 WHO_COLUMNS = ("annotator", "submission_id", "participant_id")
@@ -28,7 +28,8 @@ def typed_entries(text: str) -> Iterator[Entry]:
             yield Entry(f"Line {number}", who, "".join(amount))
 
 
-def table_entries(table: Table) -> Iterator[Entry]:
+def file_entries(content: bytes, origin: str) -> Iterator[Entry]:
+    table = parse_table(content, origin, COLUMNS)
     column = next((name for name in WHO_COLUMNS if name in table), WHO_COLUMNS[0])
     table.require(column, way_out="participant_id or submission_id would do too.")
     amounts = table.texts("amount") if "amount" in table else [""] * len(table)
@@ -42,6 +43,7 @@ def recipients(
     """Without entries, everyone who finished and is paid for it: exclusion makes no difference."""
     currency = panel_study.currency
     sessions = panel_study.submissions.filter(is_session=True).select_related("annotator")
+    sessions = sessions.order_by("pk")
     if entries is None:
         if (cents := _cents(amount, currency)) is None:
             raise InputError(_bad_amount(amount, currency))

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from annotation.domain.locks import lock_study
@@ -21,6 +21,18 @@ from annotation.panels.prolific_replies import RemoteSubmission
 
 WHILE_BUSY = timedelta(seconds=50)
 WHILE_QUIET = timedelta(minutes=15)
+RETURNED_LATE = (
+    "Returned the study after finishing, which takes back their consent. "
+    "They are out of the analysis, and an owner should erase them"
+)
+UNPAID = (
+    "Finished here but timed out on Prolific, so they are not paid. "
+    "Approve them on Prolific’s site, or pay them a bonus"
+)
+UNKNOWN = (
+    "Finished with ids that Prolific does not list, as after a preview there. "
+    "Their answers count until you exclude them"
+)
 
 
 def sync(study: Study, prolific: Prolific) -> str:
@@ -49,14 +61,21 @@ def sync_due_studies() -> None:
                 sync(study, prolific_for(study, administrator))
 
 
-def returned_after_finishing(study: Study) -> QuerySet[Annotator]:
-    """A return takes consent back. They leave the analysis at once, and an owner erases them."""
-    return study.annotators.filter(panel_status=RETURNED).exclude(finished_at=None)
-
-
-def timed_out_yet_finished(study: Study) -> QuerySet[Annotator]:
-    """Their answers count, but Prolific has not paid them."""
-    return study.annotators.filter(panel_status=TIMED_OUT).exclude(finished_at=None)
+def needing_a_look(panel_study: PanelStudy) -> dict[str, list[str]]:
+    """Those who finished here while Prolific says otherwise: what that means, and who they are."""
+    finished = panel_study.study.annotators.exclude(finished_at=None).order_by("pk")
+    groups = {
+        RETURNED_LATE: finished.filter(panel_status=RETURNED),
+        UNPAID: finished.filter(panel_status=TIMED_OUT),
+    }
+    if panel_study.synced_at and not panel_study.ids_erased:
+        unmatched = finished.filter(panel=PROLIFIC.name, panel_status="", excluded=False)
+        groups[UNKNOWN] = unmatched.filter(started_at__lt=panel_study.synced_at)
+    return {
+        text: names
+        for text, people in groups.items()
+        if (names := list(people.values_list("pseudonym", flat=True)))
+    }
 
 
 def _is_due(panel_study: PanelStudy) -> bool:

@@ -1,0 +1,110 @@
+"""What an owner does on Prolific that costs nothing."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
+
+from annotation.domain.prolific import drafts, listing, tokens
+from annotation.domain.prolific.submissions import sync as sync_study
+from annotation.models import Study
+from annotation.panels.money import money
+from studyapp.console.access import ConsoleRequest, site_of, study_view
+from studyapp.console.models import Role
+from studyapp.console.panel.forms import DraftForm, LinkForm, TokenForm
+from studyapp.console.panel.outcomes import prolific_of, told_in, told_on_next_page
+
+SUBMISSIONS_A_PAGE = 100
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+@sensitive_post_parameters("token")
+@sensitive_variables()
+def token(request: ConsoleRequest, study: Study) -> HttpResponse:
+    if "remove" in request.POST:
+        tokens.forget_token(study)
+        messages.success(request, "The token is removed here. It stays valid on Prolific.")
+        return redirect("panel", study.slug)
+    form = TokenForm(request.POST or None)
+    if form.is_valid():
+        with told_in(form, "token"):
+            tokens.store_token(study, form.cleaned_data["token"])
+            messages.success(request, "Prolific accepted the token.")
+            return redirect("panel", study.slug)
+    context = {"form": form, "own_token": tokens.has_own_token(study)}
+    return render(request, "console/panel/token.html", context, status=400 if form.errors else 200)
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+def draft(request: ConsoleRequest, study: Study) -> HttpResponse:
+    suggested, currency = drafts.suggested_draft(study), study.config.panel.currency
+    form = DraftForm(request.POST or None, suggested, currency)
+    if form.is_valid():
+        with told_in(form):
+            drafts.create_draft(study, prolific_of(request), form.draft(), site_of(request))
+            messages.success(request, drafts.DRAFTED)
+            return redirect("panel", study.slug)
+    status = 400 if form.errors else 200
+    return render(request, "console/panel/draft.html", {"form": form}, status=status)
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+def link(request: ConsoleRequest, study: Study) -> HttpResponse:
+    form = LinkForm(request.POST or None)
+    if form.is_valid():
+        with told_in(form, "remote_id"):
+            drafts.link_existing(study, prolific_of(request), form.cleaned_data["remote_id"])
+            messages.success(request, drafts.LINKED)
+            return redirect("panel", study.slug)
+    status = 400 if form.errors else 200
+    return render(request, "console/panel/link.html", {"form": form}, status=status)
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+def unlink(request: ConsoleRequest, study: Study) -> HttpResponse:
+    with told_on_next_page(request):
+        if request.method != "POST":
+            listing.linked(study)
+            return render(request, "console/panel/unlink.html")
+        drafts.unlink(study)
+        messages.success(request, drafts.UNLINKED)
+    return redirect("panel", study.slug)
+
+
+@study_view(post=Role.OWNER)
+def sync(request: ConsoleRequest, study: Study) -> HttpResponse:
+    with told_on_next_page(request):
+        messages.success(request, sync_study(study, prolific_of(request)))
+    return redirect("panel", study.slug)
+
+
+def _move(request: ConsoleRequest, study: Study, action: str) -> HttpResponse:
+    with told_on_next_page(request):
+        messages.success(request, listing.move(study, prolific_of(request), action))
+    return redirect("panel", study.slug)
+
+
+move = study_view(post=Role.OWNER)(_move)
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+def stop(request: ConsoleRequest, study: Study) -> HttpResponse:
+    if request.method == "POST":
+        return _move(request, study, "stop")
+    return render(request, "console/panel/stop.html")
+
+
+@study_view(get=Role.OWNER)
+def submissions(request: ConsoleRequest, study: Study) -> HttpResponse:
+    with told_on_next_page(request):
+        panel_study = listing.linked(study)
+        rows = panel_study.submissions.select_related("annotator").order_by("status", "pk")
+        page = Paginator(rows, SUBMISSIONS_A_PAGE).get_page(request.GET.get("page"))
+        context = {
+            "panel_study": panel_study,
+            "page": page,
+            "rows": [(each, money(each.bonus_cents, panel_study.currency)) for each in page],
+        }
+        return render(request, "console/panel/submissions.html", context)
+    return redirect("panel", study.slug)

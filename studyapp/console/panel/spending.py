@@ -1,0 +1,107 @@
+"""Publishing, adding places and approving.
+
+A GET shows the bill, and its form carries it back, so that what is spent is what was shown.
+"""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+from typing import Any
+
+from django.contrib import messages
+from django.core import signing
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from annotation.domain.prolific import approval, listing
+from annotation.domain.prolific.listing import Bill
+from annotation.errors import InputError, counted
+from annotation.models import Study
+from annotation.panels.money import money
+from studyapp.console.access import ConsoleRequest, study_view
+from studyapp.console.models import Role
+from studyapp.console.panel.forms import PlacesForm
+from studyapp.console.panel.outcomes import prolific_of, told_on_next_page
+
+AGREEMENT_LASTS_S = 3600
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+def publish(request: ConsoleRequest, study: Study) -> HttpResponse:
+    with told_on_next_page(request):
+        if request.method != "POST":
+            panel_study = listing.linked(study)
+            context = _asking(request, listing.publishing_bill(panel_study))
+            context |= {"pay": listing.hourly_pay(panel_study), "exact": panel_study.total_cents}
+            return render(request, "console/panel/publish.html", context)
+        listing.publish(study, prolific_of(request), _agreed(request)[0])
+        messages.success(request, "The study is published on Prolific.")
+    return redirect("panel", study.slug)
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+def add_places(request: ConsoleRequest, study: Study) -> HttpResponse:
+    with told_on_next_page(request):
+        if request.method != "POST":
+            return _offer_places(request, study)
+        bill = _agreed(request)[0]
+        listing.add_places(study, prolific_of(request), bill)
+        messages.success(request, f"Added {counted(bill.count, 'place')} on Prolific.")
+    return redirect("panel", study.slug)
+
+
+def _offer_places(request: ConsoleRequest, study: Study) -> HttpResponse:
+    panel_study = listing.linked(study)
+    form = PlacesForm(request.GET if "places" in request.GET else None)
+    context = {"form": form, "panel_study": panel_study}
+    if form.is_valid():
+        bill = listing.places_bill(panel_study, form.cleaned_data["places"])
+        context |= _asking(request, bill)
+    return render(request, "console/panel/places.html", context)
+
+
+@study_view(get=Role.OWNER, post=Role.OWNER)
+def approve(request: ConsoleRequest, study: Study) -> HttpResponse:
+    with told_on_next_page(request):
+        if request.method != "POST":
+            return _offer_approval(request, study)
+        bill, chosen = _agreed(request)
+        approved = approval.approve(study, prolific_of(request), chosen, bill)
+        (messages.success if approved.count else messages.warning)(request, str(approved))
+    return redirect("panel", study.slug)
+
+
+def _offer_approval(request: ConsoleRequest, study: Study) -> HttpResponse:
+    panel_study, group = listing.linked(study), request.GET.get("group", "")
+    group = group if group in approval.GROUPS else approval.USUAL_GROUP
+    members = {
+        name: list(approval.approvable(panel_study, name).values_list("pk", flat=True))
+        for name in approval.GROUPS
+    }
+    context = {
+        "panel_study": panel_study,
+        "group": group,
+        "groups": [(name, text, len(members[name])) for name, text in approval.GROUPS.items()],
+        "no_ground": approval.NO_GROUND,
+        **_asking(request, listing.bill_for(panel_study, len(members[group])), members[group]),
+    }
+    return render(request, "console/panel/approve.html", context)
+
+
+def _asking(request: ConsoleRequest, bill: Bill, chosen: Sequence[int] = ()) -> dict[str, Any]:
+    parts = ("reward", "pay", "fee", "total")
+    return {
+        "bill": bill,
+        "sums": {part: money(getattr(bill, f"{part}_cents"), bill.currency) for part in parts},
+        "agreement": signing.dumps([astuple(bill), chosen], salt=request.path, compress=True),
+    }
+
+
+def _agreed(request: ConsoleRequest) -> tuple[Bill, list[int]]:
+    """Signed for this path, so it holds for one action on one study."""
+    try:
+        fields, chosen = signing.loads(
+            request.POST.get("agreement", ""), salt=request.path, max_age=AGREEMENT_LASTS_S
+        )
+    except signing.BadSignature:
+        raise InputError("That page was out of date, so nothing was spent. Try again.") from None
+    return Bill(*fields), chosen
