@@ -58,7 +58,8 @@ def read_journal(path: Path) -> dict[int, Entry]:
 
 def digest(*values: object) -> str:
     """A short name for what was asked, by which a later run knows it again."""
-    return hashlib.sha256(json.dumps(values, sort_keys=True).encode()).hexdigest()[:32]
+    plain = [hashlib.sha256(v).hexdigest() if isinstance(v, bytes) else v for v in values]
+    return hashlib.sha256(json.dumps(plain, sort_keys=True).encode()).hexdigest()[:32]
 
 
 def _line(entry: Entry) -> bytes:

@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from pathlib import Path
 
 from PIL import Image, ImageCms, ImageOps
 
@@ -37,6 +38,16 @@ def web_copy(image: Image.Image, longest_side: int) -> bytes:
     out = io.BytesIO()
     small.save(out, "WEBP", quality=WEBP_QUALITY, method=3)
     return out.getvalue()
+
+
+def media_type(path: Path) -> str:
+    """From the file's header, whatever its extension."""
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
+            # Cameras save JPEGs with a preview inside, which Pillow calls MPO.
+            return "image/jpeg" if image.format == "MPO" else f"image/{image.format}".lower()
+    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
+        raise InputError(Problem(str(path), _why_unreadable(b""))) from error
 
 
 def _why_unreadable(content: bytes) -> str:

@@ -1,9 +1,11 @@
 """Bytes to text and to JSON, as editors and spreadsheets really save them."""
 
 import codecs
+import io
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from annotation.errors import InputError, Problem, raise_problems
@@ -99,3 +101,35 @@ def json_flaw(value: Any, depth: int = 0) -> str | None:
         return f"is nested deeper than the limit of {MAX_JSON_DEPTH} levels."
     parts = [*value, *value.values()] if isinstance(value, dict) else value
     return next(filter(None, (json_flaw(part, depth + 1) for part in parts)), None)
+
+
+def text_lines(path: Path, max_line_bytes: int) -> Iterator[tuple[int, str]]:
+    """The numbered lines that are not blank, of a file too large to read whole."""
+    try:
+        with path.open("rb") as file:
+            start = file.peek(200)
+            marked = next((name for mark, name in MARKS if start.startswith(mark)), None)
+            encoding = marked or _unmarked_encoding(start)
+            # Latin-1 leaves the bytes as they are, so that each line can choose its encoding.
+            bytewise = encoding.startswith("utf-8")
+            lines = io.TextIOWrapper(file, "latin-1" if bytewise else encoding)
+            for number, line in enumerate(iter(lambda: lines.readline(max_line_bytes + 1), ""), 1):
+                place = f"{path}, line {number}"
+                if len(line) > max_line_bytes:
+                    message = f"is over the limit of {max_line_bytes // 2**20} MB a line."
+                    raise InputError(Problem(place, message))
+                if bytewise and not line.isascii():
+                    line = _decode_line(line.encode("latin-1"), place)
+                if line := line.lstrip("\ufeff").strip().removesuffix("\x1a"):
+                    yield number, line
+    except OSError as error:
+        raise InputError(Problem(str(path), f"cannot be read: {error.strerror}.")) from error
+    except UnicodeError as error:
+        raise InputError(Problem(str(path), "is not valid text. Save it as UTF-8.")) from error
+
+
+def _decode_line(content: bytes, place: str) -> str:
+    try:
+        return decode_text(content, place)[0]
+    except InputError as error:
+        raise InputError(Problem(place, error.problems[0].message)) from error
