@@ -16,7 +16,7 @@ NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]{6,}[A-Za-z0-9]")
 ERASED = "[erased]"
 
 
-def without_names(text: str, names: Collection[str]) -> str:
+def _without(text: str, names: Collection[str]) -> str:
     """`names` are in lower case."""
     return NAME.sub(lambda word: ERASED if word[0].lower() in names else word[0], text)
 
@@ -28,13 +28,12 @@ def erase_mentions(study: Study, names: Collection[str]) -> None:
     for texts in list(wrote.values("pk", "comment", "overrule_reason", "profile")):
         profile = texts["profile"]
         cleaned = {
-            "comment": without_names(texts["comment"], names),
-            "overrule_reason": without_names(texts["overrule_reason"], names),
-            "profile": profile
-            and {key: without_names(text, names) for key, text in profile.items()},
+            "comment": _without(texts["comment"], names),
+            "overrule_reason": _without(texts["overrule_reason"], names),
+            "profile": profile and {key: _without(text, names) for key, text in profile.items()},
         }
         if changed := {key: new for key, new in cleaned.items() if new != dict(texts)[key]}:
             study.annotators.filter(pk=texts["pk"]).update(**changed)
     for pk, text in list(study.events.values_list("pk", "text")):
-        if without_names(text, names) != text:
-            Event.objects.filter(pk=pk).update(text=without_names(text, names))
+        if _without(text, names) != text:
+            Event.objects.filter(pk=pk).update(text=_without(text, names))

@@ -54,9 +54,9 @@ function offerCode(box, code, more = "") {
 export function showCode(intro, { completion_code: code, redirect_url: url }, receipt) {
 	const screen = card("finished", intro, intro.debrief_html);
 	const link = $(".receipt a", screen);
-	link.textContent = link.href;
+	const address = (link.textContent = new URL(link.href, location).href);
 	offerCode($(".code", screen), code);
-	offerCode($(".receipt", screen), receipt, `\n${link.href}`);
+	offerCode($(".receipt", screen), receipt, `\n${address}`);
 	offerLink(screen, url);
 	show(screen);
 	return screen;
@@ -65,6 +65,7 @@ export function showCode(intro, { completion_code: code, redirect_url: url }, re
 export function showEnd({ code, message }, intro = {}) {
 	const known = code && document.getElementById(`end-${code}`);
 	const screen = card(known ? known.id : "end-error", intro);
+	if (code === "withdrawn") offerLink(screen, intro.decline_url);
 	if (!known) {
 		$(".muted", screen).textContent = code ? message : "";
 		submitted(screen).then(() => location.reload());

@@ -1,16 +1,36 @@
+"""What a study's page makes people download before its first trial."""
+
 import re
 
+import pytest
+
 from tests.conftest import ROOT
+from tests.studies import make_study
+
+pytestmark = pytest.mark.django_db
 
 STATIC = ROOT / "static"
+GROUPS = 'rank_by = "prompt"\n'
+EVERYTHING = GROUPS + 'marks = true\ncompare = true\n[[profile]]\nname = "a"\nquestion = "A?"'
 
 
-def test_script_and_style_stay_under_50_kb():
-    files = [STATIC / "base.css", *(STATIC / "annotator").rglob("*.*")]
-    assert sum(file.stat().st_size for file in files) <= 50_000
+def loaded(client, folder, toml):
+    make_study(folder, toml=toml)
+    page = re.sub(r"(?s)<template.*?</template>", "", client.get("/s/pilot/").text)
+    return set(re.findall(r'"/static/([\w/]+\.(?:js|css))"', page))
 
 
-def test_the_page_names_every_module_so_that_they_load_side_by_side():
-    page = (ROOT / "templates" / "annotator" / "page.html").read_text(encoding="utf-8")
-    modules = {file.relative_to(STATIC).as_posix() for file in STATIC.glob("annotator/**/*.js")}
-    assert set(re.findall(r"annotator/[\w/]+\.js", page)) == modules
+@pytest.mark.parametrize(("toml", "limit"), [("", 40_000), (GROUPS, 50_000), (EVERYTHING, 55_000)])
+def test_script_and_style_stay_light(client, tmp_path, toml, limit):
+    assert sum((STATIC / name).stat().st_size for name in loaded(client, tmp_path, toml)) <= limit
+
+
+def test_a_plain_study_loads_nothing_optional(client, tmp_path):
+    optional = "ranking|drag|marks|profile|comparison"
+    assert [name for name in loaded(client, tmp_path, "") if re.search(optional, name)] == []
+
+
+def test_the_page_names_every_module_so_that_they_load_side_by_side(client, tmp_path):
+    files = {file.relative_to(STATIC).as_posix() for file in STATIC.glob("annotator/**/*.*")}
+    after_finishing = {"annotator/comparison.js", "annotator/comparison.css"}
+    assert files - loaded(client, tmp_path, EVERYTHING) == after_finishing
