@@ -15,17 +15,17 @@ class Handout:
     title: str
     advice: str
     link: str  # empty where each person has their own
-    codes: dict[str, str]  # by the ending that gives them
+    codes: dict[str, str]  # by their names
     way_back: str
 
 
 def handout(study: Study, site: str) -> Handout:
     settings = study.panel_settings
     panel = PANELS[settings.name]
-    codes = {} if panel is SONA else {"Finished": study.completion_code}
+    codes = {} if panel is SONA else {"Completion code": study.completion_code}
     if panel is PROLIFIC:
-        codes["Declined or withdrew"] = settings.no_consent_code
-        codes["Failed the instructed checks"] = settings.failed_check_code
+        codes["No-consent code"] = settings.no_consent_code
+        codes["Failed-check code"] = settings.failed_check_code
     return Handout(
         panel.title,
         panel.advice,

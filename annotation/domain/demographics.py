@@ -18,9 +18,9 @@ class Joined:
     dropped: list[str]
 
     def __str__(self) -> str:
+        rest = f"; {counted(self.unmatched, 'row')} matched nobody here" if self.unmatched else ""
         return (
-            f"Added the demographics of {counted(self.matched, 'annotator')}; "
-            f"{counted(self.unmatched, 'row')} matched nobody here. "
+            f"Added the demographics of {counted(self.matched, 'annotator')}{rest}. "
             f"Kept: {', '.join(self.kept)}. Left out as identifying: {', '.join(self.dropped)}."
         )
 

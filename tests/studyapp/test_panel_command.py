@@ -40,7 +40,7 @@ def test_from_a_draft_to_a_bonus(tmp_path, prolific, settings):
     with pytest.raises(CommandError, match="may or may not"):
         panel("bonus", "--file", tmp_path / "b.csv", "--yes")
     panel("sync")
-    assert "Prolific shows it for 1" in panel("show")
+    assert "showed it for 1 of 1" in panel("show")
     panel("settle", "paid")
     panel("stop")
     assert (person.status, person.bonuses, study.bonuses.last().state) == ("APPROVED", [25], "paid")

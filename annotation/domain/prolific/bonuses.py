@@ -17,12 +17,13 @@ from annotation.domain.prolific.listing import linked
 from annotation.domain.prolific.recipients import Entry, recipients
 from annotation.domain.prolific.submissions import sync
 from annotation.errors import InputError, counted
-from annotation.models import Bonus, BonusShare, Study, Submission
+from annotation.models import Bonus, BonusShare, PanelStudy, Study, Submission
 from annotation.panels.money import money
 from annotation.panels.prolific_api import Declined, NoAnswer, Prolific
 
 State = Bonus.State
 QUOTE_LASTS = timedelta(hours=1)
+SHOWS_WITHIN = timedelta(minutes=15)  # Prolific pays in the background
 MAX_PEOPLE = 200  # in one of Prolific's payments
 UNSETTLED = (
     "An earlier bonus may or may not have been paid. "
@@ -85,11 +86,15 @@ def pay_bonus(bonus: Bonus, prolific: Prolific) -> None:
     _conclude(bonus, State.PAID, "was paid")
 
 
-def shown_as_paid(bonus: Bonus) -> int:
-    """For how many of its people Prolific's record has grown by their share, at the last sync."""
+def evidence(bonus: Bonus) -> str:
+    """For how many of its people Prolific's record has grown by their share, as a sentence."""
+    heard = PanelStudy.objects.filter(study=bonus.study, ids_erased=False)
+    if not bonus.sent_at or not heard.filter(synced_at__gt=bonus.sent_at).exists():
+        return "Prolific’s record of it has not been seen here."
     now = _on_prolific(bonus.study)
     shares = bonus.shares.values_list("annotator_id", "earlier_cents", "cents")
-    return sum(now.get(who, 0) >= earlier + cents for who, earlier, cents in shares)
+    shown = sum(now.get(who, 0) >= earlier + cents for who, earlier, cents in shares)
+    return f"At the last sync, Prolific showed it for {shown} of {bonus.people}."
 
 
 @transaction.atomic
@@ -98,6 +103,8 @@ def settle_bonus(bonus: Bonus, paid: bool) -> None:
     bonus.refresh_from_db()
     if not bonus.in_doubt:
         raise InputError("That bonus is not in doubt, so there is nothing to settle.")
+    if not paid and bonus.sent_at and bonus.sent_at > timezone.now() - SHOWS_WITHIN:
+        raise InputError("Prolific may still pay it. Look again 15 minutes after it was sent.")
     outcome = "was settled by an owner as " + ("paid" if paid else "not paid")
     _conclude(bonus, State.PAID if paid else State.UNPAID, outcome)
 

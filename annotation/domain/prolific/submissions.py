@@ -1,6 +1,6 @@
 """Keeping up with Prolific's submissions, which frees the places of those who left."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -147,9 +147,12 @@ def _store_rows(panel_study: PanelStudy, rows: dict[str, dict[str, Any]]) -> Non
         for name, row in rows.items()
         if name not in stored
     )
+    alike = defaultdict(list)  # thousands may be approved at once, and this holds the study's lock
     for name in rows.keys() & stored.keys():
-        if stored[name] | rows[name] != stored[name]:
-            Submission.objects.filter(pk=stored[name]["id"]).update(**rows[name])
+        if changes := frozenset(rows[name].items() - stored[name].items()):
+            alike[changes].append(stored[name]["id"])
+    for changes, pks in alike.items():
+        Submission.objects.filter(pk__in=pks).update(**dict(changes))
 
 
 def _store_statuses(study: Study, changed: dict[Annotator, str]) -> None:

@@ -44,7 +44,7 @@ def bonus(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
         "bonus": this,
         "payable": bonuses.is_payable(this),
         "left_out": bonuses.left_out(this),
-        "shown_as_paid": bonuses.shown_as_paid(this),
+        "evidence": bonuses.evidence(this),
         "sums": {part: money(cents, this.currency) for part, cents in sums.items()},
         "shares": [
             (share, money(share.cents, this.currency), money(share.earlier_cents, this.currency))

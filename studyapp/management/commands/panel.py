@@ -96,8 +96,7 @@ class Command(UserCommand):
     def _show(self, study: Study, options: dict[str, Any]) -> None:
         given = handout(study, site_address())
         self.say(f"{given.title}. {given.advice}")
-        lines = {"Link": given.link, "Way back": given.way_back}
-        lines |= {f"Code: {ending.lower()}": code for ending, code in given.codes.items()}
+        lines = {"Link": given.link, **given.codes, "Way back": given.way_back}
         if has_panel_study(study):
             there = listing.linked(study)
             places = counted(there.places, "place")
@@ -107,9 +106,7 @@ class Command(UserCommand):
             lines["To approve"] = f"{approval.approvable(there, 'all').count():,}"
             lines["The last sync failed"] = there.sync_problem
         for bonus in bonuses.unsettled(study):
-            lines["Bonus to settle"] = (
-                f"{bonuses.describe(bonus)}; Prolific shows it for {bonuses.shown_as_paid(bonus)}"
-            )
+            lines["Bonus to settle"] = f"{bonuses.describe(bonus)}. {bonuses.evidence(bonus)}"
         lines = {name: text for name, text in lines.items() if text}
         for name, text in lines.items():
             self.say(f"  {name:{max(map(len, lines))}}  {text}")

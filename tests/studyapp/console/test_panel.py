@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from annotation.domain.copying import copy_study
+from annotation.domain.life_cycle import pause_study
 from annotation.domain.personal_links import make_links
 from annotation.domain.prolific import bonuses
 from annotation.models import Demographics, PanelToken
@@ -113,6 +114,14 @@ def test_a_bonus_in_doubt_is_settled_on_its_page(tmp_path, prolific):
     assert "Prolific showed it for 1 of 1" in post(owner, f"{path}settle/", outcome="")
     post(owner, f"{path}settle/", outcome="paid")
     assert (study.bonuses.get().state, person.bonuses) == ("paid", [100])
+
+
+def test_the_tab_warns_while_prolific_sends_people_to_a_paused_study(tmp_path):
+    study = published_study(tmp_path)
+    owner = researcher(study, Role.OWNER)
+    pause_study(study)
+    assert "still sending people" in text(owner.get(TAB))
+    assert "still sending people" not in post(owner, "pause/")
 
 
 def test_only_owners_get_past_the_tab(tmp_path, prolific):

@@ -35,6 +35,10 @@ def pay(bonus):
     bonuses.pay_bonus(bonus, api(bonus.study))
 
 
+def let_pass(minutes):
+    Bonus.objects.exclude(sent_at=None).update(sent_at=timezone.now() - timedelta(minutes=minutes))
+
+
 def paid(people):
     return [person.bonuses for person in people]
 
@@ -70,14 +74,17 @@ def test_a_lost_reply_never_pays_twice(study, people, prolific, how):
     prolific.fail("/pay/", how, done=True)
     with pytest.raises(InputError, match="may or may not have been paid"):
         pay(bonus)
+    assert "has not been seen" in bonuses.evidence(bonus)
     for attempt, cause in [
         (lambda: pay(bonus), "not sent again"),
         (lambda: pay(spare), "out of date"),
         (lambda: quote(study, again=True), "Settle that one first"),
+        (lambda: bonuses.settle_bonus(bonus, paid=False), "may still pay it"),
     ]:
         with pytest.raises(InputError, match=cause):
             attempt()
-    assert bonuses.shown_as_paid(bonus) == 2
+    assert "for 2 of 2" in bonuses.evidence(bonus)
+    let_pass(16)
     bonuses.settle_bonus(bonus, paid=False)  # even a wrong answer, since Prolific's record shows it
     with pytest.raises(InputError, match="has had a bonus"):
         quote(study)
@@ -91,7 +98,8 @@ def test_a_bonus_that_did_not_go_through_can_be_paid_afresh(study, people, proli
         with pytest.raises(InputError, match=cause):
             pay(bonus := quote(study))
     synced(study)
-    assert bonuses.shown_as_paid(bonus) == 0
+    assert "for 0 of 2" in bonuses.evidence(bonus)
+    let_pass(16)
     bonuses.settle_bonus(bonus, paid=False)
     pay(quote(study))
     assert paid(people) == [[50], [50]]
@@ -109,7 +117,7 @@ def test_a_server_that_dies_while_paying_leaves_the_bonus_in_doubt(study, people
         quote(study, again=True)
     with pytest.raises(InputError, match="not in doubt"):  # it may yet be answered
         bonuses.settle_bonus(bonus, paid=False)
-    Bonus.objects.update(sent_at=timezone.now() - timedelta(minutes=6))
+    let_pass(6)
     bonuses.settle_bonus(bonus, paid=True)
     assert (Bonus.objects.get().state, paid(people)) == ("paid", [[50], [50]])
 
