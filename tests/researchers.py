@@ -1,5 +1,8 @@
 """Signed-in researchers, for the console's tests."""
 
+import re
+from html import unescape
+
 from django.contrib.auth.models import User
 from django.test import Client
 
@@ -29,3 +32,7 @@ def run_jobs():
         job.refresh_from_db()
         jobs.append(job)
     return jobs
+
+
+def text_of(page):
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", page.text)).split())

@@ -23,12 +23,14 @@ from annotation.models import Study
 from annotation.storage import PRACTICE_FOLDER, stored_files
 
 # The stored images and lists were made from these.
-STRUCTURAL = frozenset({"image_size", "lists", "practice", "rank_by"})
+STRUCTURAL = frozenset({"image_size", "lists", "rank_by"})
 
 
 def needs_rebuilding(study: Study, config: StudyConfig) -> bool:
     if config.lists.instructed and config.rating_scale != study.config.rating_scale:
         return True  # the checks ask for points of the old scale
+    if {trial.image for trial in config.practice} != {t.image for t in study.config.practice}:
+        return True
     return any(getattr(study.config, key) != getattr(config, key) for key in STRUCTURAL)
 
 

@@ -1,0 +1,33 @@
+"""Every route of the server, and who may use it. A new route fails a test until it is here."""
+
+from django.urls import URLResolver, get_resolver
+
+from studyapp.console.models import Role
+
+VIEWER, EDITOR, OWNER = Role
+
+# The least role for GET and for POST; None where the method is not offered.
+ROLES = {
+    (VIEWER, None): """overview figures list_places annotators comments stimuli pairs groups pair
+        stimulus mask list_previews try_list manage results report download panel log job_progress
+        api_study api_progress api_exports api_rows api_file""",
+    (VIEWER, EDITOR): "setup warm_up study_file launch annotator job api_metrics",
+    (VIEWER, OWNER): "team",
+    (EDITOR, EDITOR): "retire remove_metric",
+    (None, EDITOR): """setup_preview change_state replace_dataset copy_study analyse upload_metrics
+        metric_direction""",
+    (OWNER, None): "submissions download_links",
+    (OWNER, OWNER): """delete_study erase_annotator erase_panel_ids panel_token panel_draft
+        panel_link panel_unlink panel_stop panel_publish add_places approve new_bonus bonus
+        demographics personal_links revoke_link""",
+    (None, OWNER): """member revoke download_with_panel_ids panel_sync panel_pause panel_resume
+        settle_bonus remove_demographics""",
+}
+LEAST = {name: roles for roles, names in ROLES.items() for name in names.split()}
+OWN_ACCOUNT = {"studies", "new_study", "password", "tokens", "revoke_token", "api_studies"}
+PUBLIC = {"login", "logout", "join", "api_schema", "api_docs"}
+
+
+def all_routes(patterns=None):
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        yield from all_routes(each.url_patterns) if isinstance(each, URLResolver) else [each]
