@@ -16,7 +16,7 @@ class Refusal(Exception):
         return self.detail if isinstance(self.detail, str) else self.detail.said_in(language)
 
 
-def invalid(detail: Phrase) -> Refusal:
+def invalid(detail: Phrase | str) -> Refusal:
     return Refusal("invalid", detail)
 
 

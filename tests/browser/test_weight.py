@@ -10,8 +10,8 @@ from tests.studies import make_study
 pytestmark = pytest.mark.django_db
 
 STATIC = ROOT / "static"
-GROUPS = 'rank_by = "prompt"\n'
-EVERYTHING = GROUPS + 'marks = true\ncompare = true\n[[profile]]\nname = "a"\nquestion = "A?"'
+BOTH = 'rank_by = "prompt"\nmarks = true\n'
+EVERYTHING = BOTH + 'compare = true\n[[profile]]\nname = "a"\nquestion = "A?"'
 
 
 def loaded(client, folder, toml):
@@ -20,7 +20,7 @@ def loaded(client, folder, toml):
     return set(re.findall(r'"/static/([\w/]+\.(?:js|css))"', page))
 
 
-@pytest.mark.parametrize(("toml", "limit"), [("", 40_000), (GROUPS, 50_000), (EVERYTHING, 55_000)])
+@pytest.mark.parametrize(("toml", "limit"), [("", 40_000), (BOTH, 50_000), (EVERYTHING, 52_000)])
 def test_script_and_style_stay_light(client, tmp_path, toml, limit):
     assert sum((STATIC / name).stat().st_size for name in loaded(client, tmp_path, toml)) <= limit
 
