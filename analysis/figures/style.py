@@ -63,7 +63,7 @@ SAVING: dict[str, dict[str, Any]] = {
 
 @contextmanager
 def house_style() -> Iterator[None]:
-    settings = SETTINGS | {"font.family": font_families()}
+    settings: Any = SETTINGS | {"font.family": font_families()}
     with matplotlib.rc_context(settings), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         yield

@@ -96,6 +96,7 @@ def test_answers_images_and_login_stay_under_the_prefix(proxy, visit, strips):
     page.locator("[name=password]").fill(PASSWORD)
     page.keyboard.press("Enter")
     expect(page).to_have_url(proxy.url)
+    page.get_by_role("link", name="plain").click()
     expect(page.locator(f'a[href^="{proxy.url}s/plain/"]').first).to_be_visible()
 
     assert proxy.strays == []

@@ -89,7 +89,7 @@ def run_in_this_process(pk: int) -> None:
 
 
 def _publish(job: Job, progress: Progress) -> None:
-    shown = ("", 0, None)
+    shown: tuple[str, int, int | None] = ("", 0, None)
     while True:
         time.sleep(POLL_S)
         label, done, total = now = progress.label, progress.done, progress.total

@@ -11,7 +11,6 @@ from typing import IO
 from django.conf import settings
 from django.http import FileResponse, Http404
 
-import studyapp
 from annotation.bundle import DATASET_FOLDER
 from annotation.domain.locks import snapshot
 from annotation.errors import InputError
@@ -109,7 +108,7 @@ def _write_parquet(out: IO[bytes], study: Study, table: str, panel_ids: bool) ->
         lines.seek(0)
         subprocess.run(
             [sys.executable, "-m", f"{__package__}.to_parquet"],
-            cwd=Path(studyapp.__file__).parents[1],
+            cwd=Path(__file__).parents[3],
             stdin=lines,
             stdout=out,
             check=True,

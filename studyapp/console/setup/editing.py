@@ -47,11 +47,11 @@ def preview(request: ConsoleRequest, study: Study, section: str) -> HttpResponse
 def warm_up(request: ConsoleRequest, study: Study) -> HttpResponse:
     """Profile questions and practice trials."""
     config, context = study.config, dict[str, Any]()
-    posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
     questions = [q.model_dump() | {"options": "\n".join(q.options)} for q in config.profile]
-    profile = ProfileRows(*posted, prefix="profile", initial=questions)
+    profile = ProfileRows(data, files, prefix="profile", initial=questions)
     trials = [trial.model_dump() for trial in config.practice]
-    practice = PracticeRows(*posted, prefix="practice", initial=trials)
+    practice = PracticeRows(data, files, prefix="practice", initial=trials)
     if profile.is_valid() and practice.is_valid():
         rows = {"profile": filled(profile), "practice": filled(practice)}
         try:

@@ -114,7 +114,8 @@ def _field(setting: Setting, **options: Any) -> forms.Field:
     if "boolean" in types:
         return forms.BooleanField(**options)
     if number := next((NUMBERS[name] for name in types if name in NUMBERS), None):
-        return number(**options | {"required": "null" not in types})
+        options["required"] = "null" not in types
+        return number(**options)
     widget = forms.Textarea({"rows": setting.rows}) if setting.rows else forms.TextInput()
     widget.attrs["dir"] = "auto"
     return TextField(widget=widget, **options)

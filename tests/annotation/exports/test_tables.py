@@ -61,7 +61,8 @@ def test_an_awkward_comment_survives_export_and_reading(tmp_path, extension):
     if extension == "csv":
         assert exported("annotators")[0]["comment"] == f"'{COMMENT}"
     if extension == "xlsx":
-        comment = openpyxl.load_workbook(out).active[2][-1]
+        headings, cells = openpyxl.load_workbook(out).active.rows
+        comment = cells[[heading.value for heading in headings].index("comment")]
         assert (comment.data_type, comment.quotePrefix) == ("s", True)
 
 

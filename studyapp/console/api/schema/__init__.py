@@ -56,4 +56,5 @@ def with_descriptions(endpoints: list[Endpoint]) -> list[Endpoint]:
 
 
 def _described(view: type, methods: dict[str, Any]) -> Any:
-    return extend_schema_view(**methods)(type(view.__name__, (view,), {})).as_view()
+    twin: Any = type(view.__name__, (view,), {})
+    return extend_schema_view(**methods)(twin).as_view()
