@@ -82,6 +82,14 @@ def json_values(text: str, origin: str) -> Iterator[tuple[int, Any]]:
     raise_problems(problems)
 
 
+def json_document(content: bytes, origin: str) -> Any:
+    """The one value that a file holds; a list, if it holds a value on each line."""
+    values = [value for _, value in json_values(decode_text(content, origin)[0], origin)]
+    if not values:
+        raise InputError(Problem(origin, "is empty."))
+    return values[0] if len(values) == 1 else values
+
+
 def _syntax_problem(origin: str, line: int, error: Exception, in_lines: bool) -> Problem:
     if not isinstance(error, json.JSONDecodeError):
         return Problem(f"{origin}, line {line}", "holds a value too large or too deeply nested.")
