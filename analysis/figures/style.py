@@ -57,7 +57,7 @@ SETTINGS: dict[Any, Any] = {
 }
 SAVING: dict[str, dict[str, Any]] = {
     "pdf": {"metadata": {"CreationDate": None}},  # so that the same input gives the same file
-    "png": {"pil_kwargs": {"compress_level": 3}},
+    "png": {"pil_kwargs": {"compress_level": 2}},
 }
 
 

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 import numpy as np
 import pandas as pd
-from statsmodels.stats.multitest import fdrcorrection
 
 from analysis.data import Skipped, StudyData
 from analysis.findings.model_columns import study_formula
@@ -20,6 +19,7 @@ from analysis.stats.mixed.design import Design, Part
 from analysis.stats.mixed.fit import Codes, Fit, Floats, UnfittableError
 from analysis.stats.mixed.linear import LinearFit, fit_linear
 from analysis.stats.mixed.ordinal import OrdinalFit, fit_ordinal
+from analysis.stats.multiplicity import benjamini_hochberg
 from annotation.errors import counted
 
 HUGE_VARIANCE = 100  # on the logit scale, where 3.29 is one rating's own
@@ -58,7 +58,7 @@ class Models:
         adjusted = {}
         for name, fit in self.fits.items():
             raw = {t: p for t in self.terms if (p := fit.coefficients[t].p_robust) is not None}
-            adjusted[name] = dict(zip(raw, fdrcorrection([*raw.values()])[1].tolist(), strict=True))
+            adjusted[name] = dict(zip(raw, benjamini_hochberg(raw.values()), strict=True))
         return adjusted
 
 

@@ -6,12 +6,12 @@ from statistics import fmean
 from typing import Literal
 
 import numpy as np
-from scipy.stats import false_discovery_control
 
 from analysis.data import Skipped, StudyData
 from analysis.findings.pair_sides import Ids, sides
 from analysis.stats.contrasts import Contrast, Difference, contrast
 from analysis.stats.estimate import Estimate
+from analysis.stats.multiplicity import benjamini_hochberg
 from analysis.stats.verdicts import FAMILIES, bonferroni_confidence, ratings_to_decide, verdict
 from annotation.datasets.model import Pair
 
@@ -73,9 +73,8 @@ def find_pairs(data: StudyData) -> PairsFinding | Skipped:
         return Skipped("Give ratings of the dataset's pairs.")
     pairs = {pair.pair_id: pair for pair in _judge_pairs(data)}
     tested = {name: pair.p for name, pair in pairs.items() if pair.p is not None}
-    if tested:
-        for name, p in zip(tested, false_discovery_control(list(tested.values())), strict=True):
-            pairs[name] = replace(pairs[name], p_adjusted=float(p))
+    for name, p in zip(tested, benjamini_hochberg(tested.values()), strict=True):
+        pairs[name] = replace(pairs[name], p_adjusted=p)
     return PairsFinding(pairs, data.margin)
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.stats import kendalltau
 
 from analysis.stats.estimate import Estimate
 from analysis.stats.resampling import (
@@ -115,6 +114,8 @@ def _centred_ranks(levels: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray,
 
 
 def _kendall(levels_x: np.ndarray, levels_y: np.ndarray, weights: np.ndarray) -> float:
+    from scipy.stats import kendalltau  # slow to load, and only large studies come here
+
     times = weights.astype(int)
     return kendalltau(np.repeat(levels_x, times), np.repeat(levels_y, times)).statistic
 

@@ -6,10 +6,10 @@ from itertools import combinations
 
 import numpy as np
 from scipy.special import stdtr
-from statsmodels.stats.multitest import multipletests
 
 from analysis.stats.correlation import MIN_POINTS, weighted_spearman
 from analysis.stats.estimate import CONFIDENCE, Estimate
+from analysis.stats.multiplicity import holm
 from analysis.stats.resampling import Spread, bootstrap, cluster_codes, interval_around
 
 
@@ -62,11 +62,9 @@ def compare_scores(
             difference, p = _tested(differences, len(np.unique(codes[shared])))
         comparisons.append(Comparison(first, second, n, difference, p))
 
-    tested = [place for place, comparison in enumerate(comparisons) if comparison.p is not None]
-    if tested:
-        adjusted = multipletests([comparisons[place].p for place in tested], method="holm")[1]
-        for place, p_holm in zip(tested, adjusted, strict=True):
-            comparisons[place] = replace(comparisons[place], p_holm=float(p_holm))
+    tested = {place: each.p for place, each in enumerate(comparisons) if each.p is not None}
+    for place, p_holm in zip(tested, holm(tested.values()), strict=True):
+        comparisons[place] = replace(comparisons[place], p_holm=p_holm)
     return comparisons
 
 

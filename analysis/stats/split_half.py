@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
-from scipy.stats import rankdata
 
 from analysis.stats.correlation import MIN_POINTS, weighted_pearson
 from analysis.stats.estimate import Estimate
@@ -59,7 +58,7 @@ def split_half(
         means = [sums / smaller, (totals - sums) / (sizes - smaller)]
         levels = [tie_levels(half) for half in means]
         if all(half.any() for half in levels):
-            statistics.append(weighted_pearson(*(map(rankdata, levels) if ranks else means)))
+            statistics.append(weighted_pearson(*(map(_mid_ranks, levels) if ranks else means)))
     if not statistics:
         return _undefined("the stimuli's means do not vary", len(kept))
 
@@ -100,3 +99,8 @@ def _through(rising: Callable[[float], float], estimate: Estimate) -> Estimate:
 
 def _undefined(reason: str, n: int) -> SplitHalf:
     return SplitHalf(Estimate.undefined(reason), Estimate.undefined(reason), n)
+
+
+def _mid_ranks(levels: np.ndarray) -> np.ndarray:
+    sizes = np.bincount(levels)
+    return (np.cumsum(sizes) - (sizes - 1) / 2)[levels]
