@@ -13,6 +13,7 @@ from annotation.bundle import StudyDescription
 from annotation.config import AnalysisPlan, StudyConfig
 from annotation.datasets.model import Dataset, Group, Pair
 from annotation.errors import Problem
+from annotation.origins import MetricDescription
 from annotation.scale import Scale
 
 
@@ -57,6 +58,7 @@ class StudyData:
     # image_id, prompt (both missing if unknown).
     metric_scores: pd.DataFrame
     lower_is_better: frozenset[str] = frozenset()
+    metric_descriptions: Mapping[str, MetricDescription] = field(default_factory=dict)
     exclusion_reasons: Mapping[str, str] = field(default_factory=dict)  # by annotator
     scale: Scale = field(default_factory=Scale)
     plan: AnalysisPlan = field(default_factory=AnalysisPlan)

@@ -68,7 +68,7 @@ def _line(entry: Entry) -> bytes:
 
 def _parse(content: bytes, path: Path) -> tuple[dict[int, Entry], int]:
     """Also gives the length without a last line that a kill cut short."""
-    entries = {}
+    entries: dict[int, Entry] = {}
     lines = content.split(b"\n")
     for number, line in enumerate(lines, 1):
         try:

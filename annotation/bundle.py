@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from annotation.config import StudyConfig
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet
+from annotation.origins import MetricDescription
 
 FORMAT = 1
 DESCRIPTION = "study.json"
@@ -25,10 +26,6 @@ class Departure(BaseModel):
 
     at: str
     text: str
-
-
-class MetricDescription(BaseModel):
-    higher_is_better: bool = True
 
 
 class StudyDescription(BaseModel):

@@ -1,11 +1,13 @@
 """Reading a table of metric scores, wide or long, and matching it to what was scored."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from annotation.datasets.model import Dataset
 from annotation.errors import InputError, Problem, counted, raise_problems
+from annotation.origins import MetricDescription, read_descriptions
 from annotation.tables import Table
 
 SCORE_COLUMNS = ("sample_id", "image_id", "prompt", "metric", "score")
@@ -27,6 +29,7 @@ class Score(NamedTuple):
     sample_id: str | None
     image_id: str | None
     prompt: str | None
+    description: MetricDescription | None = None  # of its metric, if `score` made it
 
 
 def dataset_targets(dataset: Dataset) -> list[Target]:
@@ -53,6 +56,7 @@ def read_scores(table: Table, targets: Iterable[Target]) -> tuple[list[Score], l
             if scores.setdefault((metric, target), score) != score:
                 message = f"scores it again, unlike {table.unit} {table.lines[first]}. Keep one."
                 table.report(row, metric, message)
+    described = read_descriptions(table)
     raise_problems(table.problems)
     _check_names(table, list(metrics))
     scored = Counter(metric for metric, target in scores if target.sample_id is not None)
@@ -65,11 +69,16 @@ def read_scores(table: Table, targets: Iterable[Target]) -> tuple[list[Score], l
         for name in metrics
         if scored[name] < stimuli
     ]
-    return [Score(metric, score, *target) for (metric, target), score in scores.items()], warnings
+    found = [
+        Score(metric, score, *target, described.get(metric))
+        for (metric, target), score in scores.items()
+    ]
+    return found, warnings
 
 
 def _is_long(table: Table) -> bool:
-    if "metric" in table and any(text[:1].isalpha() for text in table.texts("metric")):
+    """A wide table too can have a column named metric, but that holds numbers."""
+    if "metric" in table and any(re.match(r"\W*[^\W\d]", text) for text in table.texts("metric")):
         table.require("score")
         return True
     return False

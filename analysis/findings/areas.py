@@ -1,15 +1,13 @@
 """Ratings against the share of the image that the prompt does not mention."""
 
-import io
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
-from PIL import Image
 
 from analysis.data import Skipped, StudyData
 from analysis.findings.hypotheses import rated_items
-from analysis.findings.scenes import scene_objects
+from analysis.findings.scenes import mask_pixels, scene_objects
 from analysis.stats.correlation import spearman
 from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import jackknife_slope
@@ -59,17 +57,11 @@ def find_areas(data: StudyData) -> Areas | Skipped:
 
 
 def _shares(dataset: Dataset, sample_id: str) -> tuple[float, float] | None:
-    """The objects state their areas, so of the mask only its header is read."""
     stimulus = dataset.by_id.get(sample_id)
     if not stimulus or stimulus.image_id not in dataset.segmentations:
         return None
     objects = scene_objects(dataset, sample_id)
-    content = dataset.files.read(dataset.segmentations[stimulus.image_id])
-    try:
-        mask = Image.open(io.BytesIO(content), formats=("PNG",))
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        return None
-    pixels = mask.width * mask.height
+    pixels = mask_pixels(dataset, stimulus.image_id)
     if not 0 < sum(one.area for one in objects) <= pixels:
         return None
     unmentioned = [one for one in objects if one.status == "unmentioned"]

@@ -51,6 +51,8 @@ def agree_with_orders(data: StudyData, orders: Orders) -> dict[str, RankingAgree
             for group_id, wanted in keys.items()
             if all(key in scores for key in wanted)
         }
+        if (described := data.metric_descriptions.get(str(name))) and described.rankings:
+            groups = _own_orders(described.rankings, {key: orders[key] or () for key in keys})
         tau = best = Estimate.undefined("it scores every member of no group")
         if groups:
             taus, bests = zip(*((g.tau, g.same_best) for g in groups.values()), strict=True)
@@ -58,6 +60,17 @@ def agree_with_orders(data: StudyData, orders: Orders) -> dict[str, RankingAgree
             best = jackknife_mean(bests, list(groups), bounds=(0, 1), unit="group")
         agreements[name] = RankingAgreement(groups, len(keys) - len(groups), tau, best)
     return agreements
+
+
+def _own_orders(
+    own: Mapping[str, Sequence[str]], orders: Mapping[str, Sequence[str]]
+) -> dict[str, GroupAgreement]:
+    """A judge that ranked is held to its rankings, and not to its ratings of the members."""
+    return {
+        group_id: _agreement([-own[group_id].index(member) for member in order])
+        for group_id, order in orders.items()
+        if set(order) <= set(own.get(group_id, ()))
+    }
 
 
 def _lookup(rows: pd.DataFrame, sign: int) -> dict[Hashable, float]:

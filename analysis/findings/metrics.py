@@ -10,6 +10,7 @@ from analysis.findings.leaderboard import Leaderboard, rank_metrics, target_scor
 from analysis.findings.metric_audit import Audit, audit_metrics
 from analysis.findings.metric_rankings import RankingAgreement, agree_with_orders
 from analysis.stats.estimate import Estimate
+from annotation.origins import Origin
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,7 @@ class MetricsFinding:
     stimuli: int  # attention checks aside
     gaps: Mapping[str, int]  # how many of those each metric has no score for
     lower_is_better: frozenset[str]  # flipped before everything else
+    origins: Mapping[str, Origin]  # of the metrics that `score` computed
 
     @property
     def main(self) -> Leaderboard:
@@ -41,7 +43,9 @@ class MetricsFinding:
 
 def find_metrics(data: StudyData) -> MetricsFinding | Skipped:
     if data.metric_scores.empty:
-        return Skipped("There are no metric scores. Run import_metrics, or give --metrics.")
+        return Skipped(
+            "There are no metric scores. Run score or import_metrics, or give --metrics."
+        )
     names = sorted(data.metric_scores["metric"].unique())
     flipped = data.lower_is_better.intersection(names)
     scores = (
@@ -64,4 +68,5 @@ def find_metrics(data: StudyData) -> MetricsFinding | Skipped:
         len(hypotheses),
         scores.reindex(hypotheses.index).isna().sum().to_dict(),
         flipped,
+        {n: d.origin for n in names if (d := data.metric_descriptions.get(n)) and d.origin},
     )

@@ -136,9 +136,10 @@ def _assemble(
     known = points["sample_id"].isin(stimuli.index)
     note_unknown(tables.marks, points["sample_id"][~known], "no stimulus has")
     warnings += [*tables.ratings.notes, *tables.rankings.notes, *tables.marks.notes]
-    scores = read_metrics(tables.metrics, stimuli, dataset, warnings)
+    scores, described = read_metrics(tables.metrics, stimuli, dataset, warnings)
     check_names(options.lower_is_better, scores)
-    declared = {n for n, m in study.metrics.items() if not m.higher_is_better} if study else set()
+    described = study.metrics if study else described
+    declared = {name for name, metric in described.items() if not metric.higher_is_better}
 
     departures = [f"{d.at[:10]}: {d.text}" for d in study.departures] if study else []
     departures += options.departures(config) if given_config else ()
@@ -150,6 +151,7 @@ def _assemble(
         factors=factors,
         metric_scores=scores[~scores["sample_id"].isin(retired)].reset_index(drop=True),
         lower_is_better=frozenset({*declared, *options.lower_is_better}),
+        metric_descriptions=described,
         exclusion_reasons=exclusion_reasons(finished[:2]),
         scale=scale,
         plan=plan,

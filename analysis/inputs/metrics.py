@@ -6,6 +6,7 @@ import pandas as pd
 
 from annotation.datasets.model import Dataset
 from annotation.errors import InputError, Problem, did_you_mean, raise_problems
+from annotation.origins import MetricDescription
 from annotation.scores import Score, Target, dataset_targets, read_scores
 from annotation.tables import Table
 
@@ -14,20 +15,24 @@ KEY = ["metric", "sample_id", "image_id", "prompt"]
 
 def read_metrics(
     tables: Sequence[Table], stimuli: pd.DataFrame, dataset: Dataset | None, warnings: list[Problem]
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, dict[str, MetricDescription]]:
+    """The scores, and what their tables say of how they were made."""
     targets = dataset_targets(dataset) if dataset else _rated_targets(stimuli)
     if tables and not targets:
         message = "has nothing to be compared with. Give --ratings that count, or --dataset."
         raise InputError(Problem(tables[0].origin, message))
     scores = _frame([])
+    described: dict[str, MetricDescription | None] = {}
     for table in tables:
         found, notes = read_scores(table, targets)
         warnings += notes
+        for name, own in {score.metric: score.description for score in found}.items():
+            described[name] = own if described.get(name, own) == own else None
         scores = pd.concat([scores, _frame(found)], ignore_index=True).drop_duplicates()
         if len(clashes := scores.loc[scores.duplicated(KEY), "metric"]):
             message = f"scores '{clashes.iloc[0]}' otherwise than an earlier file. Rename one."
             raise InputError(Problem(table.origin, message))
-    return scores.sort_values(KEY, ignore_index=True)
+    return scores.sort_values(KEY, ignore_index=True), {n: d for n, d in described.items() if d}
 
 
 def check_names(names: Collection[str], scores: pd.DataFrame) -> None:
@@ -46,7 +51,7 @@ def check_names(names: Collection[str], scores: pd.DataFrame) -> None:
 
 
 def _frame(scores: Sequence[Score]) -> pd.DataFrame:
-    frame = pd.DataFrame(scores, columns=list(Score._fields))
+    frame = pd.DataFrame(scores, columns=list(Score._fields)).drop(columns="description")
     text = {name: frame[name].astype(str).where(frame[name].notna()) for name in KEY}
     return frame.assign(score=frame["score"].astype(float), **text)
 

@@ -5,6 +5,7 @@ from annotation.domain.configuring import lost_retirements, stored_materials
 from annotation.domain.importing import Step, create_study, require_free
 from annotation.errors import Problem
 from annotation.models import MetricScore, Study
+from annotation.origins import MetricDescription
 
 # Named one by one, since codes and credit tokens also hide in the panel's addresses.
 PANEL_KEYS = {"name", "id_parameter", "required", "surplus", "reward", "currency", "fee", "minutes"}
@@ -35,6 +36,7 @@ def copy_study(
 
 def _copy_scores(original: Study, copy: Study) -> None:
     for metric in original.metrics.all():
-        twin = copy.metrics.create(name=metric.name, higher_is_better=metric.higher_is_better)
+        described = {field: getattr(metric, field) for field in MetricDescription.model_fields}
+        twin = copy.metrics.create(name=metric.name, **described)
         scores = metric.scores.order_by("id").values("sample_id", "image_id", "prompt", "score")
         MetricScore.objects.bulk_create(MetricScore(metric=twin, **score) for score in scores)

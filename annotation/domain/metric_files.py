@@ -47,7 +47,7 @@ def _add(
     for score in scores:
         target = Target(score.sample_id, score.image_id, score.prompt)
         first, other = seen.setdefault((score.metric, target), (score, name))
-        if first != score and score.metric not in clashes:
+        if first.score != score.score and score.metric not in clashes:
             message = (
                 f"scores '{score.sample_id or score.image_id}' differently from {other}. "
                 "Give each metric a name of its own, or leave one file out."

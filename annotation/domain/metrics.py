@@ -35,7 +35,9 @@ def store_scores(
                 (s.sample_id, s.image_id, s.prompt): s.score for s in metric.scores.order_by("id")
             }
         )
-        kept |= {(s.sample_id or "", s.image_id or "", s.prompt or ""): s.score for s in given}
+        new = {(s.sample_id or "", s.image_id or "", s.prompt or ""): s.score for s in given}
+        _describe(metric, given, joins_others=bool(kept.keys() - new.keys()))
+        kept |= new
         metric.scores.all().delete()
         MetricScore.objects.bulk_create(
             MetricScore(metric=metric, sample_id=sample, image_id=image, prompt=prompt, score=value)
@@ -67,6 +69,18 @@ def remove_metric(metric: Metric) -> None:
     removed, _ = study.metrics.filter(pk=metric.pk).delete()
     if removed:
         study.events.create(action="metrics", text=f"Removed the metric {metric}.")
+
+
+def _describe(metric: Metric, given: list[Score], joins_others: bool) -> None:
+    """A metric names an origin only while all its scores have that one."""
+    first = given[0].description
+    origin = first.origin.model_dump() if first and first.origin else None
+    if any(s.description != first for s in given) or (joins_others and origin != metric.origin):
+        first, origin = None, None
+    if first:
+        metric.higher_is_better = first.higher_is_better
+    metric.origin, metric.rankings = origin, first.rankings if first else {}
+    metric.save()
 
 
 def _require_among(name: str, names: Collection[str]) -> None:

@@ -12,6 +12,7 @@ from annotation.domain.plan import planned_lists
 from annotation.exports.tables import TABLES, export_table, timestamp
 from annotation.files import FileSet, written_whole
 from annotation.models import MetricScore, Study
+from annotation.origins import MetricDescription
 from annotation.progress import with_progress
 from annotation.storage import stored_files
 from annotation.tables import csv_bytes
@@ -71,8 +72,8 @@ def _describe(study: Study) -> StudyDescription:
             "retired": dict(retired.values_list("name", "retired_reason")),
             "withdrawals": study.withdrawals.count(),
             "metrics": {
-                metric.name: {"higher_is_better": metric.higher_is_better}
-                for metric in study.metrics.all()
+                metric["name"]: metric
+                for metric in study.metrics.values("name", *MetricDescription.model_fields)
             },
         }
     )

@@ -129,6 +129,8 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField(max_length=200)),
                 ("higher_is_better", models.BooleanField(default=True)),
+                ("origin", models.JSONField(null=True)),
+                ("rankings", models.JSONField(default=dict)),
             ],
             options={
                 "ordering": ["id"],

@@ -7,6 +7,9 @@ class Metric(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="metrics")
     name = models.CharField(max_length=200)
     higher_is_better = models.BooleanField(default=True)
+    # As in MetricDescription.
+    origin = models.JSONField(null=True)
+    rankings = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["id"]

@@ -15,6 +15,7 @@ from analysis.stats.pairwise import MAX_PAIRS
 from annotation.errors import counted
 
 TARGETS = {"human": "the human means", "hypothetical": "the hypothetical scores"}
+TAGS = {"baseline": "baseline", "judge": "model-labelled"}
 PAIRWISE = {"pooled": "pooled", "per_prompt": "per prompt"}
 PAIRWISE_RULE = (
     "For pairwise accuracy, a metric gets two stimuli right when it orders them as the target "
@@ -29,7 +30,10 @@ def figure_labels(found: MetricsFinding) -> dict[str, str]:
 
 
 def label(found: MetricsFinding, name: str) -> str:
-    return f"{name} ↓" if name in found.lower_is_better else name
+    kind = found.origins[name].kind if name in found.origins else ""
+    marked = f"{name} ↓" if name in found.lower_is_better else name
+    # A baseline's usual name says what it is.
+    return f"{marked} ({TAGS[kind]})" if kind in TAGS and TAGS[kind] not in name else marked
 
 
 def leaderboard_blocks(found: MetricsFinding, data: StudyData) -> Iterator[Block]:
@@ -104,7 +108,8 @@ def _tables(
     found: MetricsFinding, board: Leaderboard, data: StudyData, folded: bool
 ) -> Iterator[TableBlock]:
     against, suffix = TARGETS[board.target], "" if board.target == "human" else "_hypothetical"
-    named = {"metric": "", "label": "Metric"} if found.lower_is_better else {"metric": "Metric"}
+    marked = any(label(found, name) != name for name in board.fits)
+    named = {"metric": "", "label": "Metric"} if marked else {"metric": "Metric"}
     rows = [
         {"metric": name, "label": label(found, name), **vars(fit)}
         | {f"pairwise_{kind}": getattr(fit, kind).accuracy for kind in PAIRWISE}

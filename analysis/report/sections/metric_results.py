@@ -15,6 +15,7 @@ def metric_results(found: MetricsFinding) -> dict[str, Any]:
         name: {
             **_fit_results(found.human, name),
             "lower_is_better": name in found.lower_is_better,
+            "origin": found.origins[name].model_dump() if name in found.origins else None,
             "gaps": gaps,
             "hypothetical": found.hypothetical and _fit_results(found.hypothetical, name),
             "audit": _nested(found.audit.by_metric[name]),

@@ -13,6 +13,7 @@ from analysis.report.sections.metric_leaderboard import (
     hypothetical_blocks,
     leaderboard_blocks,
 )
+from analysis.report.sections.metric_origins import kind_sentences, origin_blocks
 from analysis.report.sections.metric_results import metric_results
 from analysis.stats.estimate import Estimate
 from analysis.stats.resampling import FOLDS
@@ -31,6 +32,7 @@ def section(data: StudyData) -> Section:
         reason = "The scores have nothing to be compared with. Give ratings of the scored stimuli."
         return Section(KEY, TITLE, results=metric_results(found), skipped=reason)
     blocks = [*_preamble(found, data), *blocks, *hypothetical_blocks(found, data)]
+    blocks += origin_blocks(found)
     findings = [*_leader(found), *_audit(found)] or list(_rankings(found))
     return Section(KEY, TITLE, findings, blocks, list(_methods(found)), metric_results(found))
 
@@ -113,6 +115,8 @@ def _preamble(found: MetricsFinding, data: StudyData) -> Iterator[Block]:
             "There are no ratings, so the metrics are set against the hypothetical scores. Those "
             "are expectations, and say nothing yet of what people think."
         )
+    if kinds := " ".join(kind_sentences(found)):
+        yield Paragraph(kinds)
     if found.lower_is_better:
         yield Paragraph(
             f"Lower is better for {listed(sorted(found.lower_is_better))}, marked ↓. Such scores "
@@ -156,6 +160,7 @@ def _methods(found: MetricsFinding) -> Iterator[str]:
         f"cross-validated over {FOLDS} folds of prompts. Their intervals come from a jackknife "
         "over prompts."
     )
+    yield from kind_sentences(found)
     if tested := sum(c.p is not None for c in board.comparisons):
         yield (
             "Differences in ρ were tested by a paired bootstrap over prompts, on the stimuli that "

@@ -1,0 +1,1 @@
+"""The models that metrics use: on this machine, or behind an endpoint."""

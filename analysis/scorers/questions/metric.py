@@ -1,0 +1,161 @@
+"""A metric that is an image's share of right answers to questions about its prompt."""
+
+from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
+from pathlib import Path
+
+from analysis.journal import digest
+from analysis.management.flags import column_rules
+from analysis.scorers.models.asking import Answer, Ask, Responder, ask_all
+from analysis.scorers.models.choosing import add_model_arguments, chosen_model
+from analysis.scorers.models.remote import RemoteModel
+from analysis.scorers.questions.table import (
+    YES_NO,
+    Question,
+    Questions,
+    plain_words,
+    prompt_key,
+    read_answers,
+    read_questions,
+)
+from analysis.scorers.questions.writing import written_questions
+from analysis.scorers.scorer import Flags, Scored, named_after
+from analysis.scorers.work import Missing, Work
+from annotation.errors import InputError, Problem, counted
+from annotation.origins import MetricDescription, Origin
+from annotation.scores import Target, dataset_targets
+
+PROMPT_VERSION = 1  # of the wording in `_worded`
+
+Replies = Mapping[str, str]  # by question_id
+
+
+class QuestionMetric:
+    kind: str  # what its name starts with
+    brief: str  # for the model that writes its questions
+
+    @staticmethod
+    def add_arguments(parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        add("--questions", type=Path, metavar="FILE", help="default: a model writes them")
+        add("--writer", metavar="NAME", help="that model, at the endpoint (default: --model)")
+        add("--answers", type=Path, metavar="FILE", help="sample_id, question_id, answer; no model")
+        add("--column", action="append", default=[], metavar="NAME=YOURS", help="for --answers")
+        add("--unanswered-zero", action="store_true", help="0 for an image that --answers lacks")
+        add_model_arguments(parser)
+
+    def __init__(self, flags: Flags) -> None:
+        for flag, needs in (("answers", "questions"), ("unanswered_zero", "answers")):
+            if flags[flag] and not flags[needs]:
+                raise InputError(f"--{flag.replace('_', '-')} needs --{needs}.")
+        self.flags = flags
+        self.model = None if flags["answers"] else chosen_model(flags)
+        self.answerer = self.model.name if self.model else flags["answers"].name
+        self.name = named_after(self.kind, self.model.name if self.model else flags["answers"].stem)
+
+    def usable(self, questions: Questions, warnings: list[Problem | str]) -> Questions:
+        return questions
+
+    def share(self, questions: Sequence[Question], right: Mapping[str, bool]) -> float:
+        return sum(right.values()) / len(questions)
+
+    def score(self, work: Work) -> Scored:
+        warnings: list[Problem | str] = []
+        questions = self.usable(self._questions(work, warnings), warnings)
+        replies = _ask(work, self.model, questions) if self.model else self._given(work)
+        values: dict[Target, float | Missing] = {}
+        unclear = 0
+        for target, own in replies.items():
+            asked = questions.get(prompt_key(target.prompt or ""))
+            if not asked:
+                values[target] = Missing("its prompt has no questions")
+            elif isinstance(own, Missing):
+                values[target] = 0.0 if self.flags["unanswered_zero"] else own
+            elif any(q.question_id not in own for q in asked):
+                values[target] = Missing("some of its questions have no answer")
+            else:
+                chosen = {q.question_id: chosen_option(own[q.question_id], q) for q in asked}
+                unclear += sum(bool(q.choices) and not chosen[q.question_id] for q in asked)
+                right = {
+                    q.question_id: chosen[q.question_id] == plain_words(q.answer) for q in asked
+                }
+                values[target] = self.share(asked, right)
+        if unclear:
+            warnings.append(f"{counted(unclear, 'answer')} named no choice, and counted as wrong.")
+        return Scored(values, MetricDescription(origin=self._origin(work, questions)), warnings)
+
+    def _questions(self, work: Work, warnings: list[Problem | str]) -> Questions:
+        prompts = {prompt_key(t.prompt or ""): None for t in dataset_targets(work.dataset)}
+        if self.flags["questions"] or not self.model:
+            return read_questions(self.flags["questions"].expanduser(), prompts)
+        name, path = self.flags["writer"], work.file("questions.csv")
+        writer = RemoteModel(name, self.flags) if name else self.model
+        questions = written_questions(work, writer, self.brief, prompts, path)
+        if not questions:
+            raise InputError(
+                f"'{writer.name}' wrote no usable questions; any replies are in "
+                f"{work.file('log.jsonl')}. Give --questions, or a stronger --writer."
+            )
+        warnings.append(f"A model wrote the questions. Read and correct them in {path}.")
+        return questions
+
+    def _given(self, work: Work) -> dict[Target, Replies | Missing]:
+        path = self.flags["answers"].expanduser()
+        answers = read_answers(path, column_rules(self.flags["column"]))
+        if not answers.keys() & work.dataset.by_id.keys():
+            raise InputError(Problem(str(path), "has no sample_id of this dataset. See --column."))
+        lacking = Missing("the file has no answers for it")
+        return {t: answers.get(t.sample_id or "", lacking) for t in dataset_targets(work.dataset)}
+
+    def _origin(self, work: Work, questions: Questions) -> Origin:
+        if self.model:
+            settings = self.model.settings(work) | {"prompt_version": PROMPT_VERSION}
+        else:
+            settings = {"unanswered_zero": self.flags["unanswered_zero"]}
+        settings["questions"] = digest({p: list(map(astuple, own)) for p, own in questions.items()})
+        if writers := {q.written_by for own in questions.values() for q in own} - {""}:
+            settings["questions_written_by"] = ", ".join(sorted(writers))
+        return Origin(kind="model", model=self.answerer, settings=settings)
+
+
+def chosen_option(reply: str, question: Question) -> str | None:
+    """The longest choice that the reply starts with, else the only one in it; in `plain_words`."""
+    words = f" {plain_words(reply)} "
+    if not question.choices:
+        return words.strip()
+    named = [choice for choice in map(plain_words, question.choices) if f" {choice} " in words]
+    if leading := [choice for choice in named if words.startswith(f" {choice} ")]:
+        return max(leading, key=len)
+    # In "a bright red one", red is only a part of the choice bright red.
+    whole = [c for c in named if not any(f" {c} " in f" {o} " for o in named if o != c)]
+    return whole[0] if len(whole) == 1 else None
+
+
+def _ask(work: Work, model: Responder, questions: Questions) -> dict[Target, Replies | Missing]:
+    cases, others = work.cases()
+    asks = {
+        target: {
+            question.question_id: Ask((case.picture, _worded(question)))
+            for question in questions.get(prompt_key(case.prompt), ())
+        }
+        for target, case in cases.items()
+    }
+    answers = ask_all(work, model, (a for own in asks.values() for a in own.values()), "short_text")
+    replies: dict[Target, Replies | Missing] = {
+        target: why for target, why in others.items() if isinstance(why, Missing)
+    }
+    for target, own in asks.items():
+        got = {question_id: answers[ask] for question_id, ask in own.items()}
+        texts = {key: a.text for key, a in got.items() if isinstance(a, Answer) and a.text}
+        replies[target] = next((a for a in got.values() if isinstance(a, Missing)), texts)
+    return replies
+
+
+def _worded(question: Question) -> str:
+    if set(map(plain_words, question.choices)) == set(YES_NO):
+        return f"{question.text} Please answer yes or no."
+    if question.choices:  # sorted, since a writer tends to put the right one first
+        choices = "; ".join(sorted(question.choices, key=str.casefold))
+        return f"{question.text} Answer with one of these, and nothing else: {choices}."
+    return f"{question.text} Answer with a word or a short phrase."

@@ -1,0 +1,94 @@
+"""What there is to score, and what earlier runs have already found out about it."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from analysis.journal import Entry, Journal, digest, open_journal
+from annotation.config import StudyConfig
+from annotation.datasets.model import Dataset
+from annotation.images import open_image
+from annotation.progress import with_progress
+from annotation.scores import Target, dataset_targets
+
+
+@dataclass(frozen=True)
+class Missing:
+    """In place of a score. It is never 0."""
+
+    reason: str
+
+
+@dataclass(frozen=True, order=True)
+class Picture:
+    """Known by its bytes, so two ids for one file are one picture, and a redrawn one is new."""
+
+    content_hash: str
+    image_id: str = field(compare=False)
+    dataset: Dataset = field(compare=False, repr=False)
+
+    def open(self) -> Image.Image:
+        place = self.dataset.files.place(self.dataset.images[self.image_id])
+        return open_image(self.dataset.image_bytes(self.image_id), place)
+
+
+class Case(NamedTuple):
+    picture: Picture
+    prompt: str
+
+
+@dataclass
+class Work:
+    dataset: Dataset
+    config: StudyConfig
+    stem: Path  # what the names of the metric's own files start with
+    _journal: Journal
+    _known: dict[str, Entry]
+    _pictures: dict[str, Picture] = field(default_factory=dict)
+
+    def picture(self, image_id: str) -> Picture | None:
+        if image_id not in self._pictures and image_id in self.dataset.images:
+            content_hash = digest(self.dataset.image_bytes(image_id))
+            self._pictures[image_id] = Picture(content_hash, image_id, self.dataset)
+        return self._pictures.get(image_id)
+
+    def cases(self) -> tuple[dict[Target, Case], dict[Target, float | Missing]]:
+        """The targets that have one image to look at, and why the others have no score."""
+        cases: dict[Target, Case] = {}
+        others: dict[Target, float | Missing] = {}
+        for target in with_progress(dataset_targets(self.dataset), "Reading images"):
+            stimulus = self.dataset.by_id.get(target.sample_id or "")
+            if stimulus and len(stimulus.image_ids) > 1:
+                others[target] = Missing("it has several images")
+            elif picture := self.picture(target.image_id or ""):
+                cases[target] = Case(picture, target.prompt or "")
+            else:
+                others[target] = Missing("its image is missing")
+        return cases, others
+
+    def recall(self, key: str) -> Entry | None:
+        return self._known.get(key)
+
+    def remember(self, found: Mapping[str, Mapping[str, Any]]) -> None:
+        """By the `digest` of all that each finding depends on."""
+        entries = {key: {**fields, "key": key} for key, fields in found.items()}
+        self._journal.add(*entries.values())
+        self._known |= entries
+
+    def file(self, ending: str) -> Path:
+        return _own_file(self.stem, ending)
+
+
+@contextmanager
+def open_work(dataset: Dataset, config: StudyConfig, stem: Path, fresh: bool) -> Iterator[Work]:
+    with open_journal(_own_file(stem, "log.jsonl")) as (journal, entries):
+        known = {} if fresh else {str(entry.get("key")): entry for entry in entries.values()}
+        yield Work(dataset, config, stem, journal, known)
+
+
+def _own_file(stem: Path, ending: str) -> Path:
+    return stem.with_name(f"{stem.name}.{ending}")

@@ -1,0 +1,70 @@
+"""How a metric's scores were made, and how that travels with them in a long table."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field, JsonValue, ValidationError
+
+from annotation.tables import Table
+from annotation.tables.text import json_flaw
+
+ORIGIN_COLUMNS = ("scored_by", "group_id", "member", "rank")
+MAX_ORIGIN_CHARACTERS = 10_000
+
+
+class Origin(BaseModel):
+    kind: Literal["model", "judge", "baseline", "function"]
+    model: Annotated[str, Field(max_length=1000)] = ""
+    settings: dict[str, JsonValue] = {}
+
+
+class MetricDescription(BaseModel):
+    higher_is_better: bool = True
+    origin: Origin | None = None  # None for scores that were computed elsewhere
+    # A judge's own order of each group's members, best first, which its ratings need not follow.
+    rankings: dict[str, list[str]] = {}
+
+    def as_cell(self) -> str:
+        return self.model_dump_json(exclude={"rankings"})
+
+
+def read_descriptions(table: Table) -> dict[str, MetricDescription]:
+    """For the metrics whose rows all say the same under `scored_by`, as `score` writes them."""
+    if not ("scored_by" in table and "metric" in table):
+        return {}
+    cells: dict[str, dict[str, int]] = defaultdict(dict)
+    for row, (name, cell) in enumerate(
+        zip(table.texts("metric"), table.texts("scored_by"), strict=True)
+    ):
+        cells[name].setdefault(cell, row)
+    described = {}
+    for name, rows in cells.items():
+        (cell, row), *others = rows.items()
+        if others:
+            message = f"differs within '{name}'. Give scores that were made otherwise another name."
+            table.report(others[0][1], "scored_by", message)
+        elif description := _parse(cell):
+            described[name] = description
+        elif cell.startswith("{"):
+            table.report(row, "scored_by", "is not as `score` wrote it. Remove the column.")
+    for name, group_id, member in _ranked(table):
+        if name in described:
+            described[name].rankings.setdefault(group_id, []).append(member)
+    return described
+
+
+def _parse(cell: str) -> MetricDescription | None:
+    try:
+        description = MetricDescription.model_validate_json(cell[:MAX_ORIGIN_CHARACTERS])
+    except ValidationError:
+        return None
+    return None if json_flaw(description.model_dump()) else description
+
+
+def _ranked(table: Table) -> Iterator[tuple[Any, ...]]:
+    """Metric, group and member, best first."""
+    if all(column in table for column in ORIGIN_COLUMNS):
+        texts = map(table.texts, ("metric", "group_id", "member"))
+        rows = zip(table.numbers("rank"), *texts, strict=True)
+        yield from (row[1:] for row in sorted(row for row in rows if row[0] is not None))
