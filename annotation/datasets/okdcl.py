@@ -91,7 +91,7 @@ class OkdCl:
 
 def read_okdcl(files: FileSet) -> OkdCl:
     class_to_id = read_mapping(files.read(MAPPING_FILE), files.place(MAPPING_FILE))
-    images, names = find_images(files), read_class_names(files, class_to_id)
+    images, names = _find_images(files), read_class_names(files, class_to_id)
     if not images.names:
         raise InputError(Problem(files.origin, "has no images in the folders train, val or test."))
     labels = _folder_labels(images, class_to_id)
@@ -110,7 +110,7 @@ def read_okdcl(files: FileSet) -> OkdCl:
     return OkdCl(class_to_id, names, images, labels, masks, knowledge)
 
 
-def find_images(files: FileSet) -> ByStem:
+def _find_images(files: FileSet) -> ByStem:
     inside = {name: files.loaders[name] for name in files if name.partition("/")[0] in SPLITS}
     return ByStem(FileSet(files.origin, inside))
 

@@ -1,12 +1,16 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from analysis.benchmarks.okdcl import command as okdcl
+from analysis.benchmarks.partonomy import command as partonomy
 from analysis.benchmarks.perception import command as perception
 from annotation.management.base import UserCommand
 
 # Each module has a docstring, `add_arguments(parser)` and `handle(command, flags)`.
 BENCHMARKS = {
     "perception": perception,
+    "partonomy": partonomy,
+    "okdcl": okdcl,
 }
 
 

@@ -1,0 +1,163 @@
+"""Reading a submission against every published rule. Nothing in it is written to the disk."""
+
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+
+from analysis.benchmarks.okdcl import arrays
+from annotation.errors import InputError, Problem, counted, raise_problems
+from annotation.tables.text import decode_text, json_document
+
+METADATA, IDS, SCORES, CAMS = FILES = "metadata.json", "sample_ids.txt", "scores.npy", "cams.npy"
+OFFICIAL_IDS = tuple(f"test_{number:06}" for number in range(1, 301))
+FORMAT_VERSION = "1.0"
+MAX_BYTES = 128 * 2**20
+MAX_ARCHIVE_BYTES = MAX_BYTES + 2**20  # room for a zip's own headers
+MAX_TEXT_BYTES = 4 * 2**20
+MAX_NAME_CHARACTERS = 200
+OUTSIDE = re.compile(r"^[/\\]|^[A-Za-z]:|(^|[/\\])\.\.([/\\]|$)")
+UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError)
+
+
+@dataclass(frozen=True)
+class Submission:
+    team: str
+    method: str
+    sample_ids: tuple[str, ...]
+    scores: np.ndarray
+    cams: np.ndarray
+
+
+def read_submission(
+    file: IO[bytes], origin: str, expected: Collection[str] = OFFICIAL_IDS
+) -> Submission:
+    if (size := file.seek(0, 2)) > MAX_ARCHIVE_BYTES:
+        raise InputError(too_large(origin, size))
+    try:
+        archive = zipfile.ZipFile(file)
+    except UNREADABLE as error:
+        raise InputError(Problem(origin, "is not a zip file, or is cut short.")) from error
+    with archive:
+        check = _Check(archive, origin, expected)
+        about = check.read(METADATA, check.metadata)
+        ids = check.read(IDS, check.sample_ids)
+        scores, cams = (check.read(name, check.array) for name in (SCORES, CAMS))
+    raise_problems(check.problems)
+    return Submission(about["team_name"].strip(), about["method_name"].strip(), ids, scores, cams)
+
+
+def too_large(origin: str, size: int) -> Problem:
+    message = f"holds {size:,} bytes, over the limit of {MAX_BYTES // 2**20} MiB uncompressed."
+    return Problem(origin, f"{message} Use float16, or smaller maps.")
+
+
+def parse_ids(content: bytes, place: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, decode_text(content, place)[0].splitlines())))
+
+
+class _Check:
+    def __init__(self, archive: zipfile.ZipFile, origin: str, expected: Collection[str]) -> None:
+        self.archive, self.origin, self.expected = archive, origin, expected
+        self.problems: list[Problem] = []
+        members = archive.infolist()
+        if outside := [m.filename for m in members if OUTSIDE.search(m.filename)]:
+            self._report(origin, f"holds paths that lead outside it: {_some(outside)}.")
+        if (size := sum(member.file_size for member in members)) > MAX_BYTES:
+            self.problems.append(too_large(origin, size))
+        unsafe = bool(self.problems)
+        self.folder = self._layout([n for n in archive.namelist() if not OUTSIDE.search(n)])
+        if unsafe:
+            raise InputError(*self.problems)
+
+    def read(self, name: str, check: Callable[[IO[bytes], int, str], Any]) -> Any:
+        """None, if it is missing or has been reported."""
+        if self.folder + name not in self.archive.namelist():
+            return None
+        member, place = self.archive.getinfo(self.folder + name), f"{self.origin}/{name}"
+        # Python unpacks the other methods without a bound, whatever size the zip declares.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            self._report(place, "is compressed in an unusual way. Make a plain zip, with deflate.")
+        elif not name.endswith(".npy") and member.file_size > MAX_TEXT_BYTES:
+            self._report(place, f"is over the limit of {MAX_TEXT_BYTES // 2**20} MB for text.")
+        else:
+            try:
+                with self.archive.open(member) as stream:
+                    return check(stream, member.file_size, place)
+            except InputError as error:
+                self.problems += error.problems
+            except UNREADABLE:
+                self._report(place, "is damaged or encrypted. Make the zip again.")
+        return None
+
+    def metadata(self, stream: IO[bytes], size: int, place: str) -> Any:
+        about = json_document(stream.read(size + 1), place)
+        if not isinstance(about, dict):
+            raise InputError(Problem(place, "must be one JSON object."))
+        if about.get("format_version") != FORMAT_VERSION:
+            self._report(place, f'needs "format_version": "{FORMAT_VERSION}".')
+        for key in ("team_name", "method_name"):
+            name = about.get(key)
+            if not isinstance(name, str) or not 0 < len(name.strip()) <= MAX_NAME_CHARACTERS:
+                self._report(place, f'needs "{key}": 1 to {MAX_NAME_CHARACTERS} characters.')
+        return about
+
+    def sample_ids(self, stream: IO[bytes], size: int, place: str) -> tuple[str, ...]:
+        ids = parse_ids(stream.read(size + 1), place)
+        times, known = Counter(ids), set(self.expected)
+        other_split = "For another split than the official test, give --labels."
+        hint = f" {other_split}" if self.expected is OFFICIAL_IDS else ""
+        if missing := [sample for sample in self.expected if sample not in times]:
+            self._report(
+                place, f"is missing {counted(len(missing), 'id')}: {_some(missing)}.{hint}"
+            )
+        if twice := [sample for sample, count in times.items() if count > 1]:
+            self._report(place, f"has {counted(len(twice), 'duplicated id')}: {_some(twice)}.")
+        if unknown := [sample for sample in times if sample not in known]:
+            self._report(place, f"has {counted(len(unknown), 'unknown id')}: {_some(unknown)}.")
+        return ids
+
+    def array(self, stream: IO[bytes], size: int, place: str) -> np.ndarray | None:
+        header, values = arrays.read_header(stream, size, place), None
+        flaws = arrays.header_flaws(header, place.endswith(CAMS), len(self.expected))
+        if header.dtype.kind == "f" and header.count:
+            values = arrays.read_values(stream, header)
+            flaws += arrays.value_flaws(values)
+        self.problems += [Problem(place, flaw) for flaw in flaws]
+        return values
+
+    def _layout(self, names: list[str]) -> str:
+        """The folder that the four files are in, so that they are checked all the same."""
+        folder = ""
+        if not set(FILES) & set(names):
+            inside = (name.rpartition("/") for name in names)
+            folder = next((f"{top}/" for top, _, name in inside if name in FILES), "")
+        if folder:
+            message = f"has its files in the folder {_some([folder])}. They must be at its root."
+            self._report(self.origin, message)
+        wanted = [folder + name for name in FILES]
+        for name, path in zip(FILES, wanted, strict=True):
+            if path not in names:
+                self._report(self.origin, f"is missing {name}.")
+            elif names.count(path) > 1:
+                self._report(self.origin, f"holds {name} more than once.")
+        if extra := [name for name in names if name not in (*wanted, folder)]:
+            message = (
+                f"holds extra files or folders: {_some(extra)}. Only the four files may be in it."
+            )
+            self._report(self.origin, message)
+        return folder
+
+    def _report(self, place: str, message: str) -> None:
+        self.problems.append(Problem(place, message))
+
+
+def _some(names: Iterable[str]) -> str:
+    listed = list(names)
+    more = f" and {len(listed) - 3:,} more" if len(listed) > 3 else ""
+    return ", ".join(repr(name[:80]) for name in listed[:3]) + more

@@ -1,0 +1,1 @@
+"""Partonomy-Core: which parts an object has, and where they are."""

@@ -1,0 +1,81 @@
+"""A share pooled over items, Σ part / Σ whole, when items of one image or annotator are alike."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtri, stdtrit
+
+from analysis.stats.estimate import CONFIDENCE, Estimate
+from analysis.stats.resampling import MIN_CLUSTERS, Spread, cluster_codes, interval_around, ratio
+
+TOO_FEW = f"fewer than {MIN_CLUSTERS} images"
+NOTHING = "there is nothing to count"
+
+
+class Share(NamedTuple):
+    part: float
+    whole: float
+    image: str
+    annotator: str = ""  # empty for a model
+
+
+def pooled_share(shares: Sequence[Share]) -> Estimate:
+    """Wilson's interval, for the number of independent trials that would vary as much.
+
+    The variance is the jackknife's over images, plus that over annotators if there are several.
+    One right or wrong answer for each image gives Wilson's own interval.
+    """
+    shares = [share for share in shares if share.whole > 0]
+    if not shares:
+        return Estimate.undefined(NOTHING)
+    parts, wholes, images, annotators = map(np.array, zip(*shares, strict=True))
+    value = min(float(parts.sum() / wholes.sum()), 1.0)
+    count, people = len(set(images)), len(set(annotators))
+    level = (1 + CONFIDENCE) / 2
+    if count == len(shares) and (wholes == 1).all() and np.isin(parts, (0, 1)).all():
+        return _wilson(value, count, float(ndtri(level)))
+    if count < MIN_CLUSTERS:
+        return Estimate(value, reason=TOO_FEW)
+    if value in (0, 1):  # nothing varies, so take the cautious view: an image is one trial
+        return _wilson(value, count, float(ndtri(level)))
+    spread = Spread.of_jackknife(_without_each(parts, wholes, images))
+    if people > 1:
+        spread += Spread.of_jackknife(_without_each(parts, wholes, annotators))
+    if not spread.variance > 0:
+        return Estimate(value, reason="every image gives the same value")
+    trials = value * (1 - value) / spread.variance
+    return _wilson(value, trials, float(stdtrit(spread.freedom, level)))
+
+
+def pooled_gap(first: Sequence[Share], second: Sequence[Share]) -> Estimate:
+    """The first minus the second, on the same images, which are left out of both in turn."""
+    images = np.array([share.image for share in (*first, *second)])
+    parts, wholes = np.array([share[:2] for share in (*first, *second)], float).T
+    sides = np.arange(len(images)) < len(first), np.arange(len(images)) >= len(first)
+    if not all(wholes[side].any() for side in sides):
+        return Estimate.undefined(NOTHING)
+    one, other = (parts[side].sum() / wholes[side].sum() for side in sides)
+    gaps = np.subtract(*(_without_each(parts * side, wholes * side, images) for side in sides))
+    if len(gaps) < MIN_CLUSTERS or np.isnan(gaps).any():
+        return Estimate(float(one - other), reason=TOO_FEW)
+    return interval_around(one - other, Spread.of_jackknife(gaps), len(gaps), (-1, 1))
+
+
+def in_percent(share: Estimate) -> Estimate:
+    value, low, high = (x if x is None else 100 * x for x in (share.value, share.low, share.high))
+    return Estimate(value, low, high, share.reason)
+
+
+def _without_each(parts: np.ndarray, wholes: np.ndarray, clusters: np.ndarray) -> np.ndarray:
+    codes, _ = cluster_codes(clusters)
+    above, below = np.bincount(codes, parts), np.bincount(codes, wholes)
+    return ratio(above.sum() - above, below.sum() - below)
+
+
+def _wilson(value: float, trials: float, quantile: float) -> Estimate:
+    pull = quantile**2 / trials
+    middle = (value + pull / 2) / (1 + pull)
+    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
+    return Estimate(value, min(max(middle - reach, 0), value), max(min(middle + reach, 1), value))
