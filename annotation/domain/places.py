@@ -1,13 +1,14 @@
 """Who gets a place, and on which list."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime, timedelta
 from random import Random, SystemRandom
 from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from annotation.domain.locks import lock_study
@@ -30,12 +31,16 @@ class Admission(NamedTuple):
     annotator: Annotator
     resumed: bool
     can_withdraw: bool
+    trials: list[Trial] | None = None  # of a newcomer
 
 
 def holds_a_place(study: Study) -> Q:
+    return Q(excluded=False) & (Q(finished_at__isnull=False) | _is_present(study))
+
+
+def _is_present(study: Study) -> Q:
     lapse = timezone.now() - timedelta(minutes=study.config.hold_minutes)
-    at_work = Q(last_seen_at__gte=lapse) & ~Q(panel_status__in=GONE)
-    return Q(excluded=False) & (Q(finished_at__isnull=False) | at_work)
+    return Q(last_seen_at__gte=lapse) & ~Q(panel_status__in=GONE)
 
 
 def panel_hash_of(study: Study, panel: str, participant_id: str) -> str:
@@ -71,7 +76,7 @@ def take_place(
 
     if arrival and resume_hash and study.annotators.filter(resume_hash=resume_hash).exists():
         resume_hash = ""
-    annotator = seat_annotator(
+    annotator, trials = seat_annotator(
         study,
         SystemRandom(),
         timezone.now(),
@@ -82,7 +87,7 @@ def take_place(
     )
     if arrival:
         _note_identity(annotator, arrival)
-    return Admission(annotator, resumed=False, can_withdraw=True)
+    return Admission(annotator, resumed=False, can_withdraw=True, trials=trials)
 
 
 def _no_such_link() -> Refusal:
@@ -130,7 +135,7 @@ def _resume(annotator: Annotator, arrival: Arrival | None, resume_hash: str) -> 
 
 def seat_annotator(
     study: Study, random: Random, now: datetime, *, always: bool = False, **fields: Any
-) -> Annotator:
+) -> tuple[Annotator, list[Trial]]:
     """A new annotator on the emptiest list, with their trials drawn. Needs the study's lock."""
     study_list = _emptiest_list(study, random, from_panel=bool(fields.get("panel")), always=always)
     rest = random.choices(PSEUDONYM_LETTERS + "23456789", k=PSEUDONYM_LENGTH - 1)
@@ -145,14 +150,13 @@ def seat_annotator(
     trials = draw_trials(study_list, random)
     for trial in trials:
         trial.annotator = annotator
-    Trial.objects.bulk_create(trials)
-    return annotator
+    return annotator, Trial.objects.bulk_create(trials)
 
 
 def _emptiest_list(study: Study, random: Random, from_panel: bool, always: bool) -> StudyList:
-    holders = study.annotators.filter(holds_a_place(study)).values_list("study_list")
-    counts = dict(holders.annotate(Count("id")))
-    taken = {each: counts.get(each.pk, 0) for each in study.lists.filter(retired=False)}
+    at_work = study.annotators.filter(_is_present(study), finished_at=None, excluded=False)
+    counts = Counter(at_work.values_list("study_list", flat=True))
+    taken = {each: each.included + counts[each.pk] for each in study.lists.filter(retired=False)}
     config = study.config
     fewest = min(taken.values(), default=math.inf)
     # A panel counts its own places, and sends replacements before we hear of a dropout.

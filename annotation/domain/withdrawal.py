@@ -7,7 +7,7 @@ from annotation.domain.mentions import erase_mentions
 from annotation.domain.panel_ids import known_ids
 from annotation.domain.review import named_annotator, review_list
 from annotation.errors import counted
-from annotation.models import Annotator, Answer, Study
+from annotation.models import Annotator, Answer, Study, sql
 
 
 @transaction.atomic
@@ -22,6 +22,7 @@ def withdraw(annotator: Annotator) -> None:
     study.withdrawals.create(keyed_hash=current.panel_hash or current.resume_hash)
     names = {current.pseudonym, *known_ids(study, annotator__pseudonym=current.pseudonym)}
     current.delete()
+    sql.recount_included(study, current.study_list_id)
     erase_mentions(study, names)
     if study.config.quality.correlation_is_flag:
         review_list(current.study_list)

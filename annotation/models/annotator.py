@@ -68,6 +68,10 @@ class Annotator(models.Model):
             # SQLite cannot tell that the partial unique indexes serve these look-ups.
             models.Index("study", "panel_hash", name="annotators_by_panel_id"),
             models.Index("study", "resume_hash", name="annotators_by_key"),
+            models.Index("study_list", "excluded", "finished_at", name="annotators_by_standing"),
+            models.Index(
+                "study", "last_seen_at", condition=Q(finished_at=None), name="annotators_at_work"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -59,8 +59,7 @@ def simulate(
 
 @transaction.atomic
 def _go_through(study: Study, person: Person, now: datetime) -> None:
-    annotator = seat_annotator(study, person.random, now, simulated_kind=person.kind)
-    trials = list(annotator.trials.select_related("stimulus").order_by("position"))
+    annotator, trials = seat_annotator(study, person.random, now, simulated_kind=person.kind)
     if person.kind == "quitter":
         del trials[person.random.randrange(len(trials)) :]
     now += READING * person.pace

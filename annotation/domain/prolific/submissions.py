@@ -14,7 +14,7 @@ from annotation.domain.places import panel_hash_of
 from annotation.domain.prolific.listing import ACTIVE, UNPUBLISHED, linked, refresh
 from annotation.domain.prolific.tokens import has_token, prolific_for
 from annotation.errors import InputError, counted
-from annotation.models import Annotator, PanelIdentity, PanelStudy, Study, Submission
+from annotation.models import Annotator, PanelIdentity, PanelStudy, Study, Submission, sql
 from annotation.panels.prolific import AT_WORK, AWAITING_REVIEW, GONE, PROLIFIC, RETURNED, TIMED_OUT
 from annotation.panels.prolific_api import Prolific
 from annotation.panels.prolific_replies import RemoteSubmission
@@ -163,6 +163,7 @@ def _store_statuses(study: Study, changed: dict[Annotator, str]) -> None:
         moved.update(panel_status=status)
         if status == RETURNED:  # being kept in by a researcher does not outlast consent
             moved.filter(overrule=False).update(overrule=None, overrule_reason="")
+    sql.recount_included(study)
     if left := sum(status in GONE for status in changed.values()):
         text = f"{counted(left, 'annotator')} returned the study or timed out on Prolific."
         study.events.create(action="panel_sync", text=text)
