@@ -21,12 +21,8 @@ def make_report(study: Study) -> list[str]:
             reports.require_answers(study)
             files, report = bundle_files(study), reports.draft_report(study)
         data = load_bundle(files)
-    try:
-        run_analysis(data, reports.folder_of(report))
-        reports.publish(report)
-    except BaseException:
-        reports.remove_files(report)
-        raise
+    with reports.publishing(report) as folder:
+        run_analysis(data, folder)
     return [str(warning) for warning in data.provenance.warnings]
 
 

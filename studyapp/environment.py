@@ -3,6 +3,7 @@
 import io
 import os
 import secrets
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, urlsplit
@@ -11,10 +12,12 @@ import dj_database_url
 from dotenv import load_dotenv
 
 from annotation.errors import InputError, Problem
-from annotation.files import read_file
+from annotation.files import read_file, written_whole
 from annotation.tables.text import decode_text
 
 SERVER_THREADS = 4
+KEY_FILE = "secret_key"
+S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 
 
 def load_env_file() -> None:
@@ -27,15 +30,19 @@ def public_url() -> SplitResult | None:
     text = os.environ.get("STUDYAPP_URL", "").strip().rstrip("/")
     if not text:
         return None
+    if not (url := _web_address(text)):
+        message = f"'{text}' is not an address such as https://lab.example.org/study."
+        raise InputError(Problem("STUDYAPP_URL", message))
+    return url
+
+
+def _web_address(text: str) -> SplitResult | None:
     try:
         url = urlsplit(text)
         usable = url.scheme in ("http", "https") and url.hostname and url.port != 0
     except ValueError:
-        usable = False
-    if not usable or url.query or url.fragment:
-        message = f"'{text}' is not an address such as https://lab.example.org/study."
-        raise InputError(Problem("STUDYAPP_URL", message))
-    return url
+        return None
+    return url if usable and not (url.query or url.fragment) else None
 
 
 def database(home: Path) -> dict[str, Any]:
@@ -62,19 +69,61 @@ def database(home: Path) -> dict[str, Any]:
         parsed: dict[str, Any] = dict(dj_database_url.parse(url, conn_health_checks=True))
     except ValueError:
         raise unusable from None  # the cause would show the password
-    pool = {"min_size": 1, "max_size": 2 * SERVER_THREADS, "timeout": 10}
+    parsed["ENGINE"] = "studyapp.postgresql"
+    # Left to itself, the pool would wait up to two minutes between attempts to reconnect.
+    pool = {"min_size": 1, "max_size": 2 * SERVER_THREADS, "timeout": 1, "reconnect_timeout": 1}
     parsed["OPTIONS"] = {"connect_timeout": 10, **parsed.get("OPTIONS", {}), "pool": pool}
     return parsed
 
 
+def storage() -> dict[str, Any]:
+    text = os.environ.get("STUDYAPP_S3_URL", "").strip()
+    if not text:
+        return {"BACKEND": "django.core.files.storage.FileSystemStorage"}
+    url = _web_address(text)
+    bucket, _, folder = url.path.strip("/").partition("/") if url else ("", "", "")
+    if not url or not bucket or "@" in url.netloc:
+        message = "must look like https://HOST/BUCKET or https://HOST/BUCKET/FOLDER."
+        raise InputError(Problem("STUDYAPP_S3_URL", message))
+    # Without both, boto would look for keys elsewhere, and ask the network for them.
+    key_id, secret = (os.environ.get(name, "").strip() for name in S3_KEYS)
+    if not (key_id and secret):
+        raise InputError(Problem("STUDYAPP_S3_URL", f"needs {' and '.join(S3_KEYS)} too."))
+    if not (find_spec("storages") and find_spec("boto3")):
+        raise InputError(Problem("STUDYAPP_S3_URL", "needs: pip install 'studyapp[s3]'"))
+    options = {
+        "endpoint_url": f"{url.scheme}://{url.netloc}",
+        "bucket_name": bucket,
+        "location": folder,
+        "access_key": key_id,
+        "secret_key": secret,
+        "region_name": os.environ.get("AWS_DEFAULT_REGION", "").strip() or "us-east-1",
+    }
+    return {"BACKEND": "studyapp.bucket.Bucket", "OPTIONS": options}
+
+
+def hsts_seconds() -> int:
+    text = os.environ.get("STUDYAPP_HSTS_SECONDS", "").strip() or "3600"
+    if not text.isdecimal() or len(text) > 9:
+        raise InputError(Problem("STUDYAPP_HSTS_SECONDS", f"'{text}' is not a number of seconds."))
+    return int(text)
+
+
+def given_secret_key() -> str:
+    return os.environ.get("STUDYAPP_SECRET_KEY", "")
+
+
 def secret_key(home: Path) -> str:
-    if given := os.environ.get("STUDYAPP_SECRET_KEY"):
+    if given := given_secret_key():
         return given
-    path = home / "secret_key"
+    path = home / KEY_FILE
     if not path.exists():
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        draft = home / f".secret_key.{secrets.token_hex(6)}"
-        draft.touch(mode=0o600)
-        draft.write_text(secrets.token_urlsafe(50))
-        draft.replace(path)
+        write_secret_key(path, secrets.token_urlsafe(50))
     return path.read_text().strip()
+
+
+def write_secret_key(path: Path, key: str) -> None:
+    with written_whole(path) as out:
+        Path(out.name).chmod(0o600)
+        out.write(key.encode())

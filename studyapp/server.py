@@ -1,10 +1,15 @@
 """Running the application under granian."""
 
+import multiprocessing
+import os
 import socket
+import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
 
+from django.conf import settings
+from django.core.files.storage import storages
 from django.db import connection
 from granian import Granian
 from granian.constants import Interfaces
@@ -38,6 +43,16 @@ def free_address(host: str, port: int) -> str:
     return str(address[0])
 
 
+def require_storage() -> None:
+    """A wrong key or bucket shows now, and not as the first annotator's missing image."""
+    try:  # with a client of its own, whose connections no forked worker will use
+        storages.create_storage(settings.STORAGES["default"]).listdir("")
+    except FileNotFoundError:
+        return  # nothing has been stored yet
+    except OSError as error:
+        raise InputError(f"The stored files cannot be read: {error.strerror}.") from error
+
+
 def serve(address: str, port: int, workers: int = 1, run_jobs: bool = True) -> None:
     # Workers may be forked, and must not inherit a connection.
     connection.close()
@@ -67,4 +82,12 @@ def _load_application() -> Callable[..., Any]:
     from studyapp.wsgi import application
 
     get_resolver().check()  # imports every view now, so that the first arrival does not wait
+    threading.Thread(target=_end_with_the_server, daemon=True).start()
     return application
+
+
+def _end_with_the_server() -> None:
+    """After `kill -9` of the server, this process would keep the port from the next one."""
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(1)

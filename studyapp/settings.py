@@ -4,9 +4,11 @@ import os
 from datetime import timedelta
 from pathlib import Path
 
+from django.conf import global_settings
 from django.utils.functional import SimpleLazyObject
 
 from annotation.languages import CATALOGUES, ENGLISH
+from annotation.outages import without_traceback
 from studyapp import environment
 
 environment.load_env_file()
@@ -30,6 +32,11 @@ if _url and _url.hostname:
     CSRF_TRUSTED_ORIGINS = [f"{_url.scheme}://{_url.netloc.lower()}"]
 FORCE_SCRIPT_NAME = PATH_PREFIX or None
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+if _url and _url.scheme == "https":
+    SECURE_SSL_REDIRECT, SECURE_SSL_HOST = True, _url.netloc  # wsgi.py says which requests are http
+    # An hour by default: the host may be shared, and preload lists take nothing under a year.
+    SECURE_HSTS_SECONDS = environment.hsts_seconds()
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{PATH_PREFIX}/"
 SESSION_COOKIE_NAME = "studyapp_session"
 CSRF_COOKIE_NAME = "studyapp_csrf"
@@ -105,6 +112,7 @@ WHITENOISE_STATIC_PREFIX = "/static/"
 WHITENOISE_MAX_AGE = 0
 WHITENOISE_ALLOW_ALL_ORIGINS = False
 MEDIA_ROOT = HOME / "files"
+STORAGES = {**global_settings.STORAGES, "default": environment.storage()}
 
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -137,6 +145,12 @@ LOCALE_PATHS = [CATALOGUES]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "level": "ERROR"}},
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "level": "ERROR",
+            "filters": [without_traceback],
+        }
+    },
     "loggers": {name: {"handlers": ["stderr"]} for name in ("django", "axes", "studyapp")},
 }

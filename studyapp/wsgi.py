@@ -16,4 +16,7 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     path = environ.get("PATH_INFO", "")
     if f"{path}/".startswith(f"{settings.PATH_PREFIX}/"):
         environ["PATH_INFO"] = path.removeprefix(settings.PATH_PREFIX) or "/"
+    # TLS ends at the proxy, which need not say so. It is believed only when it says otherwise.
+    if settings.SECURE_SSL_REDIRECT and environ.get("HTTP_X_FORWARDED_PROTO") != "http":
+        environ["wsgi.url_scheme"] = "https"
     return _django(environ, start_response)

@@ -60,9 +60,10 @@ def prolific(settings, monkeypatch):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    if "real_models" not in config.option.markexpr:
-        config.hook.pytest_deselected(items=[i for i in items if "real_models" in i.keywords])
-        items[:] = [item for item in items if "real_models" not in item.keywords]
+    for slow in ("real_models", "cluster"):
+        if slow not in config.option.markexpr:
+            config.hook.pytest_deselected(items=[i for i in items if slow in i.keywords])
+            items[:] = [item for item in items if slow not in item.keywords]
     for item in items:
         marked = any(item.get_closest_marker(name) for name in ("django_db", "browser"))
         if marked or {"db", "transactional_db", "installation"} & set(item.fixturenames):

@@ -27,7 +27,7 @@ def free_port():
 class Installation:
     """A home and a database of its own: on PostgreSQL when TEST_DATABASE_URL is set."""
 
-    def __init__(self, folder, program=(sys.executable, MANAGE)):
+    def __init__(self, folder, program=(sys.executable, MANAGE), server_url=None, sqlite=False):
         self.folder, self.program = Path(folder), program
         self.folder.mkdir(parents=True, exist_ok=True)
         self.home = self.folder / "home"
@@ -38,7 +38,7 @@ class Installation:
             "STUDYAPP_URL": "",
             "DATABASE_URL": "",
         }
-        self.server_url = os.environ.get("TEST_DATABASE_URL")
+        self.server_url = None if sqlite else server_url or os.environ.get("TEST_DATABASE_URL")
         if self.server_url:
             self.database = f"studyapp_{uuid.uuid4().hex}"
             self._administer(f"CREATE DATABASE {self.database}")
@@ -71,7 +71,7 @@ class Installation:
         port = port or free_port()
         url = f"http://127.0.0.1:{port}"
         with self.log.open("a") as log:
-            server = subprocess.Popen(
+            server = self.server = subprocess.Popen(
                 [*self.program, command, "--port", str(port), *args],
                 cwd=self.folder,
                 env=self.env,

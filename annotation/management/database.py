@@ -16,12 +16,20 @@ MIGRATION_LOCK = 0x57D1A99
 
 
 def prepare_database() -> None:
+    with sole_use_of_database():
+        str(settings.SECRET_KEY)  # made here, once, before any worker can race for it
+        _migrate()
+
+
+@contextmanager
+def sole_use_of_database() -> Iterator[None]:
+    """Other commands wait at their start, on this machine and on others."""
     try:
         settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
         with (settings.HOME / ".lock").open("w") as lock:
             locks.lock(lock, locks.LOCK_EX)
-            str(settings.SECRET_KEY)  # made here, once, before any worker can race for it
-            _migrate()
+            with _alone_among_machines():
+                yield
     except OSError as error:
         message = f"{settings.HOME} cannot be used: {error.strerror}."
         raise InputError(Problem("STUDYAPP_HOME", message)) from error
@@ -30,14 +38,13 @@ def prepare_database() -> None:
 
 
 def _migrate() -> None:
-    with _alone_among_machines():
-        executor = MigrationExecutor(connection)
-        known = executor.loader.disk_migrations
-        applied = executor.loader.applied_migrations
-        if any(key[0] == "annotation" and key not in known for key in applied):
-            raise InputError("This database was written by a newer studyapp. Upgrade studyapp.")
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    executor = MigrationExecutor(connection)
+    known = executor.loader.disk_migrations
+    applied = executor.loader.applied_migrations
+    if any(key[0] == "annotation" and key not in known for key in applied):
+        raise InputError("This database was written by a newer studyapp. Upgrade studyapp.")
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
 @contextmanager

@@ -1,27 +1,34 @@
 """Keeping a study's report, and knowing whether it still describes the study."""
 
-import re
 import shutil
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from secrets import token_hex
 
 from django.conf import settings
+from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Count, Max
+from django.utils import timezone
 
 from annotation import VERSION
 from annotation.domain.locks import lock_study, snapshot
 from annotation.domain.plan import digest
 from annotation.errors import InputError, counted
+from annotation.files import FileSet, open_files
 from annotation.models import Answer, Study
+from annotation.storage import read_stored, store, stored_paths
 from studyapp.console.models import Report
 
 PAGE = "report.html"
-FOLDER_NAME = re.compile(r".+\.[0-9a-f]{12}")
+FOLDER = "reports"  # in the storage
+UNFINISHED = "unfinished-reports"  # in the home folder
 # A folder that no report names may be one that an analysis is just finishing.
-ORPHAN_AGE_S = 600
+ORPHAN_AGE = timedelta(minutes=10)
 CHANGES = {
     "exclusions": "who is excluded has changed",
     "retired": "stimuli were retired",
@@ -40,8 +47,32 @@ class Standing:
     why_gone: str = ""
 
 
-def folder_of(report: Report) -> Path:
-    return settings.HOME / "reports" / report.folder
+def page_path(report: Report) -> str:
+    return f"{FOLDER}/{report.folder}/{PAGE}"
+
+
+def files_of(report: Report) -> FileSet:
+    folder = f"{FOLDER}/{report.folder}"
+    names = {path.removeprefix(f"{folder}/"): path for path in stored_paths(folder)}
+    loaders = {name: partial(read_stored, path, name) for name, path in names.items()}
+    return FileSet(report.study.slug, loaders)
+
+
+@contextmanager
+def publishing(report: Report) -> Iterator[Path]:
+    """A local folder to write it in. It then goes to the storage, which all servers share."""
+    local = settings.HOME / UNFINISHED / report.folder
+    try:
+        yield local
+        files = open_files(local)
+        for name in files:
+            store(f"{FOLDER}/{report.folder}/{name}", files.read(name))
+        _publish(report)
+    except BaseException:
+        remove_files(report)
+        raise
+    finally:
+        shutil.rmtree(local, ignore_errors=True)
 
 
 def require_answers(study: Study) -> None:
@@ -64,7 +95,7 @@ def draft_report(study: Study) -> Report:
     )
 
 
-def publish(report: Report) -> None:
+def _publish(report: Report) -> None:
     """Takes the last report's place in one step, so that there is always a whole one to read."""
     study = report.study
     with transaction.atomic():
@@ -96,8 +127,11 @@ def report_standing(study: Study) -> Standing:
             why_gone="The last report was deleted, because it held the answers of someone who has "
             "since withdrawn or been erased."
         )
-    if not (folder_of(report) / PAGE).is_file():
-        return Standing(why_gone="The last report’s files are no longer on the server.")
+    try:
+        if not default_storage.exists(page_path(report)):
+            return Standing(why_gone="The last report’s files are no longer on the server.")
+    except OSError as error:
+        return Standing(why_gone=f"The last report cannot be read now: {error.strerror}.")
     changes = []
     if answers := now.answers - report.answers:
         changes.append(f"{counted(answers, 'more answer')} came in")
@@ -107,21 +141,45 @@ def report_standing(study: Study) -> Standing:
     return Standing(report, tuple(changes))
 
 
+def live_folders() -> set[str]:
+    """Of the reports that may still be shown."""
+    return {report.folder for report in Report.objects.all() if not _holds_the_erased(report)}
+
+
 def remove_files(report: Report) -> None:
-    shutil.rmtree(folder_of(report), ignore_errors=True)
+    with suppress(OSError):  # the sweep tries again
+        _remove(f"{FOLDER}/{report.folder}")
 
 
 def sweep_reports() -> None:
-    """Erased answers must leave the disk even if nobody opens the Results tab."""
+    """Erased answers must leave the storage even if nobody opens the Results tab."""
+    stale = timezone.now() - ORPHAN_AGE
+    for folder in (settings.HOME / UNFINISHED).glob("*"):  # of an analysis that was killed
+        if folder.stat().st_mtime < stale.timestamp():
+            shutil.rmtree(folder, ignore_errors=True)
+    try:
+        names = default_storage.listdir(FOLDER)[0]
+    except FileNotFoundError:
+        return
     reports = {report.folder: report for report in Report.objects.all()}
-    for folder in (settings.HOME / "reports").glob("*"):
-        if report := reports.get(folder.name):
+    for name in names:
+        if report := reports.get(name):
             unwanted = _holds_the_erased(report)
         else:
-            ours = FOLDER_NAME.fullmatch(folder.name)
-            unwanted = bool(ours) and time.time() - folder.stat().st_mtime > ORPHAN_AGE_S
+            times = map(default_storage.get_modified_time, stored_paths(f"{FOLDER}/{name}"))
+            unwanted = max(times, default=timezone.now()) < stale
         if unwanted:
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove(f"{FOLDER}/{name}")
+
+
+def _remove(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        folders, files = default_storage.listdir(folder)
+        for name in sorted(files, key=lambda name: name != PAGE):  # no page, no half a report
+            default_storage.delete(f"{folder}/{name}")
+        for name in folders:
+            _remove(f"{folder}/{name}")
+        default_storage.delete(folder)
 
 
 def _holds_the_erased(report: Report) -> bool:

@@ -16,10 +16,10 @@ from annotation.domain.locks import snapshot
 from annotation.errors import InputError
 from annotation.exports.bundle import COMPRESSIBLE, bundle_files
 from annotation.exports.tables import TABLES, export_table, log_export
-from annotation.files import FileSet, open_files
+from annotation.files import FileSet
 from annotation.models import Study
 from annotation.tables.write import WRITERS
-from studyapp.console.reports import PAGE, folder_of, report_standing
+from studyapp.console.reports import PAGE, files_of, report_standing
 
 BUNDLE = "bundle.zip"
 REPORT_FILES = ("results.zip", "dataset.zip", PAGE, "results.json")
@@ -87,7 +87,7 @@ def _report_files(study: Study) -> FileSet:
     standing = report_standing(study)
     if standing.report is None:
         raise Http404(f"{standing.why_gone or 'There is no report yet.'} Run the analysis.")
-    return open_files(folder_of(standing.report))
+    return files_of(standing.report)
 
 
 def _write_zip(out: IO[bytes], files: FileSet) -> None:

@@ -12,6 +12,7 @@ from annotation.domain.metric_files import read_metric_files
 from annotation.errors import InputError, counted
 from annotation.exports.tables import TABLES
 from annotation.models import Study
+from annotation.storage import read_stored
 from studyapp.console import reports
 from studyapp.console.access import ConsoleRequest, study_view
 from studyapp.console.jobs import start_job
@@ -78,7 +79,7 @@ def report(request: ConsoleRequest, study: Study) -> HttpResponse:
     standing = reports.report_standing(study)
     if standing.report is None:
         return _page(request, study, status=404)
-    page = (reports.folder_of(standing.report) / reports.PAGE).read_text(encoding="utf-8")
+    page = read_stored(reports.page_path(standing.report), reports.PAGE).decode()
     strip = render_to_string("console/results/strip.html", {"standing": standing, "study": study})
     framed = re.sub(r"<body[^>]*>", lambda body: body[0] + strip, page, count=1)
     return HttpResponse(framed, headers={"Content-Security-Policy": REPORT_POLICY})

@@ -22,6 +22,7 @@ from django.utils import timezone
 
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet, archived_files, open_files
+from annotation.storage import stored_paths
 
 FOLDER = "uploads"
 MAX_MB = 4096
@@ -48,10 +49,8 @@ def forget(*paths: str) -> None:
 
 def sweep_uploads() -> None:
     """What a failed job left, once it is too late to run it again."""
-    if default_storage.exists(FOLDER):
-        paths = (f"{FOLDER}/{name}" for name in default_storage.listdir(FOLDER)[1])
-        stale = timezone.now() - KEPT_FOR
-        forget(*(path for path in paths if default_storage.get_modified_time(path) < stale))
+    paths, stale = stored_paths(FOLDER), timezone.now() - KEPT_FOR
+    forget(*(path for path in paths if default_storage.get_modified_time(path) < stale))
 
 
 @contextmanager

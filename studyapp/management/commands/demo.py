@@ -2,6 +2,8 @@ import os
 from argparse import SUPPRESS, ArgumentParser
 from typing import Any
 
+from django.conf import settings
+
 from annotation.actor import acting_as
 from annotation.errors import InputError
 from annotation.links import DEFAULT_PORT, site_address, study_link
@@ -53,8 +55,7 @@ class Command(UserCommand):
         )
         report = reports.report_standing(Study.objects.get(slug=demo.SIMULATED)).report
         if report and report.simulated:
-            text += (
-                f"\n  Simulated report   {site}/studies/{demo.SIMULATED}/results/report/"
-                f"\n                     {(reports.folder_of(report) / reports.PAGE).as_uri()}"
-            )
+            text += f"\n  Simulated report   {site}/studies/{demo.SIMULATED}/results/report/"
+            if (page := settings.MEDIA_ROOT / reports.page_path(report)).is_file():
+                text += f"\n                     {page.as_uri()}"
         return f"{text}\n\nCtrl-C stops the server."

@@ -11,7 +11,7 @@ from annotation.management.database import prepare_database
 from annotation.models import Study
 from studyapp.console.accounts.invitations import invite_first_account, join_link
 from studyapp.overview import state_in_words
-from studyapp.server import MAX_WORKERS, free_address, serve
+from studyapp.server import MAX_WORKERS, free_address, require_storage, serve
 
 
 class Command(UserCommand):
@@ -36,6 +36,7 @@ class Command(UserCommand):
             raise InputError(f"--workers must be from 1 to {MAX_WORKERS}.")
         address = free_address(host, port)
         prepare_database()
+        require_storage()
         if not settings.PUBLIC_URL and not ip_address(address).is_loopback:
             self.warn(["Other machines are refused until STUDYAPP_URL holds the public address."])
         site = site_address(port)

@@ -111,7 +111,7 @@ def test_a_report_says_what_has_changed_since(study, editor, quick_analysis):
 
 def test_a_running_or_failed_rerun_leaves_the_last_report(study, editor, quick_analysis, settings):
     Visitor().arrive().finish()
-    others = set((settings.HOME / "reports").glob("*"))
+    others = set((settings.MEDIA_ROOT / "reports").glob("*"))
     analyse(editor)
     first, during = fetch(editor, "report.html"), []
     quick_analysis += [lambda: 1 / 0, lambda: during.append(fetch(editor, "report.html"))]
@@ -121,21 +121,26 @@ def test_a_running_or_failed_rerun_leaves_the_last_report(study, editor, quick_a
     analyse(editor)
     assert fetch(editor, "report.html") != first
     assert "failed" not in editor.get(TAB).text
-    assert len(set((settings.HOME / "reports").glob("*")) - others) == 1
+    assert len(set((settings.MEDIA_ROOT / "reports").glob("*")) - others) == 1
 
 
-def test_a_withdrawal_deletes_a_report_that_holds_that_person(study, editor, quick_analysis):
+def test_a_withdrawal_deletes_a_report_that_holds_that_person(
+    study, editor, quick_analysis, settings
+):
     first, second, _ = (Visitor().arrive().finish() for _ in range(3))
     analyse(editor)
     Visitor().arrive().finish().call("DELETE", "session")
-    folder = reports.folder_of(reports.report_standing(study).report)
+    folder = (settings.MEDIA_ROOT / reports.page_path(reports.report_standing(study).report)).parent
     orphan, finishing = (folder.with_name(f"pilot.{digit * 12}") for digit in "01")
-    orphan.mkdir()
-    finishing.mkdir()
-    os.utime(orphan, (0, 0))
+    killed = settings.HOME / reports.UNFINISHED / orphan.name
+    for each in (orphan, finishing, killed):
+        each.mkdir()
+        (each / reports.PAGE).touch()
+    for old in (orphan / reports.PAGE, killed):
+        os.utime(old, (0, 0))
     first.call("DELETE", "session")
     reports.sweep_reports()
-    assert [path.exists() for path in (folder, orphan, finishing)] == [False, False, True]
+    assert [path for path in (folder, orphan, killed, finishing) if path.exists()] == [finishing]
     assert "since withdrawn or been erased" in editor.get(TAB).text
     for path in ("report/", "files/results.zip", "files/dataset.zip"):
         assert editor.get(TAB + path).status_code == 404

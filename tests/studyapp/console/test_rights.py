@@ -1,10 +1,12 @@
 import http.client
 import json
 import re
+from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import psycopg
 import pytest
+from django.core.files.storage import default_storage
 from django.core.management import CommandError
 from django.urls import reverse
 
@@ -47,10 +49,10 @@ def person(study):
 
 def stored_report(study):
     report = reports.draft_report(study)
-    reports.folder_of(report).mkdir(parents=True)
-    (reports.folder_of(report) / reports.PAGE).write_text("a report")
-    reports.publish(report)
-    return reports.folder_of(report)
+    with reports.publishing(report) as folder:
+        folder.mkdir(parents=True)
+        (folder / reports.PAGE).write_text("a report")
+    return Path(default_storage.path(reports.page_path(report))).parent
 
 
 def test_an_owner_erases_one_person_from_every_table_and_the_report(study, person):
