@@ -64,7 +64,10 @@ def draw_gallery(tiles: Sequence[Tile], title: str, key: str, columns: int) -> F
         bottom = tops[number // columns] + tall
         box = (left / PAGE_WIDTH, 1 - bottom / height, width / PAGE_WIDTH, tall / height)
         axes = figure.add_axes(box, anchor="SW")
-        axes.imshow(tile.picture.clip(0, 1))
+        # Pillow shrinks it, several times faster than matplotlib would.
+        image = Image.fromarray((255 * tile.picture.clip(0, 1)).round().astype(np.uint8))
+        image.thumbnail((round(width * PNG_DPI), round(tall * PNG_DPI)))
+        axes.imshow(np.asarray(image), interpolation="none")
         axes.set_axis_off()
         write(left, bottom + 1.1 * LINE, tile.title, width, TEXT_SIZE, weight="bold")
         for row, line in enumerate(lines):

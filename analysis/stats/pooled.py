@@ -50,7 +50,10 @@ def pooled_share(shares: Sequence[Share]) -> Estimate:
 
 
 def pooled_gap(first: Sequence[Share], second: Sequence[Share]) -> Estimate:
-    """The first minus the second, on the same images, which are left out of both in turn."""
+    """The first minus the second, on the same images, which are left out of both in turn.
+
+    If the first is by several annotators, the jackknife's variance over them is added.
+    """
     images = np.array([share.image for share in (*first, *second)])
     parts, wholes = np.array([share[:2] for share in (*first, *second)], float).T
     sides = np.arange(len(images)) < len(first), np.arange(len(images)) >= len(first)
@@ -60,7 +63,11 @@ def pooled_gap(first: Sequence[Share], second: Sequence[Share]) -> Estimate:
     gaps = np.subtract(*(_without_each(parts * side, wholes * side, images) for side in sides))
     if len(gaps) < MIN_CLUSTERS or np.isnan(gaps).any():
         return Estimate(float(one - other), reason=TOO_FEW)
-    return interval_around(one - other, Spread.of_jackknife(gaps), len(gaps), (-1, 1))
+    spread = Spread.of_jackknife(gaps)
+    annotators = np.array([share.annotator for share in first])
+    if len(set(annotators)) > 1:
+        spread += Spread.of_jackknife(_without_each(parts[sides[0]], wholes[sides[0]], annotators))
+    return interval_around(one - other, spread, len(gaps), (-1, 1))
 
 
 def in_percent(share: Estimate) -> Estimate:

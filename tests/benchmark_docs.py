@@ -1,0 +1,31 @@
+"""Running the commands on a page of the docs, in a folder that looks like a checkout."""
+
+import re
+import runpy
+import shlex
+import sys
+
+from tests.conftest import ROOT
+from tests.studies import command
+
+
+def blocks(page, language="sh"):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(), re.DOTALL)
+
+
+def enter_checkout(folder, monkeypatch):
+    for name in ("fixtures", "docs"):
+        (folder / name).symlink_to(ROOT / name)
+    monkeypatch.chdir(folder)
+
+
+def run_block(block, monkeypatch):
+    """What the last command printed."""
+    for line in block.replace("\\\n", " ").splitlines():
+        program, *words = shlex.split(line)
+        if program == "python":
+            monkeypatch.setattr(sys, "argv", words)
+            runpy.run_path(words[0])
+        else:
+            printed, _ = command(*words)
+    return printed
