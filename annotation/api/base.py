@@ -4,7 +4,6 @@ import json
 import logging
 from typing import Any
 
-from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework.exceptions import APIException
@@ -14,6 +13,7 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from annotation.languages import ENGLISH, _
+from annotation.outages import OUTAGES
 from annotation.refusal import Refusal, invalid
 
 logger = logging.getLogger("django.request")
@@ -58,11 +58,7 @@ class JsonView(APIView):
 
     def _failure(self, error: Exception) -> Refusal:
         logger.error("%s %s failed", self.request.method, self.request.path, exc_info=error)
-        code = (
-            "unavailable"
-            if isinstance(error, OperationalError | InterfaceError)
-            else "server_error"
-        )
+        code = "unavailable" if isinstance(error, OUTAGES) else "server_error"
         return Refusal(code, _("The server could not do that just now. Try again."))
 
 

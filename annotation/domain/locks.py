@@ -3,13 +3,18 @@
 Locks are taken in one order, the study before its annotators, so that nothing deadlocks.
 """
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import Any
 
 from django.db import connection, transaction
+from django.utils import timezone
 
-from annotation.models import Study
+from annotation.models import Annotator, Study
+
+LATELY = timedelta(minutes=10)
 
 
 def lock_study(study: Study) -> None:
@@ -18,6 +23,21 @@ def lock_study(study: Study) -> None:
     SQLite has no row locks, but there every transaction starts by taking the one write lock.
     """
     study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+
+
+@contextmanager
+def giving_way() -> Iterator[None]:
+    """For each transaction of a long series: while people are at work, rest after it.
+
+    SQLite's writers do not queue but poll, and would never find the lock free.
+    """
+    began = time.monotonic()
+    yield
+    held_s = time.monotonic() - began
+    live = Study.objects.filter(state=Study.State.OPEN, simulated=False)
+    at_work = Annotator.objects.filter(study__in=live, last_seen_at__gt=timezone.now() - LATELY)
+    if connection.vendor == "sqlite" and at_work.exists():
+        time.sleep(2 * held_s)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 
 from annotation import VERSION
 from annotation.errors import MAX_SHOWN, InputError, Problem
+from annotation.outages import OUTAGES, explained
 
 
 class UserCommand(BaseCommand):
@@ -37,6 +38,8 @@ class UserCommand(BaseCommand):
             return super().execute(*args, **options)
         except InputError as error:
             raise CommandError(str(error)) from error
+        except OUTAGES as error:
+            raise CommandError(explained(error)) from error
 
     def run_from_argv(self, argv: list[str]) -> None:
         try:

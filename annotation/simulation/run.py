@@ -10,6 +10,7 @@ from django.utils import timezone
 from annotation.domain.answers import record_answer
 from annotation.domain.finishing import finish
 from annotation.domain.life_cycle import mark_simulated
+from annotation.domain.locks import giving_way
 from annotation.domain.places import seat_annotator
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError
@@ -48,7 +49,8 @@ def simulate(
     for number in with_progress(range(earlier, earlier + annotators), "Simulating"):
         person = Person.draw(Random(f"{seed}:{number}"), careless, quitting)
         try:
-            _go_through(study, person, start)
+            with giving_way():
+                _go_through(study, person, start)
         except Refusal as refusal:
             if refusal.code != "study_full":
                 raise

@@ -9,6 +9,7 @@ from django_tasks_db.models import DBTaskResult
 
 from annotation.actor import acting_as
 from annotation.errors import InputError
+from annotation.outages import OUTAGES, explained
 from studyapp.console.jobs.kinds import KINDS
 from studyapp.console.jobs.queue import fail, finish, running
 from studyapp.console.models import Job
@@ -30,6 +31,9 @@ def run_job(pk: int) -> None:
             finish(job, import_string(KINDS[job.kind].function)(job, **job.arguments))
     except InputError as error:
         fail(running(job), error.problems)
+    except OUTAGES as error:
+        logger.exception("%s failed", job)
+        fail(running(job), [explained(error)])
     except MemoryError:
         fail(running(job), [OUT_OF_MEMORY])
     except Exception:

@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from django.db import DatabaseError, close_old_connections
+from django.db import Error as DatabaseFailure
+from django.db import close_old_connections
 from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
@@ -94,7 +95,7 @@ def _publish(job: Job, progress: Progress) -> None:
         time.sleep(POLL_S)
         label, done, total = now = progress.label, progress.done, progress.total
         if now != shown:
-            with suppress(DatabaseError):
+            with suppress(DatabaseFailure):
                 running(job).update(step=label, steps_done=done, steps_total=total)
             shown = now
 
@@ -119,7 +120,7 @@ def _every_period() -> None:
 def _outliving_the_database() -> Iterator[None]:
     try:
         yield
-    except DatabaseError as error:
+    except DatabaseFailure as error:
         logger.error("The worker cannot use the database, and will try again: %s", error)
         time.sleep(BEAT_S)
     finally:

@@ -1,0 +1,1 @@
+"""Django's PostgreSQL backend, made to ride out a restart of the database."""
