@@ -5,6 +5,7 @@ import json
 import os
 import sys
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -15,18 +16,26 @@ from annotation.files import read_file, written_whole
 
 Entry = dict[str, Any]
 
+# A flushed line survives a kill. Only a power cut needs the disk, and waiting for it stalls calls.
+SYNC_EVERY_S = 1
+
 
 class Journal:
     """Threads can share one."""
 
     def __init__(self, path: Path, file: IO[bytes]) -> None:
         self.path, self._file, self._writing = path, file, threading.Lock()
+        self._synced_at = time.monotonic()
 
     def add(self, *entries: Entry) -> None:
-        with self._writing, _writing_to(self.path):
-            self._file.write(b"".join(map(_line, entries)))
-            self._file.flush()
-            os.fsync(self._file.fileno())
+        with _writing_to(self.path):
+            with self._writing:
+                self._file.write(b"".join(map(_line, entries)))
+                self._file.flush()
+                if due := time.monotonic() - self._synced_at > SYNC_EVERY_S:
+                    self._synced_at = time.monotonic()
+            if due:
+                os.fsync(self._file.fileno())
 
     def close_with(self, entries: Iterable[Entry]) -> None:
         """These take the place of all that was written."""

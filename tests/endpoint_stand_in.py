@@ -14,7 +14,7 @@ KEY = "sk-stand-in-0123456789"
 @dataclass
 class Call:
     body: dict
-    at: float = field(default_factory=time.monotonic)
+    at: float
 
     @property
     def model(self):
@@ -73,11 +73,11 @@ class Handler(BaseHTTPRequestHandler):
             super().handle()
 
     def do_POST(self):
-        length = int(self.headers["Content-Length"])
+        arrived, length = time.monotonic(), int(self.headers["Content-Length"])
         if len(content := self.rfile.read(length)) < length:
             raise ConnectionError
-        response = self.response_to(Call(json.loads(content)))
-        time.sleep(response.after_s)
+        response = self.response_to(Call(json.loads(content), arrived))
+        time.sleep(max(0, arrived + response.after_s - time.monotonic()))
         if response.status is None:
             self.close_connection = True
             return

@@ -79,12 +79,12 @@ class Endpoint:
         except ImportError as error:
             message = "An endpoint needs the openai package. Install it with: pip install openai"
             raise InputError(message) from error
-        self._completions = openai.OpenAI(
+        self._client = openai.OpenAI(
             base_url=base_url,
             api_key=api_key or "none",  # the client insists, and a local server takes any
             max_retries=max_retries,
             timeout=openai.Timeout(timeout_s, connect=min(timeout_s, CONNECT_TIMEOUT_S)),
-        ).chat.completions.with_raw_response
+        )
 
     def ask(self, content: str | Sequence[Part], sampling: Sampling) -> Reply:
         """The reply to one user message."""
@@ -121,12 +121,11 @@ class Endpoint:
         fields = sampling.given()
         if "max_tokens" in fields:
             fields[token_limit] = fields.pop("max_tokens")
-        if "top_k" in fields:
-            fields["extra_body"] = {"top_k": fields.pop("top_k")}
         if "top_logprobs" in fields:
             fields["logprobs"] = True
-        messages: Any = [{"role": "user", "content": content}]
-        return self._completions.create(model=self.model, messages=messages, **fields).content
+        body = {"model": self.model, "messages": [{"role": "user", "content": content}], **fields}
+        # The typed `create` knows no top_k, and walking its types was a third of a call's work.
+        return self._client.post("/chat/completions", body=body, cast_to=bytes)
 
     def _refusal(self, error: "APIStatusError") -> Exception:
         status = error.status_code

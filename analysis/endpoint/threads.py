@@ -1,5 +1,7 @@
 """Keeping a fixed number of calls under way."""
 
+import ctypes
+import platform
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from queue import SimpleQueue
@@ -9,6 +11,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _DONE = object()
+M_ARENA_MAX = -8  # from malloc.h
 
 
 def concurrently(work: Callable[[T], R], tasks: Iterable[T], at_once: int) -> Iterator[R]:
@@ -17,6 +20,7 @@ def concurrently(work: Callable[[T], R], tasks: Iterable[T], at_once: int) -> It
     After an error no task starts, and those under way finish, since they are paid for. Ctrl-C does
     not wait for them, which is why this is no ThreadPoolExecutor.
     """
+    _share_one_heap()
     waiting, drawing, stop = iter(tasks), threading.Lock(), threading.Event()
     results: SimpleQueue[Any] = SimpleQueue()
     errors: list[Exception] = []
@@ -46,3 +50,9 @@ def concurrently(work: Callable[[T], R], tasks: Iterable[T], at_once: int) -> It
         stop.set()
     if errors:
         raise errors[0]
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap that stays as large as its largest request: 200 MB in all."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)

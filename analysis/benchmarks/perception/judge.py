@@ -67,6 +67,11 @@ def connect_judge(flags: Mapping[str, Any]) -> Endpoint:
     )
 
 
+def judged_with(judge: Endpoint) -> dict[str, Any]:
+    """All that a verdict depends on, beside what is graded."""
+    return {"model": judge.model, "prompt_version": RUBRIC_VERSION, **SAMPLING.given()}
+
+
 def grade(judge: Endpoint, question: str, reference: str, reply: str) -> Verdict:
     if not reply.strip():
         return Verdict(False, "The reply is empty.", "empty_reply")

@@ -34,8 +34,7 @@ class Plan:
 
     @cached_property
     def judged_with(self) -> dict[str, Any]:
-        version = judging.RUBRIC_VERSION
-        return {"model": self.judge.model, "prompt_version": version, **judging.SAMPLING.given()}
+        return judging.judged_with(self.judge)
 
 
 @dataclass(frozen=True)

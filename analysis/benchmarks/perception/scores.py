@@ -83,7 +83,7 @@ def _details(tally: Tally) -> dict[str, Any]:
 def write_figure(beside: Path, scores: Scores, model: str, judge: str) -> None:
     def row(label: str, tally: Tally) -> Row:
         failed = sum(tally.failures.values())
-        note = f" ({tally.n:,}; {failed:,} failed)" if failed else f" ({tally.n:,})"
+        note = f" (n = {tally.n:,}; {failed:,} failed)" if failed else f" (n = {tally.n:,})"
         return Row(label, tally.accuracy, note)
 
     rows = [row(CATEGORIES.get(name, name), tally) for name, tally in scores.per_category.items()]

@@ -61,8 +61,8 @@ def question_from(fields: Mapping[str, Any], number: int) -> Question:
         raise ValueError("has no question.")
     if choices and plain_words(answer) not in map(plain_words, choices):
         raise ValueError(f"has the answer '{answer[:40]}', which is none of its choices.")
-    parents = tuple(p for p in _listed(fields.get("dependency"), r"[,;|]") if p != "0")
-    question_id = cell_text(fields.get("question_id")) or str(number)
+    parents = tuple(p for p in map(_id, _listed(fields.get("dependency"), r"[,;|]")) if p != "0")
+    question_id = _id(cell_text(fields.get("question_id"))) or str(number)
     return Question(
         question_id, text, choices, answer, parents, cell_text(fields.get("written_by"))
     )
@@ -124,12 +124,17 @@ def read_answers(path: Path, rules: Mapping[str, str]) -> dict[str, dict[str, st
     answers: dict[str, dict[str, str]] = defaultdict(dict)
     cells = zip(*(_joined(table, own) for own in parts.values()), strict=True)
     for row, (sample_id, question_id, answer) in enumerate(cells):
-        if answers[sample_id].setdefault(question_id, answer) != answer:
+        if answers[sample_id].setdefault(_id(question_id), answer) != answer:
             table.report(
                 row, "answer", "differs from an earlier row's for this question and image."
             )
     raise_problems(table.problems)
     return dict(answers)
+
+
+def _id(text: str) -> str:
+    """pandas writes 2 as 2.0 in a column that has gaps."""
+    return re.sub(r"^([0-9]+)\.0$", r"\1", text)
 
 
 def _joined(table: Table, columns: list[str]) -> list[str]:

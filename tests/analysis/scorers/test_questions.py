@@ -14,7 +14,7 @@ from tests.studies import write_folder
 
 CHAIN = (
     "prompt,question_id,question,dependency\n"
-    "item 0.0,1,Is there a cat?,0\nitem 0.0,2,Is it black?,1\nitem 0.0,3,Is it deep black?,2\n"
+    "item 0.0,1,Is there a cat?,0\nitem 0.0,2,Is it black?,1.0\nitem 0.0,3,Is it deep black?,2\n"
 )
 
 
