@@ -9,17 +9,18 @@ from typing import Any
 
 import torch
 
+# These turn each image or tile into one row. Others, such as Pixtral's, join a batch's patches.
+ROW_BY_ROW = ("CLIPVision", "SiglipVision", "Idefics3Vision", "SmolVLMVision")
+
 
 def encode_each_image_once(encoder: Any) -> None:
-    """For encoders that take a stack of images or tiles. Others are left as they are."""
+    if not type(encoder).__name__.startswith(ROW_BY_ROW):
+        return
     forward = encoder.forward
     seen: dict[bytes, Any] = {}  # only the last batch's, since one image's questions are adjacent
 
     def remembering(*args: Any, **kwargs: Any) -> Any:
         tensors = [given for given in (*args, *kwargs.values()) if torch.is_tensor(given)]
-        lengths = {tensor.shape[:1] for tensor in tensors}
-        if len(lengths) != 1 or not any(tensor.ndim == 4 for tensor in tensors):
-            return forward(*args, **kwargs)
         keys = [_hash(row) for row in zip(*tensors, strict=True)]
         for key in seen.keys() - set(keys):
             del seen[key]
