@@ -69,7 +69,9 @@ def cpu_seconds(folder):
     for process in Path("/proc").glob("[0-9]*"):
         try:
             if (process / "cwd").readlink() == folder:
-                ticks += sum(map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:15]))
+                ticks += sum(
+                    map(int, (process / "stat").read_text().rpartition(")")[2].split()[11:15])
+                )
         except OSError:  # it has ended, or is not ours
             continue
     return ticks / os.sysconf("SC_CLK_TCK")

@@ -4,7 +4,7 @@ python -m benchmarks.launch.throughput [--otree PROGRAM] [--sessions N] [--worke
 
 oTree pins old libraries, so install it in an environment of its own and name its `otree`.
 Arriving and finishing count towards the time and the CPU. An answer's wait ends when it is
-acknowledged; in oTree that is when the next page has come. The database server's CPU is not counted.
+acknowledged; in oTree that is when the next page has come. PostgreSQL's own CPU is not counted.
 """
 
 import argparse
@@ -122,7 +122,9 @@ def main():
     if flags.otree:
         theirs = measure_otree(flags.otree.absolute())
         times = [ours[0] / theirs[0], theirs[1] / ours[1], theirs[2] / ours[2]]
-        print("Times better: {:.1f} in answers a second, {:.1f} in CPU, {:.1f} in p99".format(*times))
+        print(
+            "Times better: {:.1f} in answers a second, {:.1f} in CPU, {:.1f} in p99".format(*times)
+        )
         sys.exit("Missed the target of 10" if min(times) < 10 else 0)
 
 

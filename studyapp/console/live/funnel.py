@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from django.db.models import Count, Max, OuterRef, Q, Subquery
 
-from annotation.domain.answers import SKIP
 from annotation.domain.places import holds_a_place
 from annotation.domain.totals import Totals
 from annotation.models import Answer, Stimulus, Study, Trial
@@ -72,9 +71,11 @@ def find_funnel(study: Study, totals: Totals) -> Funnel:
     exits = [stop for stop in stops if stop.left]
     # Whoever left before answering may never have seen their first stimulus.
     left_at = Counter(stop.stimulus for stop in exits if stop.stimulus and stop.position != 1)
-    answers = Answer.objects.filter(trial__stimulus__study=study).values_list("trial__stimulus")
-    skips = answers.filter(value=SKIP, trial__stimulus__retired_reason="")
-    skipped = Counter(dict(skips.annotate(Count("pk"))))
+    answers = Answer.objects.values_list("trial__stimulus")
+    # Of every study, since naming one makes SQLite read all its answers and not just the skips.
+    skips = dict(answers.filter(skipped=True).annotate(Count("pk")))
+    in_use = study.stimuli.filter(retired_reason="").values_list("pk", flat=True) if skips else []
+    skipped = Counter({pk: skips[pk] for pk in in_use if pk in skips})
 
     worst = [counter.most_common(STIMULI_SHOWN) for counter in (left_at, skipped)]
     stimuli = study.stimuli.in_bulk([pk for listed in worst for pk, _ in listed])

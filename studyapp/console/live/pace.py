@@ -4,8 +4,9 @@ import math
 from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median
+from typing import Any
 
-from django.db.models import F
+from django.db.models import FloatField, Func
 
 from annotation.domain.pay import pay_terms
 from annotation.models import Study
@@ -13,6 +14,16 @@ from annotation.panels.money import money
 from annotation.panels.prolific import HOURLY_RATES
 
 HOUR = timedelta(hours=1)
+
+
+class SecondsBetween(Func):
+    """The end, then the start. On SQLite, Django would subtract them in Python, row by row."""
+
+    template, arg_joiner, output_field = "EXTRACT(EPOCH FROM %(expressions)s)", " - ", FloatField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "round(86400 * (julianday(%(expressions)s)), 2)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") - julianday(")
 
 
 @dataclass(frozen=True)
@@ -38,10 +49,10 @@ class Pace:
 def find_pace(study: Study) -> Pace | None:
     """Over everyone who finished, since the excluded are paid too."""
     finished = study.annotators.filter(finished_at__isnull=False)
-    times = finished.values_list(F("finished_at") - F("started_at"), flat=True)
+    times = finished.values_list(SecondsBetween("finished_at", "started_at"), flat=True)
     if not times:
         return None
-    typical = max(timedelta(seconds=median(t.total_seconds() for t in times)), timedelta(seconds=1))
+    typical = timedelta(seconds=max(median(times), 1))
     terms = pay_terms(study)
     if terms.reward is None:
         return Pace(time_in_words(typical))
