@@ -3,10 +3,10 @@
 Locks are taken in one order, the study before its annotators, so that nothing deadlocks.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from time import monotonic, sleep
 from typing import Any
 
 from django.db import connection, transaction
@@ -31,13 +31,13 @@ def giving_way() -> Iterator[None]:
 
     SQLite's writers do not queue but poll, and would never find the lock free.
     """
-    began = time.monotonic()
+    began = monotonic()
     yield
-    held_s = time.monotonic() - began
+    held_s = monotonic() - began
     live = Study.objects.filter(state=Study.State.OPEN, simulated=False)
     at_work = Annotator.objects.filter(study__in=live, last_seen_at__gt=timezone.now() - LATELY)
     if connection.vendor == "sqlite" and at_work.exists():
-        time.sleep(2 * held_s)
+        sleep(2 * held_s)
 
 
 @contextmanager

@@ -3,14 +3,13 @@
 import os
 import re
 import signal
-import time
-from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import HTTPCookieProcessor, build_opener
 
 import pytest
 
+from tests.processes import child_of, eventually, is_alive
 from tests.researchers import PASSWORD
 from tests.studies import write_folder
 
@@ -23,32 +22,6 @@ User.objects.create_superuser("ada", "", {PASSWORD!r})
 """
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/stat").exists(), reason="needs Linux's /proc")
-
-
-def eventually(look):
-    deadline = time.monotonic() + 120
-    while not (found := look()):
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
-    return found
-
-
-def is_alive(pid):
-    with suppress(OSError):
-        return bool(Path(f"/proc/{pid}/cmdline").read_bytes())  # a zombie's is empty
-    return False
-
-
-def child_of(parent, word):
-    def look():
-        for folder in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                its_parent = int((folder / "stat").read_text().rpartition(")")[2].split()[1])
-                if its_parent == parent and word in (folder / "cmdline").read_text().split("\0"):
-                    return int(folder.name)
-        return None
-
-    return eventually(look)
 
 
 def test_killing_the_job_the_worker_and_the_server(installation):
