@@ -15,6 +15,7 @@ from annotation.errors import InputError, Problem, did_you_mean, raise_problems
 from annotation.files import FileSet
 from annotation.images import open_image
 from annotation.tables import parse_table
+from annotation.tables.table import cell_text
 from annotation.tables.text import json_document
 
 MAPPING_FILE, LABELS_FILE, NAMES_FILE = "class_mapping.json", "labels.csv", "class_names.csv"
@@ -122,9 +123,10 @@ def read_mapping(content: bytes, origin: str) -> dict[str, int]:
     if not isinstance(mapping, dict) or not mapping:
         raise InputError(Problem(origin, 'needs "class_to_id", from each synset to its index.'))
     problems, owners = [], dict[int, str]()
-    for synset, index in mapping.items():
+    indexes = {str(index): index for index in range(OUTPUTS)}
+    for synset, given in mapping.items():
         place = f"{origin}, class_to_id, {synset[:60]}"
-        if type(index) is not int or not 0 <= index < OUTPUTS:
+        if (index := indexes.get(cell_text(given))) is None:
             problems.append(Problem(place, f"must be a whole number from 0 to {OUTPUTS - 1}."))
         elif owners.setdefault(index, synset) != synset:
             problems.append(Problem(place, f"has the index {index}, as {owners[index]} has."))

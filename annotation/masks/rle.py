@@ -35,7 +35,8 @@ def encode_mask(mask: Mask) -> dict[str, Any]:
 def decode_mask(value: Any) -> Mask:
     """From RLE, {"segmentation": RLE}, {"size", "polygon"}, or a list of those to be united."""
     pieces = _pieces(value)
-    united = np.zeros(max((_size(piece) for piece in pieces), key=np.prod), bool)
+    # By column in memory, as the runs are: turning a large mask takes longer than decoding it.
+    united = np.zeros(max((_size(piece) for piece in pieces), key=np.prod), bool, order="F")
     for piece in pieces:
         height, width = _size(piece)
         if "counts" in piece:
@@ -83,11 +84,11 @@ def _size(piece: dict[str, Any]) -> tuple[int, int]:
         raise ValueError("needs a size, as [height, width] in whole pixels.")
     if size[0] * size[1] > MAX_PIXELS:
         raise ValueError(f"is over the limit of {MAX_PIXELS // 10**6} megapixels.")
-    return size[0], size[1]
+    return int(size[0]), int(size[1])
 
 
 def _is_count(number: Any) -> bool:
-    return type(number) is int and 0 <= number <= MAX_PIXELS
+    return type(number) in (int, float) and 0 <= number <= MAX_PIXELS and number % 1 == 0
 
 
 def _runs(piece: dict[str, Any]) -> NDArray[np.int64]:

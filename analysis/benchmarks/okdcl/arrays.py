@@ -4,7 +4,6 @@ import io
 import math
 import warnings
 from dataclasses import dataclass
-from tokenize import TokenError
 from typing import IO
 
 import numpy as np
@@ -44,12 +43,12 @@ def read_header(stream: IO[bytes], size: int, place: str) -> Header:
                 else np.lib.format.read_array_header_2_0
             )
             header = Header(*read(start), start.tell())
-    except (ValueError, SyntaxError, TokenError, TypeError, RecursionError, MemoryError) as error:
+    except Exception as error:  # numpy lets through whatever parsing a bad header raises
         raise InputError(Problem(place, "is not a .npy array. Save it with numpy.save.")) from error
     if header.dtype.hasobject:
         raise InputError(Problem(place, PICKLED))
     expected = header.length + header.count * header.dtype.itemsize
-    if min(header.shape, default=0) < 0 or size != expected:
+    if any(type(side) is not int or side < 0 for side in header.shape) or size != expected:
         message = f"is cut short or padded: it does not hold the shape {list(header.shape)}."
         raise InputError(Problem(place, message))
     stream.seek(header.length)
@@ -93,7 +92,7 @@ def value_flaws(values: np.ndarray) -> list[str]:
         return []
     flaws = []
     for name, test in (("NaN", np.isnan), ("Inf", np.isinf)):
-        if count := np.count_nonzero(found := test(values)):
+        if count := int(np.count_nonzero(found := test(values))):
             first = [int(index) for index in np.unravel_index(found.argmax(), values.shape)]
             flaws.append(f"holds {counted(count, name)}, first at {first}. Values must be finite.")
     return flaws

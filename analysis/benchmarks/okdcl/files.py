@@ -53,8 +53,8 @@ def _array_bytes(path: Path) -> bytes:
     """Other kinds of number become float32."""
     with _opened(path) as file:
         header = arrays.read_header(file, path.stat().st_size, str(path))
-        if header.dtype.kind not in "biuf" or not header.count:
-            raise InputError(Problem(str(path), "must hold real numbers."))
+        if header.dtype.kind not in "biuf" or not header.count or len(header.shape) > 4:
+            raise InputError(Problem(str(path), "must hold real numbers, in 2 or 4 dimensions."))
         dtype = header.dtype if arrays.is_allowed(header.dtype) else np.dtype(np.float32)
         if (size := header.count * dtype.itemsize) > submission.MAX_BYTES:
             raise InputError(submission.too_large(str(path), size))

@@ -125,7 +125,7 @@ class _Check:
     def array(self, stream: IO[bytes], size: int, place: str) -> np.ndarray | None:
         header, values = arrays.read_header(stream, size, place), None
         flaws = arrays.header_flaws(header, place.endswith(CAMS), len(self.expected))
-        if header.dtype.kind == "f" and header.count:
+        if header.dtype.kind == "f" and header.count and len(header.shape) in (2, 4):
             values = arrays.read_values(stream, header)
             flaws += arrays.value_flaws(values)
         self.problems += [Problem(place, flaw) for flaw in flaws]

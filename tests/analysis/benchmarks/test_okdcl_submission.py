@@ -60,6 +60,8 @@ BROKEN = {
     "cams.npy: holds 1 NaN": members(cams=zeros(300, 100, 1, 1, holding=np.nan)),
     "cams.npy: holds 1 Inf": members(cams=zeros(300, 100, 1, 1, holding=np.inf)),
     "is not a .npy array": VALID | {"cams.npy": b"0,1\n"},
+    "scores.npy: is not a .npy": VALID
+    | {"scores.npy": VALID["scores.npy"].replace(b"'<f2'", b"(   )")},
     "is cut short or padded": VALID | {"cams.npy": VALID["cams.npy"][:-2]},
 }
 

@@ -12,7 +12,7 @@ from annotation.files import open_files
 from tests.conftest import ROOT
 from tests.partonomy_files import file_set, png
 
-MAPPING = json.dumps({"class_to_id": {"n01": 0, "n02": 39, "unused": 38}}).encode()
+MAPPING = json.dumps({"class_to_id": {"n01": 0.0, "n02": "39", "unused": 38}}).encode()
 
 
 def test_reads_every_part_of_the_example():
@@ -63,7 +63,7 @@ def test_a_damaged_or_ambiguous_mask_is_refused():
     [
         ([], "needs"),
         ({"a": 100}, "0 to 99"),
-        ({"a": "1"}, "0 to 99"),
+        ({"a": 1.5}, "0 to 99"),
         ({"a": 1, "b": 1}, "as a has"),
     ],
 )

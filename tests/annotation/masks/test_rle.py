@@ -13,7 +13,7 @@ ROWS = [[0, 1, 1, 0], [0, 1, 1, 0], [0, 0, 1, 0]]
 
 
 @pytest.mark.parametrize(
-    "value", [WORKED, {"segmentation": WORKED}, [WORKED], {**WORKED, "counts": [3, 2, 1, 3, 3]}]
+    "value", [WORKED, {"segmentation": WORKED}, [WORKED], {**WORKED, "counts": [3.0, 2, 1, 3, 3]}]
 )
 def test_the_worked_mask_in_every_form(value):
     assert decode_mask(value).tolist() == ROWS
