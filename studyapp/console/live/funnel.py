@@ -73,7 +73,7 @@ def find_funnel(study: Study, totals: Totals) -> Funnel:
     left_at = Counter(stop.stimulus for stop in exits if stop.stimulus and stop.position != 1)
     answers = Answer.objects.values_list("trial__stimulus")
     # Of every study, since naming one makes SQLite read all its answers and not just the skips.
-    skips = dict(answers.filter(skipped=True).annotate(Count("pk")))
+    skips = Counter(pk for (pk,) in answers.filter(skipped=True))
     in_use = study.stimuli.filter(retired_reason="").values_list("pk", flat=True) if skips else []
     skipped = Counter({pk: skips[pk] for pk in in_use if pk in skips})
 
