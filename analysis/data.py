@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from analysis.benchmarks.people.data import BenchmarkData
 from annotation.bundle import StudyDescription
 from annotation.config import AnalysisPlan, StudyConfig
 from annotation.datasets.model import Dataset, Group, Pair
@@ -66,6 +67,7 @@ class StudyData:
     simulated: bool = False
     dataset: Dataset | None = None
     study: StudyDescription | None = None
+    benchmark: BenchmarkData | None = None  # a study of one has no ratings or rankings
     retired: frozenset[str] = frozenset()  # sample and group ids, whose answers are left out
     provenance: Provenance = field(default_factory=Provenance)
 

@@ -67,12 +67,16 @@ def run_analysis(data: StudyData, out: Path, figures: bool = True) -> Report:
 def build_report(data: StudyData, timings: Mapping[str, float] = {}) -> Report:
     """`timings` holds those of earlier steps."""
     check_model(data)  # a mistyped formula should not cost the wait for every other section
-    sections, seconds = [], dict(timings)
+    sections, seconds, wanted = [], dict(timings), SECTIONS
+    if data.benchmark:
+        from analysis.report.benchmark_sections import benchmark_sections
+
+        wanted = benchmark_sections(data)
     # These matrices are small, so further threads only spin, and could change the last digits.
     with threadpool_limits(1):
-        for name in with_progress(SECTIONS, "Analysing"):
+        for name in with_progress(wanted, "Analysing"):
             with timed(seconds, name):
-                sections.append(SECTIONS[name](data))
+                sections.append(wanted[name](data))
             seconds |= sections[-1].timings
     return Report(data, tuple(sections), gather_results(data, sections), seconds)
 

@@ -12,6 +12,7 @@ from annotation.origins import MetricDescription
 
 FORMAT = 1
 DESCRIPTION = "study.json"
+PREDICTIONS = "predictions.json"  # of a benchmark: each model's answers, by question
 DATASET_FOLDER = "dataset"
 
 

@@ -1,20 +1,24 @@
 """How long a session takes, for the consent page and for costing a study."""
 
 import math
+from collections.abc import Mapping
 
 from annotation.config import StudyConfig
 
 WORDS_A_MINUTE = 200
 SECONDS = {"rating": 6, "marks": 4, "ranking": 20, "profile question": 6, "finishing": 20}
+SECONDS |= {"text": 35, "choice": 12, "region": 20}
 
 
-def estimated_minutes(ratings: int, rankings: int, config: StudyConfig) -> int:
-    """A rule of thumb for a careful newcomer. A pilot's median is better."""
+def estimated_minutes(trials: Mapping[str, int], config: StudyConfig) -> int:
+    """From a list's trials by kind: a rule of thumb for a careful newcomer."""
     a_rating = SECONDS["rating"] + (SECONDS["marks"] if config.marks else 0)
     seconds = (
-        (ratings + len(config.practice)) * a_rating
+        (trials.get("rating", 0) + len(config.practice)) * a_rating
         + config.lists.instructed * SECONDS["rating"]
-        + rankings * SECONDS["ranking"]
+        + sum(
+            trials.get(kind, 0) * SECONDS[kind] for kind in ("ranking", "text", "choice", "region")
+        )
         + len(config.profile) * SECONDS["profile question"]
         + SECONDS["finishing"]
     )

@@ -22,10 +22,10 @@ class Phrase:
     def __init__(self, english: str, /, **values: object) -> None:
         self.english, self.values = english, values
 
-    def said_in(self, language: str) -> str:
+    def said_in(self, language: str, **more: object) -> str:
         values = {
             name: value.said_in(language) if isinstance(value, Phrase) else value
-            for name, value in self.values.items()
+            for name, value in (self.values | more).items()
         }
         return _catalogue(language).gettext(self.english).format(**values)
 

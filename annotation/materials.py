@@ -10,10 +10,17 @@ from pathlib import Path
 from typing import Any, Literal
 
 from annotation.config import StudyConfig, parse_config, read_config
-from annotation.config.read import changed_config
+from annotation.config.read import changed_config, default_config
 from annotation.config.wording import BUILTIN_IMAGES
 from annotation.datasets.lists import ListPlan, plan_lists
 from annotation.datasets.model import Dataset
+from annotation.datasets.questions.convert import as_questions
+from annotation.datasets.questions.read import (
+    asked_questions,
+    decode_images,
+    read_header,
+    read_questions,
+)
 from annotation.datasets.read import read_dataset
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.files import FileSet, read_file
@@ -61,16 +68,17 @@ def gather_materials(
 ) -> Materials:
     """Without `config_path`, a study.toml among the dataset's files is used."""
     problems: list[Problem] = []
-    config = StudyConfig()
+    questions = as_questions(files)
+    config = default_config(read_header(questions).benchmark if questions else None)
     with collecting(problems):
         if config_path:
-            config = read_config(config_path)
+            config = read_config(config_path, config)
         elif STUDY_FILE in files:
-            config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE))
+            config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE), config)
         config = changed_config(config, changes or {}, "the command line")
     read_practice = beside(config_path) if config_path else partial(_among, files)
     with collecting(problems):
-        materials = check_materials(files, config, read_practice, supplied_lists)
+        materials = check_materials(questions or files, config, read_practice, supplied_lists)
     raise_problems(problems)
     return materials
 
@@ -78,6 +86,9 @@ def gather_materials(
 def check_materials(
     files: FileSet, config: StudyConfig, read_practice: ReadFile, supplied_lists: SuppliedLists
 ) -> Materials:
+    questions = as_questions(files)
+    benchmark = read_header(questions).benchmark if questions else None
+    config = changed_config(config, {"benchmark": benchmark}, STUDY_FILE)
     problems: list[Problem] = []
     practice = {}
     for name in dict.fromkeys(t.image for t in config.practice if t.image not in BUILTIN_IMAGES):
@@ -87,7 +98,7 @@ def check_materials(
     with collecting(problems):
         check_analysis_model(config)
     with collecting(problems):
-        dataset = read_dataset(files, rank_by=config.rank_by, images="decode")
+        dataset = _asked(questions, config) if questions else _rated(files, config)
         plan = plan_lists(dataset, config.lists, supplied=supplied_lists)
     raise_problems(problems)
     materials = Materials(dataset, config, practice, supplied_lists, plan)
@@ -100,6 +111,19 @@ def check_materials(
         ]
     )
     return materials
+
+
+def _asked(questions: FileSet, config: StudyConfig) -> Dataset:
+    dataset = asked_questions(read_questions(questions), config.lists)
+    decode_images(dataset)
+    return dataset
+
+
+def _rated(files: FileSet, config: StudyConfig) -> Dataset:
+    if config.lists.sample or config.lists.gold:
+        message = "lists.sample and lists.gold are for benchmarks, and this dataset is rated."
+        raise InputError(Problem(STUDY_FILE, message))
+    return read_dataset(files, rank_by=config.rank_by, images="decode")
 
 
 def check_analysis_model(config: StudyConfig) -> None:

@@ -30,6 +30,15 @@ class Instructed(NamedTuple):
     chosen: float
 
 
+class Reply(NamedTuple):
+    """An answer to a step of a benchmark's question."""
+
+    annotator: str
+    item: str
+    failed_check: bool
+    rt_ms: float | None
+
+
 @dataclass(frozen=True)
 class Check:
     hypothetical_score: float | None = None
@@ -88,6 +97,29 @@ def judge_annotators(
     return verdicts
 
 
+def judge_replies(replies: Iterable[Reply], rules: QualityRules) -> dict[str, Verdict]:
+    """A gold item is one flag, however many of its steps were failed."""
+    by_annotator: dict[str, list[Reply]] = defaultdict(list)
+    for reply in replies:
+        by_annotator[reply.annotator].append(reply)
+    verdicts = {}
+    for annotator, own in by_annotator.items():
+        failed = sorted({reply.item for reply in own if reply.failed_check})
+        flags = [f"failed check {item}" for item in failed]
+        flags += _haste([reply.rt_ms for reply in own], "answers", rules)
+        excluded = len(flags) >= rules.flags_to_exclude
+        verdicts[annotator] = Verdict(tuple(flags), (), len(failed), excluded)
+    return verdicts
+
+
+def _haste(given: Iterable[float | None], what: str, rules: QualityRules) -> list[str]:
+    times = [time for time in given if time is not None]
+    fast = sum(time < rules.fast_ms for time in times)
+    if fast and fast >= rules.fast_share * len(times) - ROUNDING:
+        return [f"{fast} of {len(times)} {what} under {rules.fast_ms / 1000:g} s"]
+    return []
+
+
 def _judge(
     own: Sequence[Rating],
     missed: Sequence[Instructed],
@@ -100,12 +132,8 @@ def _judge(
     failed = [r for r in checked if checks[r.sample_id].fails(r.value, scale, rules)]
     flags = [f"failed check {r.sample_id} (rated {r.value:g})" for r in failed]
     flags += [f"failed check {m.name} (chose {m.chosen:g}, not {m.asked:g})" for m in missed]
+    flags += _haste([r.rt_ms for r in own], "ratings", rules)
     warnings: list[str] = []
-
-    times = [r.rt_ms for r in own if r.rt_ms is not None]
-    fast = sum(time < rules.fast_ms for time in times)
-    if fast and fast >= rules.fast_share * len(times) - ROUNDING:
-        flags.append(f"{fast} of {len(times)} ratings under {rules.fast_ms / 1000:g} s")
 
     # Without checks a list may hold only good matches, where one rating throughout is honest.
     same = 0 < len(checked) < len(own) and len({r.value for r in own}) == 1

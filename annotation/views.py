@@ -1,6 +1,7 @@
 """What is served beside the API: the annotator's pages, the images and the health check."""
 
 import re
+import sys
 from typing import Any
 
 from django.core.files.storage import default_storage
@@ -19,11 +20,13 @@ from annotation.domain.receipts import pseudonym_on
 from annotation.domain.withdrawal import withdraw
 from annotation.languages import ENGLISH
 from annotation.models import Study
+from annotation.outages import OUTAGES
 from annotation.storage import copy_path
 from annotation.trials import KINDS
 
 A_YEAR = 365 * 24 * 3600
 MAX_TYPED = 500
+RETRY_S = 5
 
 
 @require_safe
@@ -31,9 +34,9 @@ MAX_TYPED = 500
 def study_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
     stored = study.stimuli.order_by().values_list("kind", flat=True).distinct()
+    practised = ["rating"] if study.config.practice else []
     context = {
-        # Practice trials are ratings.
-        "kinds": sorted({"rating", *(KINDS[kind].shown_as for kind in stored)}),
+        "kinds": sorted({*practised, *(KINDS[kind].shown_as for kind in stored)}),
         "intro_url": reverse("intro", args=[slug]),
         "sessions_url": reverse("sessions", args=[slug]),
         "session_url": reverse("session"),
@@ -72,7 +75,13 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 def server_error(request: HttpRequest) -> HttpResponse:
     with translation.override(_language_under(request)):
-        return defaults.server_error(request)
+        response = defaults.server_error(request)
+    if isinstance(sys.exception(), OUTAGES):
+        response.status_code = 503
+        response["Retry-After"] = RETRY_S
+        if request.method == "GET":  # so that someone who has just arrived need do nothing
+            response["Refresh"] = RETRY_S
+    return response
 
 
 def _language_under(request: HttpRequest) -> str:

@@ -17,8 +17,9 @@ def launch_in_lines(study: Study) -> Iterator[str]:
     yield f"  Panel link  {panel_link(study, site)}"
     yield f"  Code        {study.completion_code}"
     yield "The links work while `serve` runs."
-    yield ""
-    yield power_summary(stored_dataset(study), planned_lists(study), study.config)
+    if not study.config.benchmark:  # the power is that of verdicts on pairs
+        yield ""
+        yield power_summary(stored_dataset(study), planned_lists(study), study.config)
 
 
 def launch_warnings(study: Study) -> list[str]:

@@ -36,6 +36,7 @@ def standing(study: Study) -> dict[str, Any]:
             for planned in planned_lists(study)
         ],
         "metrics": list(study.metrics.values_list("name", flat=True)),
+        "models": list(study.predictions.values_list("name", flat=True)),
         "log": [
             {
                 "at": timestamp(event.at),
@@ -53,6 +54,13 @@ def state_in_words(study: Study) -> str:
 
 
 def contents_in_words(study: Study) -> str:
+    if study.config.benchmark:
+        questions = study.stimuli.filter(step=1)
+        return (
+            f"{counted(questions.filter(attention_check=False).count(), 'question')} and "
+            f"{counted(questions.filter(attention_check=True).count(), 'attention check')} "
+            f"in {counted(study.lists.count(), 'list')}"
+        )
     rated = study.stimuli.filter(kind="rating")
     return (
         f"{counted(rated.filter(attention_check=False).count(), 'item')}, "
@@ -79,14 +87,18 @@ def standing_in_lines(study: Study) -> Iterator[str]:
         "Annotators": f"{people['started']} started, and {facts['withdrawals']} more withdrew",
         "Answers": f"{facts['answers']:,}",
         "Metrics": ", ".join(facts["metrics"]),
+        "Models": ", ".join(facts["models"]),
     }
     yield from (f"{name:<11} {text}" for name, text in summary.items() if text)
     states = ("included", "excluded", "active", "left")
     yield ""
+    sizes = {"ratings": "sample_ids", "rankings": "group_ids"}
+    if study.config.benchmark:
+        sizes = {"questions": "sample_ids"}
     yield from aligned(
-        ["list", "ratings", "rankings", *states],
+        ["list", *sizes, *states],
         [
-            [each["number"], len(each["sample_ids"]), len(each["group_ids"])]
+            [each["number"], *(len(each[key]) for key in sizes.values())]
             + [each[state] for state in states]
             for each in facts["lists"]
         ],

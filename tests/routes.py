@@ -13,9 +13,9 @@ ROLES = {
         api_study api_progress api_exports api_rows api_file""",
     (VIEWER, EDITOR): "setup warm_up study_file launch annotator job api_metrics",
     (VIEWER, OWNER): "team",
-    (EDITOR, EDITOR): "retire remove_metric",
+    (EDITOR, EDITOR): "retire remove_metric remove_model",
     (None, EDITOR): """setup_preview change_state replace_dataset copy_study analyse upload_metrics
-        metric_direction""",
+        metric_direction upload_predictions""",
     (OWNER, None): "submissions download_links",
     (OWNER, OWNER): """delete_study erase_annotator erase_panel_ids panel_token panel_draft
         panel_link panel_unlink panel_stop panel_publish add_places approve new_bonus bonus

@@ -69,6 +69,8 @@ def load_bundle(files: FileSet, options: Options = NO_OPTIONS) -> StudyData:
     if options.columns:
         raise InputError(Problem("--column", "is for files. A study's columns are already named."))
     study = read_description(files)
+    if study.config.benchmark:
+        return _load_benchmark(files, study, options)
     dataset = read_dataset(files.under(DATASET_FOLDER), rank_by=study.config.rank_by)
 
     def table(kind: str) -> Table:
@@ -80,6 +82,38 @@ def load_bundle(files: FileSet, options: Options = NO_OPTIONS) -> StudyData:
     data = _assemble(tables, dataset, study.config, options, study)
     durations = _durations(table("annotators"))
     return replace(data, provenance=replace(data.provenance, durations=durations))
+
+
+def _load_benchmark(files: FileSet, study: StudyDescription, options: Options) -> StudyData:
+    from analysis.inputs.benchmark import (
+        read_benchmark,
+    )  # studies with ratings start sooner without
+
+    if any(value for name, value in vars(options).items() if name != "seed"):
+        raise InputError(
+            f"Study '{study.slug}' has no ratings, so of the analysis's flags only --seed applies."
+        )
+    unrated = Tables(*map(_no_table, ("ratings", "rankings", "marks")), [])
+    data, benchmark = (
+        _assemble(unrated, None, study.config, options, study),
+        read_benchmark(files, study),
+    )
+    people = parse_table(files.read("annotators.csv"), files.place("annotators.csv"), STATUS_FIELDS)
+    finished = texts(people, "status") == "finished"
+    excluded = finished & flags(people, "excluded")
+    reasons = zip(
+        texts(people, "annotator")[excluded],
+        texts(people, "exclusion_reason")[excluded],
+        strict=True,
+    )
+    stopped = int((~finished & (texts(people, "answers") != "0")).sum())
+    return replace(
+        data,
+        benchmark=benchmark,
+        dataset=benchmark.dataset,
+        exclusion_reasons=dict(reasons),
+        provenance=replace(data.provenance, durations=_durations(people), unfinished=stopped),
+    )
 
 
 def open_design(

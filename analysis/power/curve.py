@@ -141,7 +141,10 @@ def _named(shares: Numbers) -> Chances:
 
 
 def _with_minutes(budget: Budget, lists: Sequence[PlannedList], config: StudyConfig) -> Budget:
-    minutes = [estimated_minutes(len(p.sample_ids), len(p.group_ids), config) for p in lists]
+    minutes = [
+        estimated_minutes({"rating": len(p.sample_ids), "ranking": len(p.group_ids)}, config)
+        for p in lists
+    ]
     return replace(budget, minutes=budget.minutes or round(fmean(minutes), 1))
 
 

@@ -12,7 +12,7 @@ from annotation.datasets.vocabulary import GROUPS_FILE, METADATA_FILE, PAIRS_FIL
 
 def filled_dataset(data: StudyData) -> dict[str, bytes]:
     """By name. Metadata that came in another form, such as metadata.csv, is given in both."""
-    if data.dataset is None:
+    if data.dataset is None or data.benchmark:
         return {}
     rated = data.human_scores[data.human_scores["n"] > 0]
     means, sizes = rated["mean"].to_dict(), rated["n"].to_dict()

@@ -53,6 +53,10 @@ def what_was_analysed(counts: Counts) -> str:
         answers.append(
             f"{counted(counts.rankings, 'ranking')} of {counted(counts.groups, 'group')}"
         )
+    if counts.answers:
+        answers.append(
+            f"{counted(counts.answers, 'answer')} to {counted(counts.stimuli, 'question')}"
+        )
     if not answers:
         return "no human answers"
     return f"{listed(answers)} by {counted(counts.annotators, 'annotator')}"
@@ -63,9 +67,14 @@ def _design(data: StudyData) -> Iterator[str]:
         lists = data.study.lists
         stimuli = _span([len(planned.sample_ids) for planned in lists])
         checks = set(data.stimuli.index[data.stimuli["attention_check"]])
+        if data.benchmark:
+            checks = {
+                item for item, asked in data.benchmark.dataset.questions.items() if asked.check
+            }
         among = _span([len(checks.intersection(planned.sample_ids)) for planned in lists])
         which = f"one of {len(lists):,} lists" if len(lists) > 1 else "the same list"
-        yield f"Each annotator rated {which} of {stimuli} stimuli"
+        did, what = ("answered", "questions") if data.benchmark else ("rated", "stimuli")
+        yield f"Each annotator {did} {which} of {stimuli} {what}"
         yield (
             f"({among} of them attention checks)" if among != "0" else "(with no attention checks)"
         )
@@ -116,7 +125,7 @@ def _annotators(data: StudyData) -> Iterator[str]:
         yield from _rules(data, (provenance.config or StudyConfig()).quality)
     elif excluded:
         yield "[The files name the excluded, but not the rules: state them here.]"
-    checks = ", not counting attention checks" if counts.check_ratings else ""
+    checks = ", not counting attention checks" if counts.check_ratings or data.benchmark else ""
     yield f"We analysed {what_was_analysed(counts)}{checks}."
     if provenance.durations and not data.simulated:
         yield f"The median time was {number(statistics.median(provenance.durations) / 60, 1)} min."
@@ -143,7 +152,11 @@ def _rules(data: StudyData, rules: QualityRules) -> Iterator[str]:
         flags.append(
             f"{rules.fast_share:.0%} or more of the ratings under {rules.fast_ms / 1000:g} s"
         )
-    if rules.correlation_is_flag:
+    if data.benchmark:
+        flags += ["each failed gold item"] if data.benchmark.checks else []
+        fast = f"{rules.fast_share:.0%} or more of the answers under {rules.fast_ms / 1000:g} s"
+        flags += [fast] if rules.fast_ms else []
+    elif rules.correlation_is_flag:
         flags.append(f"a correlation under {rules.min_correlation:g} with the others' means")
     if not flags:
         yield "There were neither attention checks nor response times to screen annotators by."

@@ -55,9 +55,11 @@ def _totals(data: StudyData) -> Iterator[tuple[str, str]]:
     totals = {
         "Simulated annotators" if data.simulated else "Annotators": counts.annotators,
         "Ratings": counts.ratings,
-        "Stimuli": counts.stimuli or len(data.items),
+        "Answers": counts.answers,
+        "Questions" if data.benchmark else "Stimuli": counts.stimuli or len(data.items),
         "Rankings": counts.rankings,
         "Metrics": data.metric_scores["metric"].nunique(),
+        "Models": len(data.benchmark.models) if data.benchmark else 0,
     }
     return ((label, f"{total:,}") for label, total in totals.items() if total)
 

@@ -1,17 +1,17 @@
 """What the browser gets. It is built up field by field, so that no label can slip through."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import nh3
-from django.db.models import Count
 from django.templatetags.static import static
 from django.urls import reverse
 from markdown_it import MarkdownIt
 
 from annotation.config.wording import BUILTIN_IMAGES
 from annotation.domain.comparison import Compared
-from annotation.duration import estimated_minutes
-from annotation.models import Study, StudyList, Trial
+from annotation.domain.pay import session_minutes
+from annotation.models import Study, Trial
 from annotation.panels import decline_url
 from annotation.storage import PRACTICE_FOLDER, copy_name
 from annotation.trials import KINDS
@@ -39,7 +39,7 @@ def present_intro(study: Study) -> dict[str, Any]:
         "title": config.title,
         "contact": config.contact,
         "open": study.admits_arrivals,
-        "minutes": _minutes(study),
+        "minutes": session_minutes(study),
         "consent_html": safe_html(config.consent),
         "instructions_html": safe_html(config.instructions),
         "debrief_html": safe_html(config.debrief),
@@ -80,7 +80,25 @@ def present_trial(study: Study, trial: Trial, answered: bool) -> dict[str, Any]:
         ],
         # A stimulus retired in mid-session keeps its position, and needs no answer.
         "answered": answered or stimulus.retired,
+        **kind.details(stimulus),
     }
+
+
+def present_trials(
+    study: Study, trials: Iterable[Trial], answered: set[int]
+) -> list[dict[str, Any]]:
+    """`answered` holds positions. A later step would give away the answer to the one before."""
+    return [
+        _present_locked(trial)
+        if trial.stimulus.step > 1 and trial.position - 1 not in answered
+        else present_trial(study, trial, trial.position in answered)
+        for trial in trials
+    ]
+
+
+def _present_locked(trial: Trial) -> dict[str, Any]:
+    locked = {"position": trial.position, "kind": trial.stimulus.kind, "locked": True}
+    return locked | {"answered": True} if trial.stimulus.retired else locked
 
 
 def present_comparison(compared: Compared) -> dict[str, Any]:
@@ -97,10 +115,3 @@ def practice_url(study: Study, name: str) -> str:
     if name in BUILTIN_IMAGES:
         return static(BUILTIN_IMAGES[name])
     return image_url(copy_name(study, study.files.get(name=f"{PRACTICE_FOLDER}/{name}").sha256))
-
-
-def _minutes(study: Study) -> int:
-    """By the first list, since lists differ by a trial or two."""
-    first: StudyList = study.lists.earliest("number")
-    counts = dict(first.stimuli.order_by().values_list("kind").annotate(Count("id")))
-    return estimated_minutes(counts.get("rating", 0), counts.get("ranking", 0), study.config)

@@ -7,19 +7,21 @@ from secrets import token_hex
 from typing import Any
 
 from django.core import signing
+from django.db.models import QuerySet
 
-from annotation.api.presenting import present_trial
+from annotation.api.presenting import present_trial, present_trials
 from annotation.domain import sessions
 from annotation.domain.answers import clean_answer, record_answer
 from annotation.domain.comparison import Compared, compare_ratings
 from annotation.domain.finishing import finish
 from annotation.domain.language import language_of
 from annotation.domain.order import draw_trials
+from annotation.domain.places import Admission
 from annotation.domain.receipts import receipt_for
 from annotation.domain.withdrawal import withdraw
 from annotation.languages import _
 from annotation.links import previewed_list
-from annotation.models import Annotator, Answer, Study, StudyList, Trial
+from annotation.models import Annotator, Answer, Study, StudyList, Trial, sql
 from annotation.refusal import Refusal, withdrawn
 
 TOKEN_SALT = "annotation.session"
@@ -39,10 +41,20 @@ class RealSession:
     pseudonym: str
     can_withdraw: bool
 
+    @classmethod
+    def of(cls, admission: Admission) -> "RealSession":
+        session = cls(
+            admission.annotator.study_id, admission.annotator.pseudonym, admission.can_withdraw
+        )
+        session.annotator = admission.annotator
+        return session
+
+    def _mine(self) -> QuerySet[Annotator]:
+        return Annotator.objects.filter(study_id=self.study_id, pseudonym=self.pseudonym)
+
     @cached_property
     def annotator(self) -> Annotator:
-        mine = Annotator.objects.filter(study_id=self.study_id, pseudonym=self.pseudonym)
-        if annotator := mine.select_related("study").first():
+        for annotator in self._mine().select_related("study"):
             return annotator
         raise withdrawn()  # we signed this token, so its annotator did exist
 
@@ -50,17 +62,18 @@ class RealSession:
     def language(self) -> str:
         return language_of(pk=self.study_id)
 
-    def describe(self) -> dict[str, Any]:
-        annotator = self.annotator
-        trials = annotator.trials.select_related("stimulus").order_by("position")
-        answers = Answer.objects.filter(trial__annotator=annotator)
-        answered = set(answers.values_list("pk", flat=True))
+    def describe(self, just_drawn: list[Trial] | None = None) -> dict[str, Any]:
+        annotator, trials, answered = self.annotator, just_drawn, set[int]()
+        if trials is None:
+            trials = list(annotator.trials.select_related("stimulus").order_by("position"))
+            answers = Answer.objects.filter(trial__annotator=annotator)
+            answered = set(answers.values_list("trial__position", flat=True))
         return {
             "token": _signer().sign_object(
                 ["real", self.study_id, self.pseudonym, self.can_withdraw]
             ),
             "annotator": self.pseudonym,
-            "trials": [present_trial(annotator.study, t, t.pk in answered) for t in trials],
+            "trials": present_trials(annotator.study, trials, answered),
             "profile_done": annotator.profile is not None,
             "completed": annotator.finished_at is not None,
             "can_withdraw": self.can_withdraw,
@@ -69,11 +82,21 @@ class RealSession:
         }
 
     def answer(self, position: int, given: dict[str, Any]) -> bool:
-        try:
-            trial = self.annotator.trials.select_related("stimulus").get(position=position)
-        except Trial.DoesNotExist as error:
-            raise _no_such_trial(position) from error
+        trial = sql.trial_to_answer(self.study_id, self.pseudonym, position)
+        if trial is None:
+            raise _no_such_trial(position) if self._mine().exists() else withdrawn()
+        self.annotator = trial.annotator
         return record_answer(trial, given)
+
+    def unlocked_by(self, position: int) -> list[dict[str, Any]]:
+        annotator = self.annotator
+        if not annotator.study.config.benchmark:
+            return []
+        following = annotator.trials.filter(position=position + 1, stimulus__step__gt=1)
+        return [
+            present_trial(annotator.study, trial, hasattr(trial, "answer"))
+            for trial in following.select_related("stimulus", "answer")
+        ]
 
     def save_profile(self, given: dict[str, Any]) -> None:
         sessions.save_profile(self.annotator, given)
@@ -125,7 +148,7 @@ class PreviewSession:
         return {
             "token": _signer().sign_object(["preview", self.list_id, self.seed, self.language]),
             "annotator": "preview",
-            "trials": [present_trial(self.study_list.study, t, False) for t in self._trials()],
+            "trials": present_trials(self.study_list.study, self._trials(), set()),
             "profile_done": False,
             "completed": False,
             "can_withdraw": True,
@@ -139,6 +162,11 @@ class PreviewSession:
             raise _no_such_trial(position)
         clean_answer(trial, given, self.study_list.study.config)
         return True
+
+    def unlocked_by(self, position: int) -> list[dict[str, Any]]:
+        following = self._trials()[position : position + 1]
+        study = self.study_list.study
+        return [present_trial(study, t, False) for t in following if t.stimulus.step > 1]
 
     def save_profile(self, given: dict[str, Any]) -> None:
         sessions.clean_profile(given, self.study_list.study.config)

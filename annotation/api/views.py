@@ -42,8 +42,8 @@ class ArrivalView(StudyView):
                 PreviewSession.start(study, params["preview"], resume_key).describe(), 201
             )
         admission = take_place(study, params, resume_key, consent=body.get("consent") is True)
-        session = RealSession(study.pk, admission.annotator.pseudonym, admission.can_withdraw)
-        return Response(session.describe(), 200 if admission.resumed else 201)
+        session = RealSession.of(admission)
+        return Response(session.describe(admission.trials), 200 if admission.resumed else 201)
 
 
 def _link_params(given: Any) -> dict[str, str]:
@@ -83,7 +83,10 @@ class SessionView(TokenView):
 class AnswerView(TokenView):
     def put(self, request: Request, position: str) -> Response:
         created = self.session.answer(int(position), json_object(request))
-        return Response({"position": int(position)}, 201 if created else 200)
+        reply: dict[str, Any] = {"position": int(position)}
+        if unlocked := self.session.unlocked_by(int(position)):
+            reply["unlocked"] = unlocked
+        return Response(reply, 201 if created else 200)
 
 
 class ProfileView(TokenView):

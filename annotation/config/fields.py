@@ -1,6 +1,6 @@
 """The kinds of value that a study file holds, with their limits."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import (
     AfterValidator,
@@ -23,6 +23,7 @@ Markdown = Annotated[str, StringConstraints(max_length=100_000)]
 Address = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_web_address)]
 Whole = Annotated[int, Field(strict=True, le=1_000_000)]
 Number = Annotated[float, Field(strict=True)]
+Benchmark = Literal["perception", "partonomy", "okdcl", "verdicts"]
 
 
 class Section(BaseModel):

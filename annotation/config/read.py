@@ -9,8 +9,9 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
+from annotation.config.fields import Benchmark
 from annotation.config.schema import StudyConfig
-from annotation.config.wording import follow_language
+from annotation.config.wording import follow_benchmark, follow_language
 from annotation.errors import InputError, Problem, did_you_mean
 from annotation.files import read_file
 from annotation.tables.text import decode_text, json_flaw
@@ -59,6 +60,8 @@ def changed_config(
     base: StudyConfig, changes: Mapping[str, Any], origin: str, text: str = ""
 ) -> StudyConfig:
     settings = base.model_dump()
+    if changes.get("benchmark", "") in (None, *get_args(Benchmark)):
+        follow_benchmark(settings, changes["benchmark"])
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(settings.get(key), dict)
         settings[key] = settings[key] | value if both_tables else value
@@ -72,6 +75,16 @@ def changed_config(
     settings = config.model_dump()
     follow_language(settings, base.language, config.language)
     return StudyConfig.model_validate(settings)
+
+
+def default_config(benchmark: Benchmark | None) -> StudyConfig:
+    """A benchmark has many items, whose mean needs few people on each."""
+    changes: dict[str, Any] = {"benchmark": benchmark}
+    if benchmark:
+        changes["annotators_per_list"] = 5
+    if benchmark == "perception":  # its questions turn on details, and models get the originals
+        changes["image_size"] = 4096
+    return changed_config(StudyConfig(), changes, "")
 
 
 def _problem(details: ErrorDetails, origin: str, text: str) -> Problem:

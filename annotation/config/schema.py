@@ -11,7 +11,7 @@ from pydantic import (
 )
 
 from annotation.config import wording
-from annotation.config.fields import Line, Markdown, Number, OptionalLine, Section, Whole
+from annotation.config.fields import Benchmark, Line, Markdown, Number, OptionalLine, Section, Whole
 from annotation.config.panel import PanelSettings
 from annotation.languages import ENGLISH, Language
 from annotation.scale import Scale, plain_number
@@ -22,6 +22,8 @@ class Questions(Section):
     image_ranking: Line = str(wording.QUESTIONS["image_ranking"])
     prompt_ranking: Line = str(wording.QUESTIONS["prompt_ranking"])
     marks: Line = str(wording.QUESTIONS["marks"])
+    choice: Line = str(wording.QUESTIONS["choice"])
+    region: Line = str(wording.QUESTIONS["region"])
 
 
 class ScaleSettings(Section):
@@ -61,6 +63,9 @@ class ListRules(Section):
     instructed: Whole = Field(0, ge=0, le=10)  # checks that say which rating to choose
     rankings: Whole = Field(5, ge=0, le=1000)
     seed: Whole = Field(0, ge=0)
+    # Of a benchmark: how many of its items are asked, and the ids of those that serve as checks.
+    sample: Annotated[Whole, Field(ge=1)] | None = None
+    gold: tuple[Line, ...] = Field((), max_length=1000)
 
 
 class QualityRules(Section):
@@ -81,6 +86,7 @@ class AnalysisPlan(Section):
 
 
 class StudyConfig(Section):
+    benchmark: Benchmark | None = None  # the import sets it, by what the dataset is
     language: Language = ENGLISH
     title: Line = str(wording.TITLE)
     contact: OptionalLine = ""
@@ -113,6 +119,19 @@ class StudyConfig(Section):
         names = [question.name for question in self.profile]
         if repeated := next((name for name in names if names.count(name) > 1), None):
             raise ValueError(f"has two profile questions named '{repeated}'. Rename one")
+        return self
+
+    @model_validator(mode="after")
+    def _a_benchmark_has_no_ratings(self) -> Self:
+        rated = {
+            "practice": self.practice,
+            "lists.instructed": self.lists.instructed,
+            "marks": self.marks,
+            "compare": self.compare,
+            "rank_by": self.rank_by,
+        }
+        if self.benchmark and (key := next(filter(rated.get, rated), None)):
+            raise ValueError(f"sets '{key}', which is for ratings, and a benchmark has none")
         return self
 
     @property

@@ -5,6 +5,7 @@ Nothing here says how to treat content that a prompt leaves out: that is what th
 
 from typing import Any
 
+from annotation.config.benchmark_wording import WORDING
 from annotation.languages import Phrase, _
 
 TITLE = _("Do the pictures match the words?")
@@ -39,6 +40,8 @@ QUESTIONS = {
     "image_ranking": _("Order the images from the best match to the worst."),
     "prompt_ranking": _("Order the descriptions from the best match to the worst."),
     "marks": _("Is any part of the image a problem?"),
+    "choice": _("Which answer is right?"),
+    "region": _("Paint the part of the image that matters."),
 }
 SCALE_LABELS = (_("Not at all"), _("Poorly"), _("Partly"), _("Mostly"), _("Perfectly"))
 
@@ -58,18 +61,40 @@ TEXTS = {"title": TITLE, "consent": CONSENT, "instructions": INSTRUCTIONS, "debr
 
 def follow_language(settings: dict[str, Any], old: str, new: str) -> None:
     """Wording that is the default in the old language becomes the default in the new one."""
-
-    def is_default(text: str, phrase: Phrase) -> bool:
-        return text.split() == phrase.said_in(old).split()  # a form changes line ends
-
-    def translate(table: dict[str, Any], phrases: dict[str, Phrase]) -> None:
-        table |= {key: p.said_in(new) for key, p in phrases.items() if is_default(table[key], p)}
-
-    translate(settings, TEXTS)
-    translate(settings["questions"], QUESTIONS)
+    phrases = _defaults(settings["benchmark"])
+    for table in (settings, settings["questions"]):
+        _swap(table, _said(phrases, old), _said(phrases, new))
     for trial in settings["practice"]:
-        translate(trial, PRACTICE.get(trial["image"], {}))
+        own = PRACTICE.get(trial["image"], {})
+        _swap(trial, _said(own, old), _said(own, new))
     # All or none, since a scale in two languages would be nobody's wording.
-    labels = settings["scale"]["labels"]
-    if len(labels) == len(SCALE_LABELS) and all(map(is_default, labels, SCALE_LABELS)):
+    labels = [label.split() for label in settings["scale"]["labels"]]
+    if labels == [label.said_in(old).split() for label in SCALE_LABELS]:
         settings["scale"]["labels"] = [label.said_in(new) for label in SCALE_LABELS]
+
+
+def follow_benchmark(settings: dict[str, Any], new: str | None) -> None:
+    """The same, from one benchmark, or rating, to another. The built-in practice is rated."""
+    before, after = (
+        _said(_defaults(b), settings["language"]) for b in (settings["benchmark"], new)
+    )
+    for table in (settings, settings["questions"]):
+        _swap(table, before, after)
+    if new:
+        settings["practice"] = [t for t in settings["practice"] if t["image"] not in BUILTIN_IMAGES]
+    settings["benchmark"] = new
+
+
+def _defaults(benchmark: str | None) -> dict[str, Phrase]:
+    return TEXTS | QUESTIONS | WORDING.get(benchmark or "", {})
+
+
+def _said(phrases: dict[str, Phrase], language: str) -> dict[str, str]:
+    return {key: phrase.said_in(language) for key, phrase in phrases.items()}
+
+
+def _swap(table: dict[str, Any], old: dict[str, str], new: dict[str, str]) -> None:
+    for key in old.keys() & table.keys():
+        # A form changes line ends.
+        if isinstance(table[key], str) and table[key].split() == old[key].split():
+            table[key] = new[key]

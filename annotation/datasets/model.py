@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from annotation.datasets.questions.model import Header, Question
 from annotation.errors import Problem
 from annotation.files import FileSet
 
@@ -25,6 +26,7 @@ class Stimulus:
     # Every other field of its row, nested ones and control_type included, as the file has them.
     labels: Record = field(default_factory=dict)
     place: str = field(default="", compare=False)  # its file and line, for messages
+    category: str = ""  # of a benchmark's question
 
     @property
     def image_id(self) -> str:
@@ -84,6 +86,9 @@ class Dataset:
     groups: tuple[Group, ...] = ()
     segmentations: Mapping[str, str] = field(default_factory=dict)  # image_id → PNG in `files`
     warnings: tuple[Problem, ...] = ()
+    # Only a benchmark has these. Each question is among `stimuli` too, for building lists.
+    header: Header | None = None
+    questions: Mapping[str, Question] = field(default_factory=dict)
 
     @cached_property
     def by_id(self) -> Mapping[str, Stimulus]:

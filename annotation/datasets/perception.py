@@ -34,23 +34,27 @@ class Item:
     place: str
 
     def pieces(self) -> list[str | int]:
-        """The question in reading order: text, and indexes into `images`.
-
-        Images that no placeholder names come last. A placeholder that names no image stays text.
-        """
-        pieces: list[str | int] = []
-        start = 0
-        for found in PLACEHOLDER.finditer(self.problem):
-            if 1 <= (number := int(found[1])) <= len(self.images):
-                pieces += [self.problem[start : found.start()], number - 1]
-                start = found.end()
-        pieces.append(self.problem[start:])
-        pieces += [image for image in range(len(self.images)) if image not in pieces]
-        # Some endpoints refuse a part that is only white space.
-        return [piece for piece in pieces if isinstance(piece, int) or piece.strip()]
+        return pieces_of(self.problem, len(self.images))
 
     def data_urls(self) -> list[str]:
         return [image if isinstance(image, str) else _data_url(image) for image in self.images]
+
+
+def pieces_of(problem: str, images: int) -> list[str | int]:
+    """The question in reading order: text, and the indexes of its images.
+
+    Images that no placeholder names come last. A placeholder that names no image stays text.
+    """
+    pieces: list[str | int] = []
+    start = 0
+    for found in PLACEHOLDER.finditer(problem):
+        if 1 <= (number := int(found[1])) <= images:
+            pieces += [problem[start : found.start()], number - 1]
+            start = found.end()
+    pieces.append(problem[start:])
+    pieces += [image for image in range(images) if image not in pieces]
+    # Some endpoints refuse a part that is only white space.
+    return [piece for piece in pieces if isinstance(piece, int) or piece.strip()]
 
 
 def read_items(path: Path) -> Iterator[Item]:

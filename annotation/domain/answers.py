@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from annotation.config import StudyConfig
 from annotation.languages import _
-from annotation.models import Annotator, Answer, Trial
+from annotation.models import Answer, Trial, sql
 from annotation.refusal import Refusal, invalid, withdrawn
 from annotation.trials import KINDS
 from annotation.trials.kind import TrialKind, Value, is_number
@@ -23,18 +23,26 @@ SKIP = {"skipped": "image_failed"}
 def record_answer(trial: Trial, given: Value, now: datetime | None = None) -> bool:
     """True if stored now, False if this very answer was stored before."""
     value, timings = clean_answer(trial, given, trial.annotator.study.config)
+    if trial.stimulus.step > 1 and not _follows_an_answer(trial):
+        raise Refusal("locked", _("Answer the one before this first."))
     now = now or timezone.now()
+    row = {"trial_id": trial.pk, "value": value, "answered_at": now, **timings}
     with transaction.atomic(savepoint=False):
         # This also locks the annotator, so a retry or a withdrawal waits for its turn.
-        present = Annotator.objects.filter(pk=trial.annotator_id).update(last_seen_at=now)
+        present = sql.note_presence(trial.annotator_id, now)
+        if present and sql.insert_answer(row):
+            return True
         earlier = list(Answer.objects.filter(pk=trial.pk).values_list("value", flat=True))
-        if present and not earlier:
-            Answer.objects.create(trial=trial, value=value, answered_at=now, **timings)
     if not present:
         raise withdrawn()
-    if earlier and earlier != [value]:
+    if earlier != [value]:
         raise Refusal("already_answered", _("This one was answered before; that answer stays."))
-    return not earlier
+    return False
+
+
+def _follows_an_answer(trial: Trial) -> bool:
+    before = Trial.objects.filter(annotator=trial.annotator_id, position=trial.position - 1)
+    return before.filter(answer__isnull=False).exists()
 
 
 def clean_answer(trial: Trial, given: Value, config: StudyConfig) -> tuple[Value, dict[str, int]]:

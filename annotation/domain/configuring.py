@@ -23,7 +23,7 @@ from annotation.models import Study
 from annotation.storage import PRACTICE_FOLDER, stored_files
 
 # The stored images and lists were made from these.
-STRUCTURAL = frozenset({"image_size", "lists", "rank_by"})
+STRUCTURAL = frozenset({"benchmark", "image_size", "lists", "rank_by"})
 
 
 def needs_rebuilding(study: Study, config: StudyConfig) -> bool:

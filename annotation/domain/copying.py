@@ -35,6 +35,8 @@ def copy_study(
 
 
 def _copy_scores(original: Study, copy: Study) -> None:
+    for fields in original.predictions.values("name", "answers"):
+        copy.predictions.create(**fields)
     for metric in original.metrics.all():
         described = {field: getattr(metric, field) for field in MetricDescription.model_fields}
         twin = copy.metrics.create(name=metric.name, **described)

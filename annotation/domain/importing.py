@@ -198,5 +198,7 @@ def _empty(study: Study, same_dataset: bool) -> tuple[str, ...]:
         return ()
     # The same id may now name another image, and a stale score would be a wrong number.
     names = tuple(study.metrics.values_list("name", flat=True))
+    names += tuple(study.predictions.values_list("name", flat=True))
     study.metrics.all().delete()
+    study.predictions.all().delete()
     return names

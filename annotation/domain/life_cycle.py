@@ -1,6 +1,7 @@
 """A study's life: draft, open, paused, closed; and what may happen to it on the way."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from annotation import storage
@@ -59,11 +60,14 @@ def retire_stimulus(study: Study, name: str, reason: str) -> list[Stimulus]:
     """Stop showing a stimulus or group. Returns the others that still show one of its images."""
     reason = clean_reason(reason)
     lock_study(study)
-    matches = list(study.stimuli.filter(name=name))
+    # A question goes with all of its steps, by its own name or by one of theirs.
+    name = study.stimuli.filter(name=name).values_list("item", flat=True).first() or name
+    named = study.stimuli.filter(Q(name=name) | Q(item=name, item__gt=""))
+    matches = list(named)
     if not matches:
         hint = did_you_mean(name, study.stimuli.values_list("name", flat=True))
         raise InputError(f"Study '{study}' has no stimulus or group '{name}'.{hint}")
-    if study.stimuli.filter(name=name, retired_reason="").update(retired_reason=reason):
+    if named.filter(retired_reason="").update(retired_reason=reason):
         study.events.create(action="retired", text=f"{name} was retired: {reason}", departure=True)
     for study_list in study.lists.filter(stimuli__in=matches).distinct():
         if not study_list.stimuli.filter(retired_reason="", attention_check=False).exists():
@@ -104,6 +108,7 @@ def reset_study(study: Study) -> int:
     Answer.objects.filter(trial__annotator__study=study).delete()
     Trial.objects.filter(annotator__study=study).only("id").delete()
     study.annotators.all().delete()
+    study.lists.update(included=0)
     if study.simulated:
         study.simulated = False
         study.save(update_fields=["simulated"])

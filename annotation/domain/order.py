@@ -1,5 +1,6 @@
 """The order in which one annotator sees a list."""
 
+from collections import defaultdict
 from random import Random
 
 from annotation.models import Stimulus, StudyList, Trial
@@ -7,8 +8,10 @@ from annotation.trials import KINDS
 
 
 def draw_trials(study_list: StudyList, random: Random) -> list[Trial]:
-    """One annotator's order, kind by kind, not yet saved."""
-    stimuli = list(study_list.stimuli.filter(retired_reason=""))
+    """One annotator's order, kind by kind, not yet saved. A question's steps stay together."""
+    stimuli, later = [], defaultdict(list)
+    for stimulus in study_list.stimuli.filter(retired_reason=""):
+        (stimuli if stimulus.step == 1 else later[stimulus.item]).append(stimulus)
     random.shuffle(stimuli)
     stages = list(KINDS)
     stimuli.sort(key=lambda stimulus: stages.index(_stage(stimulus)))
@@ -23,9 +26,10 @@ def draw_trials(study_list: StudyList, random: Random) -> list[Trial]:
         stimuli[0], stimuli[other] = stimuli[other], stimuli[0]
     elif not openers:  # with no item to come among, instructed checks come last
         stimuli.sort(key=lambda stimulus: bool(KINDS[stimulus.kind].among))
+    steps = (step for first in stimuli for step in (first, *later[first.item]))
     return [
-        Trial(position=position, stimulus=each, shown=_shuffled(len(each.options), random))
-        for position, each in enumerate(stimuli, 1)
+        Trial(position=position, stimulus=each, shown=_shown(each, random))
+        for position, each in enumerate(steps, 1)
     ]
 
 
@@ -33,5 +37,6 @@ def _stage(stimulus: Stimulus) -> str:
     return KINDS[stimulus.kind].shown_as
 
 
-def _shuffled(count: int, random: Random) -> list[int]:
-    return random.sample(range(count), count)
+def _shown(stimulus: Stimulus, random: Random) -> list[int]:
+    count = len(stimulus.options)
+    return random.sample(range(count), count)[: KINDS[stimulus.kind].options_shown]

@@ -29,10 +29,10 @@ def has_panel_study(study: Study) -> bool:
 
 
 def advertised_minutes(study: Study) -> int:
-    if minutes := study.panel_settings.minutes:
-        return minutes
+    return study.panel_settings.minutes or session_minutes(study)
+
+
+def session_minutes(study: Study) -> int:
+    """By the first list, since lists differ by a trial or two."""
     kinds = study.lists.earliest("number").stimuli.order_by().values_list("kind")
-    counts = dict(kinds.annotate(Count("id")))
-    counts.pop("instructed", 0)  # the estimate takes them from the settings
-    rankings = counts.pop("ranking", 0)
-    return estimated_minutes(sum(counts.values()), rankings, study.config)
+    return estimated_minutes(dict(kinds.annotate(Count("id"))), study.config)

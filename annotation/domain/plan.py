@@ -22,10 +22,10 @@ def planned_lists(study: Study) -> list[PlannedList]:
     entries = StudyList.stimuli.through.objects.filter(studylist__study=study)
     entries = entries.exclude(stimulus__kind="instructed")  # the settings say what these are
     names: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
-    for number, kind, name in entries.values_list(
-        "studylist__number", "stimulus__kind", "stimulus__name"
+    for number, kind, name, item in entries.filter(stimulus__step=1).values_list(
+        "studylist__number", "stimulus__kind", "stimulus__name", "stimulus__item"
     ):
-        names[number][kind == "ranking"].append(name)
+        names[number][kind == "ranking"].append(item or name)
     return [
         PlannedList(number, tuple(sorted(samples)), tuple(sorted(groups)))
         for number, (samples, groups) in sorted(names.items())

@@ -1,12 +1,24 @@
 """Applying the quality rules to stored answers, and a researcher's overruling of them."""
 
+from collections.abc import Iterator
+
 from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, did_you_mean
-from annotation.models import Annotator, Answer, Study, StudyList
-from annotation.quality import Check, Instructed, Rating, Verdict, judge_annotators
+from annotation.models import Annotator, Answer, Study, StudyList, sql
+from annotation.quality import (
+    Check,
+    Instructed,
+    Rating,
+    Reply,
+    Verdict,
+    judge_annotators,
+    judge_replies,
+)
+from annotation.trials import KINDS
+from annotation.trials.instructed import INSTRUCTED, asked_for
 
 MAX_REASON = 2000
 
@@ -17,27 +29,40 @@ def judge(study: Study, annotators: QuerySet[Annotator]) -> dict[str, Verdict]:
         trial__annotator__in=annotators.filter(finished_at__isnull=False),
         trial__stimulus__retired_reason="",
     )
-    fields = ("trial__annotator__pseudonym", "trial__stimulus__name", "value")
-    rated = answers.filter(trial__stimulus__kind="rating").values_list(*fields, "rt_ms")
-    ratings = [
-        Rating(pseudonym, name, value["value"], rt_ms)
-        for pseudonym, name, value, rt_ms in rated
-        if "value" in value
-    ]
+    if study.config.benchmark:
+        return judge_replies(_replies(answers), study.config.quality)
+    given = answers.values_list("trial__annotator__pseudonym", "trial__stimulus", "value", "rt_ms")
+    chosen = [(who, pk, value["value"], ms) for who, pk, value, ms in given if "value" in value]
+    stimuli = study.stimuli.defer("images", "options").in_bulk({pk for _, pk, _, _ in chosen})
+    ratings, instructed = [], []
+    for pseudonym, pk, value, rt_ms in chosen:
+        shown = stimuli[pk]
+        if shown.kind == INSTRUCTED.name:
+            instructed.append(Instructed(pseudonym, shown.name, asked_for(shown), value))
+        else:
+            ratings.append(Rating(pseudonym, shown.name, value, rt_ms))
     checks = {
-        check.name: Check(check.hypothetical_score, check.labels.get("control_type"))
-        for check in study.stimuli.filter(kind="rating", attention_check=True)
+        each.name: Check(each.hypothetical_score, each.labels.get("control_type"))
+        for each in stimuli.values()
+        if each.attention_check and each.kind != INSTRUCTED.name
     }
-    obeyed = answers.filter(trial__stimulus__kind="instructed")
-    instructed = [
-        Instructed(pseudonym, name, right["value"], value["value"])
-        for pseudonym, name, value, right in obeyed.values_list(
-            *fields, "trial__stimulus__right_answer"
-        )
-        if "value" in value
-    ]
     config = study.config
     return judge_annotators(ratings, checks, config.rating_scale, config.quality, instructed)
+
+
+def _replies(answers: QuerySet[Answer]) -> Iterator[Reply]:
+    given = answers.filter(skipped=False)
+    failed = {
+        answer.pk
+        for answer in given.filter(trial__stimulus__attention_check=True).select_related(
+            "trial__stimulus"
+        )
+        if (passes := KINDS[answer.trial.stimulus.kind].passes)
+        and passes(answer.value, answer.trial) is False
+    }
+    fields = ("pk", "trial__annotator__pseudonym", "trial__stimulus__item", "rt_ms")
+    for pk, pseudonym, item, rt_ms in given.values_list(*fields):
+        yield Reply(pseudonym, item, pk in failed, rt_ms)
 
 
 def review_annotator(annotator: Annotator) -> None:
@@ -46,10 +71,12 @@ def review_annotator(annotator: Annotator) -> None:
         review_list(annotator.study_list)
     else:
         _store_verdicts(study, study.annotators.filter(pk=annotator.pk))
+        sql.recount_included(study, annotator.study_list_id)
 
 
 def review_list(study_list: StudyList) -> None:
     _store_verdicts(study_list.study, study_list.annotators.all())
+    sql.recount_included(study_list.study, study_list.pk)
 
 
 def _store_verdicts(study: Study, annotators: QuerySet[Annotator]) -> None:
@@ -73,6 +100,7 @@ def overrule(study: Study, pseudonym: str, exclude: bool, reason: str) -> None:
     lock_study(study)
     annotator = named_annotator(study, pseudonym)
     study.annotators.filter(pk=annotator.pk).update(overrule=exclude, overrule_reason=reason)
+    sql.recount_included(study, annotator.study_list_id)
     action = "excluded" if exclude else "included"
     text = f"Annotator {pseudonym} was {action} by a researcher: {reason}"
     study.events.create(action=action, text=text, departure=True, annotator=annotator)

@@ -1,6 +1,8 @@
 """A dataset's stimuli, groups and lists as a study's rows."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 
 from annotation import storage
 from annotation.datasets import model
@@ -10,23 +12,59 @@ from annotation.trials.instructed import instructed_checks
 
 
 def store_stimuli(study: Study, materials: Materials) -> None:
-    stimuli = Stimulus.objects.bulk_create(_stimuli(study, materials))
-    ids = {(stimulus.kind, stimulus.name): stimulus.pk for stimulus in stimuli}
+    rows = _steps if materials.dataset.questions else _stimuli
+    samples, groups = defaultdict(list), {}
+    for stimulus in Stimulus.objects.bulk_create(rows(study, materials)):
+        if stimulus.kind == "ranking":
+            groups[stimulus.name] = stimulus.pk
+        else:
+            samples[stimulus.item or stimulus.name].append(stimulus.pk)
     instructed = Stimulus.objects.bulk_create(instructed_checks(study))
-    for planned in materials.plan.lists:
-        StudyList.objects.create(study=study, number=planned.number).stimuli.add(
-            *(ids["rating", name] for name in planned.sample_ids),
-            *(ids["ranking", name] for name in planned.group_ids),
-            *instructed,
-        )
+    # In bulk, since on SQLite every annotator of every study waits for this transaction.
+    plans, entry = materials.plan.lists, StudyList.stimuli.through
+    lists = StudyList.objects.bulk_create(StudyList(study=study, number=p.number) for p in plans)
+    entry.objects.bulk_create(
+        entry(studylist_id=study_list.pk, stimulus_id=stimulus_id)
+        for study_list, planned in zip(lists, plans, strict=True)
+        for stimulus_id in {
+            *(pk for name in planned.sample_ids for pk in samples[name]),
+            *(groups[name] for name in planned.group_ids),
+            *(check.pk for check in instructed),
+        }
+    )
+
+
+def _image(study: Study, materials: Materials, image_id: str) -> dict[str, str]:
+    sha256 = materials.dataset_digests[materials.dataset.images[image_id]]
+    return {"image_id": image_id, "copy": storage.copy_name(study, sha256)}
+
+
+def _steps(study: Study, materials: Materials) -> Iterator[Stimulus]:
+    for question in materials.dataset.questions.values():
+        for number, step in enumerate(question.steps, 1):
+            right = {
+                "text": {"text": step.reference},
+                "choice": None if step.right is None else {"option": step.right},
+                "region": {"masks": step.masks},
+            }
+            yield Stimulus(
+                study=study,
+                kind=step.kind,
+                name=question.trial_name(step),
+                item=question.id,
+                step=number,
+                prompt=step.prompt,
+                question=step.question,
+                images=[_image(study, materials, name) for name in question.images],
+                options=[{"name": text, "text": text} for text in step.options],
+                right_answer=right[step.kind],
+                attention_check=question.check,
+                labels={**question.labels, "category": question.category, "step": step.name},
+            )
 
 
 def _stimuli(study: Study, materials: Materials) -> Iterator[Stimulus]:
-    dataset = materials.dataset
-
-    def image(image_id: str) -> dict[str, str]:
-        sha256 = materials.dataset_digests[dataset.images[image_id]]
-        return {"image_id": image_id, "copy": storage.copy_name(study, sha256)}
+    dataset, image = materials.dataset, partial(_image, study, materials)
 
     def option(member: model.GroupMember, axis: str) -> dict[str, object]:
         rated = dataset.by_id.get(member.sample_id or "")

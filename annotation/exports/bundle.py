@@ -1,15 +1,16 @@
 """Making the bundle. `annotation.bundle` describes it for those who read it."""
 
 import io
+import json
 import zipfile
 from dataclasses import asdict
 from pathlib import Path
 
 from annotation import VERSION
-from annotation.bundle import DESCRIPTION, StudyDescription
+from annotation.bundle import DESCRIPTION, PREDICTIONS, StudyDescription
 from annotation.domain.locks import snapshot
 from annotation.domain.plan import planned_lists
-from annotation.exports.tables import TABLES, export_table, timestamp
+from annotation.exports.tables import export_table, keys_sorted, tables_of, timestamp
 from annotation.files import FileSet, written_whole
 from annotation.models import MetricScore, Study
 from annotation.origins import MetricDescription
@@ -26,11 +27,15 @@ def bundle_files(study: Study, panel_ids: bool = False) -> FileSet:
         study.refresh_from_db()
         made = {
             f"{name}.csv": csv_bytes(*export_table(study, name, panel_ids and name == "annotators"))
-            for name in TABLES
+            for name in tables_of(study)
         }
         made[DESCRIPTION] = _describe(study).model_dump_json(indent=2).encode()
         if study.metrics.exists():
             made["metrics.csv"] = _scores_csv(study)
+        if predictions := dict(study.predictions.values_list("name", "answers")):
+            made[PREDICTIONS] = json.dumps(
+                {name: keys_sorted(each) for name, each in predictions.items()}
+            ).encode()
         stored = stored_files(study)
     loaders = {name: io.BytesIO(content).getvalue for name, content in made.items()}
     return FileSet(study.slug, {**loaders, **stored.loaders})
@@ -62,17 +67,20 @@ def _describe(study: Study) -> StudyDescription:
             "config": study.config,
             "opened_at": timestamp(study.opened_at),
             "fingerprint": study.fingerprint or None,
-            "plan": study.plan,
+            "plan": keys_sorted(study.plan),
             "dataset_source": study.dataset_source,
             "lists": [asdict(planned) for planned in planned_lists(study)],
             "departures": [
                 {"at": timestamp(event.at), "text": event.text}
                 for event in study.events.filter(departure=True)
             ],
-            "retired": dict(retired.values_list("name", "retired_reason")),
+            "retired": {
+                item or name: why
+                for item, name, why in retired.values_list("item", "name", "retired_reason")
+            },
             "withdrawals": study.withdrawals.count(),
             "metrics": {
-                metric["name"]: metric
+                metric["name"]: keys_sorted(metric)
                 for metric in study.metrics.values("name", *MetricDescription.model_fields)
             },
         }

@@ -17,7 +17,7 @@ from annotation.domain.demographics import demographics_of, trait_names
 from annotation.domain.review import judge
 from annotation.models import Annotator, Answer, PanelIdentity, Study
 from annotation.tables import column_name
-from annotation.trials import KINDS
+from annotation.trials import KINDS, QUESTION_KINDS
 from annotation.trials.kind import TrialKind
 
 Row = dict[str, Any]
@@ -44,11 +44,26 @@ def export_table(study: Study, name: str, panel_ids: bool = False) -> Export:
     return Export((*columns, *PANEL_IDS), (row | ids.get(row["annotator"], {}) for row in rows))
 
 
+def tables_of(study: Study) -> list[str]:
+    """Those that this study can have rows in."""
+    if not study.config.benchmark:
+        return [name for name in TABLES if name not in {k.table for k in QUESTION_KINDS.values()}]
+    kinds = set(study.stimuli.order_by().values_list("kind", flat=True).distinct())
+    return [*(kind.table for kind in KINDS.values() if kind.name in kinds), "answers", "annotators"]
+
+
 def log_export(study: Study, name: str, panel_ids: bool = False) -> None:
     text = f"Exported: {name}{', with panel ids' if panel_ids else ''}."
     # A full disk or a busy database must not keep answers from being rescued.
     with suppress(OperationalError):
         study.events.create(action="exported", text=text)
+
+
+def keys_sorted(value: Any) -> Any:
+    """PostgreSQL reorders JSON's keys and SQLite does not; an export is the same from both."""
+    if isinstance(value, dict):
+        return {key: keys_sorted(value[key]) for key in sorted(value)}
+    return [keys_sorted(each) for each in value] if isinstance(value, list) else value
 
 
 def timestamp(moment: datetime | None) -> str | None:
@@ -73,6 +88,8 @@ def _answers(study: Study, kind: str | None = None) -> Iterator[tuple[Answer, Ro
     answers = Answer.objects.filter(trial__annotator__study=study).select_related("trial")
     if kind:
         answers = answers.filter(trial__stimulus__kind=kind)
+    if kind == "text":
+        answers = answers.select_related("grade")
     for answer in answers.order_by("trial__annotator_id", "trial__position").iterator():
         if kind and answer.skipped:
             continue
@@ -135,7 +152,7 @@ def _all_answers(study: Study) -> Export:
             yield circumstances | {
                 "kind": stimulus.kind,
                 "stimulus": stimulus.name,
-                "answer": dict(sorted(answer.value.items())),
+                "answer": keys_sorted(answer.value),
                 "skipped": answer.value.get("skipped"),
                 "shown": [stimulus.options[index]["name"] for index in trial.shown] or None,
                 "attention_check": stimulus.attention_check,
@@ -166,7 +183,7 @@ def _annotators(study: Study) -> Export:
     }
     annotators = study.annotators.select_related("study_list").annotate(
         answers=Count("trials__answer"),
-        skips=Count("trials__answer", filter=Q(trials__answer__value__has_key="skipped")),
+        skips=Count("trials__answer", filter=Q(trials__answer__skipped=True)),
     )
     traits = demographics_of(study)
 

@@ -193,6 +193,22 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Predictions",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=200)),
+                ("answers", models.JSONField()),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Stimulus",
             fields=[
                 (
@@ -203,6 +219,8 @@ class Migration(migrations.Migration):
                 ),
                 ("kind", models.CharField(max_length=20)),
                 ("name", models.CharField(max_length=200)),
+                ("item", models.CharField(blank=True, max_length=200)),
+                ("step", models.PositiveSmallIntegerField(default=1)),
                 ("prompt", models.TextField(blank=True)),
                 ("question", models.TextField(blank=True)),
                 ("images", models.JSONField(default=list)),
@@ -241,6 +259,7 @@ class Migration(migrations.Migration):
                 ),
                 ("number", models.PositiveIntegerField()),
                 ("retired", models.BooleanField(default=False)),
+                ("included", models.PositiveIntegerField(default=0)),
             ],
             options={
                 "ordering": ["number"],
@@ -326,6 +345,14 @@ class Migration(migrations.Migration):
                 ("first_choice_ms", models.PositiveBigIntegerField(null=True)),
                 ("changes", models.PositiveBigIntegerField(null=True)),
                 ("hidden_ms", models.PositiveBigIntegerField(null=True)),
+                (
+                    "skipped",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Q(("value__has_key", "skipped")),
+                        output_field=models.BooleanField(),
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -524,6 +551,15 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="predictions",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="predictions",
+                to="annotation.study",
+            ),
+        ),
+        migrations.AddField(
             model_name="trial",
             name="stimulus",
             field=models.ForeignKey(
@@ -592,6 +628,31 @@ class Migration(migrations.Migration):
                 to="annotation.study",
             ),
         ),
+        migrations.CreateModel(
+            name="Grade",
+            fields=[
+                (
+                    "answer",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="grade",
+                        serialize=False,
+                        to="annotation.answer",
+                    ),
+                ),
+                ("correct", models.BooleanField()),
+                ("reason", models.TextField(blank=True)),
+                ("failure", models.CharField(blank=True, max_length=20)),
+                ("judged_with", models.JSONField()),
+            ],
+        ),
+        migrations.AddIndex(
+            model_name="answer",
+            index=models.Index(
+                models.F("trial"), condition=models.Q(("skipped", True)), name="skips"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="bonusshare",
             constraint=models.UniqueConstraint(
@@ -625,6 +686,12 @@ class Migration(migrations.Migration):
             model_name="personallink",
             constraint=models.UniqueConstraint(
                 models.F("study"), models.F("number"), name="one_link_a_number"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="predictions",
+            constraint=models.UniqueConstraint(
+                models.F("study"), models.F("name"), name="one_model_a_name"
             ),
         ),
         migrations.AddConstraint(
@@ -679,6 +746,24 @@ class Migration(migrations.Migration):
             model_name="annotator",
             index=models.Index(
                 models.F("study"), models.F("resume_hash"), name="annotators_by_key"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="annotator",
+            index=models.Index(
+                models.F("study_list"),
+                models.F("excluded"),
+                models.F("finished_at"),
+                name="annotators_by_standing",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="annotator",
+            index=models.Index(
+                models.F("study"),
+                models.F("last_seen_at"),
+                condition=models.Q(("finished_at", None)),
+                name="annotators_at_work",
             ),
         ),
         migrations.AddConstraint(

@@ -1,7 +1,7 @@
 """What is stored. Constraints hold the invariants; the rules are in `annotation.domain`."""
 
 from annotation.models.annotator import Annotator, PanelIdentity, Withdrawal
-from annotation.models.answer import Answer, Trial
+from annotation.models.answer import Answer, Grade, Trial
 from annotation.models.metric import Metric, MetricScore
 from annotation.models.panel import (
     Bonus,
@@ -12,6 +12,7 @@ from annotation.models.panel import (
     PersonalLink,
     Submission,
 )
+from annotation.models.predictions import Predictions
 from annotation.models.stimulus import Stimulus, StoredFile, StudyList
 from annotation.models.study import Event, Study
 
@@ -22,12 +23,14 @@ __all__ = [
     "BonusShare",
     "Demographics",
     "Event",
+    "Grade",
     "Metric",
     "MetricScore",
     "PanelIdentity",
     "PanelStudy",
     "PanelToken",
     "PersonalLink",
+    "Predictions",
     "Stimulus",
     "StoredFile",
     "Study",

@@ -34,10 +34,25 @@ class Answer(models.Model):
     first_choice_ms = models.PositiveBigIntegerField(null=True)
     changes = models.PositiveBigIntegerField(null=True)
     hidden_ms = models.PositiveBigIntegerField(null=True)
+    skipped = models.GeneratedField(
+        expression=Q(value__has_key="skipped"), output_field=models.BooleanField(), db_persist=True
+    )
+
+    class Meta:
+        indexes = [models.Index("trial", condition=Q(skipped=True), name="skips")]
 
     def __str__(self) -> str:
         return f"answer {self.pk}"
 
-    @property
-    def skipped(self) -> bool:
-        return "skipped" in self.value
+
+class Grade(models.Model):
+    """A judge's verdict on a typed answer."""
+
+    answer = models.OneToOneField(Answer, models.CASCADE, primary_key=True, related_name="grade")
+    correct = models.BooleanField()
+    reason = models.TextField(blank=True)
+    failure = models.CharField(max_length=20, blank=True)  # why the judge gave no verdict
+    judged_with = models.JSONField()  # its model, rubric and sampling
+
+    def __str__(self) -> str:
+        return f"grade {self.pk}"

@@ -24,6 +24,9 @@ class Stimulus(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="stimuli")
     kind = models.CharField(max_length=20)
     name = models.CharField(max_length=200)  # its sample_id or group_id
+    # A benchmark's question is stored as a stimulus for each step, which share its id.
+    item = models.CharField(max_length=200, blank=True)
+    step = models.PositiveSmallIntegerField(default=1)
     prompt = models.TextField(blank=True)
     question = models.TextField(blank=True)  # the study's wording for its kind when empty
     # [{"image_id", "copy"}], where `copy` names the WebP that annotators get.
@@ -58,6 +61,9 @@ class StudyList(models.Model):
     number = models.PositiveIntegerField()
     stimuli = models.ManyToManyField(Stimulus, related_name="lists")
     retired = models.BooleanField(default=False)  # nothing but checks is left in it
+    # Its finished annotators who are not excluded, so that an arrival need not count them. Only
+    # the choice of list reads this. Whatever changes that number calls `sql.recount_included`.
+    included = models.PositiveIntegerField(default=0)
 
     class Meta:
         ordering = ["number"]

@@ -73,6 +73,11 @@ class Person:
         felt = [self.random.gauss(worth, RANKING_NOISE * self.noise) for worth in worths]
         return sorted(range(len(worths)), key=felt.__getitem__, reverse=True)
 
+    def knows(self, name: str, check: bool) -> bool:
+        """Whether they get a question right. How hard it is is made up, but always the same."""
+        chance = 1 - SLIP_CHANCE if check else Random(name).betavariate(3, 0.8)
+        return not self.careless and self.random.random() < chance
+
     def timings(self, typical_ms: int) -> dict[str, int]:
         total = typical_ms * self.pace * self.random.lognormvariate(0, 0.35)
         return {

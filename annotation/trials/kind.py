@@ -25,6 +25,10 @@ class TrialKind:
     simulate: Callable[[Person, Trial, StudyConfig], Value]
     typical_ms: int  # what a simulated annotator takes over it
     among: str = ""  # another kind, among whose trials it comes and whose screen it borrows
+    details: Callable[[Stimulus], Value] = lambda stimulus: {}  # what else its screen needs
+    # Of a kind that has gold items: whether an answer is right; None if none is.
+    passes: Callable[[Value, Trial], bool | None] | None = None
+    options_shown: int | None = None  # all, unless given
 
     @property
     def shown_as(self) -> str:
@@ -34,3 +38,16 @@ class TrialKind:
 def is_number(value: Any) -> bool:
     """JSON's true is no number, though Python's is."""
     return type(value) in (int, float)
+
+
+def is_point(point: Any) -> bool:
+    return (
+        isinstance(point, dict)
+        and point.keys() == {"x", "y"}
+        and all(is_number(share) and 0 <= share <= 1 for share in point.values())
+    )
+
+
+def right_answer(trial: Trial) -> Value:
+    assert trial.stimulus.right_answer
+    return trial.stimulus.right_answer

@@ -9,7 +9,7 @@ from annotation.models import Trial
 from annotation.refusal import invalid
 from annotation.scale import plain_number
 from annotation.simulation.people import Person, true_score
-from annotation.trials.kind import TrialKind, Value, is_number
+from annotation.trials.kind import TrialKind, Value, is_number, is_point
 
 MAX_MARKS = 20
 
@@ -29,7 +29,7 @@ def clean(answer: Value, trial: Trial, config: StudyConfig) -> Value:
 def _clean_marks(problem: Any, marks: Any) -> Value:
     if not isinstance(problem, bool):
         raise invalid(_("'problem' must be true or false."))
-    if not isinstance(marks, list) or len(marks) > MAX_MARKS or not all(map(_is_point, marks)):
+    if not isinstance(marks, list) or len(marks) > MAX_MARKS or not all(map(is_point, marks)):
         raise invalid(
             _("'marks' must be up to {n} points, each with x and y from 0 to 1.", n=MAX_MARKS)
         )
@@ -37,14 +37,6 @@ def _clean_marks(problem: Any, marks: Any) -> Value:
         raise invalid(_("'marks' must be empty when 'problem' is false."))
     points = [{axis: round(float(mark[axis]), 6) for axis in "xy"} for mark in marks]
     return {"problem": problem, "marks": points}
-
-
-def _is_point(mark: Any) -> bool:
-    return (
-        isinstance(mark, dict)
-        and mark.keys() == {"x", "y"}
-        and all(is_number(share) and 0 <= share <= 1 for share in mark.values())
-    )
 
 
 def rows(answer: Value, trial: Trial) -> Iterator[dict[str, Any]]:

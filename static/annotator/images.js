@@ -7,7 +7,7 @@ const ATTEMPTS = 3;
 const DECODED_AHEAD = 4;
 const held = new Map();
 
-const urlsOf = ({ images, options }) => [...images, ...options.flatMap(({ image }) => image ?? [])];
+const urlsOf = ({ images = [], options = [] }) => [...images, ...options.flatMap(({ image }) => image ?? [])];
 
 async function download(url) {
 	for (let failures = 0; failures < ATTEMPTS; ) {

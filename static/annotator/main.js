@@ -61,6 +61,7 @@ function nextStep() {
 	if (intro.profile.length && !isDone("profile")) {
 		return ["profile", () => askProfile(intro.profile, refused.get("profile"))];
 	}
+	if (pending[0]?.locked) return [null, () => show(copy("waiting")) && session.unlock()];
 	if (pending.length) {
 		return [session.stepOf(pending[0]), () => answer(pending[0], done, total)];
 	}

@@ -41,7 +41,9 @@ function adopt(body) {
 		store.set("annotator", body.annotator);
 	}
 	store.set("token", body.token);
-	state = { ...body, completed: body.completed || state?.completed };
+	// A preview stores no answer, so it would lock again what has been unlocked.
+	const trials = body.trials.map((trial, i) => (trial.locked && state?.trials[i]) || trial);
+	state = { ...body, trials, completed: body.completed || state?.completed };
 	if (body.profile_done) done.add("profile");
 	for (const trial of body.trials) if (trial.answered) done.add(stepOf(trial));
 	store.under(UNSENT).forEach(send);
@@ -96,6 +98,7 @@ async function deliver(step, body) {
 	const { ok, status, data } = await request("PUT", `/${step}`, body);
 	store.remove(UNSENT + step);
 	sending.delete(step);
+	for (const trial of data.unlocked ?? []) state.trials[trial.position - 1] = trial;
 	if (!ok && status !== 409) {
 		done.delete(step);
 		refused.set(step, { body, detail: data.detail });
@@ -119,6 +122,16 @@ export function give(step, body) {
 	// As on the server, the first answer stays.
 	if (body && !store.get(UNSENT + step)) store.set(UNSENT + step, body);
 	send(step);
+}
+
+/** The next trial is locked until the server holds the answer before it. */
+export async function unlock() {
+	const { position } = pending()[0];
+	const waits = () => pending()[0]?.position === position && pending()[0].locked;
+	store.under(UNSENT).forEach(send);
+	await Promise.all(sending.values());
+	if (waits()) await refresh();
+	if (waits()) done.delete(stepOf({ position: position - 1 }));
 }
 
 /** The code, once the server holds everything; nothing if a step must be asked again. */

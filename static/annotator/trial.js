@@ -30,13 +30,13 @@ function present(trial, images, intro, notice) {
 	form.classList.toggle("bare", !images.length);
 	form.classList.toggle("wordy", heading.length > 70);
 
-	if (trial.images.length) $(".stage", form).append(picture(images.shift(), say("image")));
+	if (trial.images.length) $(".stage", form).append(picture(images[0], say("image")));
 	const chose = (changedMind) => {
 		clock.chose(changedMind);
 		next.ariaDisabled = Boolean(kind.lacks());
 		nudge.textContent = "";
 	};
-	const pictureOf = (option, alt) => picture(images[option], alt);
+	const pictureOf = (index, alt) => picture(images[index], alt);
 	const kind = kinds[trial.kind]({ form, trial, intro, pictureOf, chose });
 	const signal = show(form);
 	const clock = startClock(signal);

@@ -20,7 +20,7 @@ from annotation.domain.locks import lock_study, snapshot
 from annotation.domain.plan import digest
 from annotation.errors import InputError, counted
 from annotation.files import FileSet, open_files
-from annotation.models import Answer, Study
+from annotation.models import Answer, Grade, Study
 from annotation.storage import read_stored, store, stored_paths
 from studyapp.console.models import Report
 
@@ -33,6 +33,8 @@ CHANGES = {
     "exclusions": "who is excluded has changed",
     "retired": "stimuli were retired",
     "metrics": "the metrics have changed",
+    "models": "the models have changed",
+    "grades": "the judge’s verdicts have changed",
     "settings": "the settings or the study’s state have changed",
     "version": "studyapp was upgraded",
 }
@@ -137,7 +139,11 @@ def report_standing(study: Study) -> Standing:
         changes.append(f"{counted(answers, 'more answer')} came in")
     if finished := now.finished - report.finished:
         changes.append(f"{counted(finished, 'more person', 'more people')} finished")
-    changes += [words for key, words in CHANGES.items() if report.digests[key] != now.digests[key]]
+    changes += [
+        words
+        for key, words in CHANGES.items()
+        if report.digests.get(key, now.digests[key]) != now.digests[key]
+    ]
     return Standing(report, tuple(changes))
 
 
@@ -191,10 +197,13 @@ def _holds_the_erased(report: Report) -> bool:
 def _digests(study: Study) -> dict[str, str]:
     excluded = study.annotators.filter(excluded=True).order_by("id")
     metrics = study.metrics.annotate(last=Max("scores__id")).order_by("id")
+    grades = Grade.objects.filter(answer__trial__annotator__study=study)
     parts = {
         "exclusions": list(excluded.values_list("id", flat=True)),
         "retired": list(study.stimuli.exclude(retired_reason="").values_list("id", flat=True)),
         "metrics": list(metrics.values_list("name", "higher_is_better", "last")),
+        "models": list(study.predictions.values_list("id", flat=True)),
+        "grades": list(grades.order_by("pk").values_list("pk", "correct")),
         "settings": [study.settings, study.state],
         "version": VERSION,
     }

@@ -60,6 +60,7 @@ def addresses(study):
         "invitations/": study.invitations.get(),
         "stimuli/": stimulus,
         "metrics/": study.metrics.create(name="clip"),
+        "models/": study.predictions.create(name="resnet", answers={}),
         "bonuses/": study.bonuses.create(people=1, cents=50, currency="GBP"),
         "links/": study.personal_links.create(number=1, key=LINK_KEY),
         "jobs/": start_job("analysis", owner, study),

@@ -11,7 +11,12 @@ MAX_LEVELS_SHOWN = 8
 
 
 def levels(item: Stimulus) -> tuple[tuple[str, str], ...]:
-    """Its relation, style and expected score to the nearest point, each empty if it has none."""
+    """Its relation, style and expected score to the nearest point, each empty if it has none.
+
+    A benchmark's question has its category instead.
+    """
+    if item.category:
+        return (("category", item.category),)
     score = item.hypothetical_score
     return (
         ("relation", cell_text(item.labels.get("relation"))),

@@ -32,9 +32,10 @@ def ties_of(dataset: Dataset) -> Ties:
     first_ids: dict[str, str] = {}
     # Two ids for one file are one image to an annotator.
     same = {key: first_ids.setdefault(name, key) for key, name in dataset.images.items()}
+    # A check without an image must still not come twice in a list.
     ties = {
-        stimulus.sample_id: [Tie("image", same.get(key, key)) for key in stimulus.image_ids]
-        for stimulus in dataset.stimuli
+        each.sample_id: [Tie("image", same.get(k, k)) for k in each.image_ids or [each.sample_id]]
+        for each in dataset.stimuli
     }
     for pair in dataset.pairs:
         for member in pair.members:

@@ -24,6 +24,7 @@ KINDS: dict[str, Kind] = {
     "reimport": Kind("Replacing the dataset", f"{SETUP}.replace_dataset", page="manage"),
     "rebuild": Kind("Rebuilding the study", f"{SETUP}.rebuild", page="setup"),
     "copy": Kind("Copying the study", f"{SETUP}.copy", page="manage"),
+    "predictions": Kind("Reading the model’s answers", "studyapp.predicting.run", page="results"),
     "power": Kind("Working out the power", "studyapp.planning.run", page="launch"),
 }
 

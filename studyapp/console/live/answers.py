@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from annotation.config import StudyConfig
 from annotation.models import Annotator, Answer, Study, Trial
+from studyapp.console.stimuli.questions import StepCard, is_right, step_cards
 from studyapp.console.stimuli.tallies import (
     Distribution,
     Order,
@@ -24,6 +25,7 @@ class Beside:
     order: Order | None = None
     ranked: tuple[Placed, ...] = ()  # best first, each with the others' mean rank
     plain: str = ""  # the answer to a kind of trial that has no display of its own
+    step: StepCard | None = None  # of a benchmark's question, with the others' answers
 
     @property
     def seconds(self) -> float | None:
@@ -33,6 +35,9 @@ class Beside:
 def answers_beside_others(study: Study, person: Annotator) -> list[Beside]:
     trials = list(person.trials.select_related("stimulus", "answer").order_by("position"))
     stimuli = [trial.stimulus for trial in trials]
+    if study.config.benchmark:
+        cards = step_cards(study, stimuli, without=person)
+        return [_of_a_question(trial, card) for trial, card in zip(trials, cards, strict=True)]
     rated = distributions(study, stimuli, without=person)
     ranked = mean_orders(stimuli, without=person)
     return [
@@ -47,6 +52,16 @@ def answers_beside_others(study: Study, person: Annotator) -> list[Beside]:
         )
         for trial in trials
     ]
+
+
+def _of_a_question(trial: Trial, card: StepCard) -> Beside:
+    answer = getattr(trial, "answer", None)
+    if answer is None or answer.skipped:
+        return Beside(trial, answer, step=card)
+    plain = answer.value.get("text", "")
+    if trial.shown:  # the option that was chosen, or the part that was to be marked
+        plain = trial.stimulus.options[trial.shown[answer.value.get("choice", 0)]]["text"]
+    return Beside(trial, answer, is_right(answer), plain=plain, step=card)
 
 
 def _judged(row: Beside, config: StudyConfig) -> Beside:

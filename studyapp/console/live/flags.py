@@ -13,6 +13,7 @@ FLAGGED = ~Q(flags=[])
 KINDS = {
     "Failed a check": re.compile("failed "),
     "Rated too fast": re.compile(r"\d+ of \d+ ratings under "),
+    "Answered too fast": re.compile(r"\d+ of \d+ answers under "),
     "Gave one rating throughout": re.compile("the same rating "),
     "Disagreed with the others": re.compile("correlation "),
 }

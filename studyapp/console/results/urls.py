@@ -1,6 +1,6 @@
 from django.urls import path
 
-from studyapp.console.results import views
+from studyapp.console.results import models, views
 
 TAB = "studies/<slug:slug>/results/"
 
@@ -13,4 +13,6 @@ urlpatterns = [
     path(f"{TAB}metrics/", views.upload_metrics, name="upload_metrics"),
     path(f"{TAB}metrics/<int:pk>/direction/", views.metric_direction, name="metric_direction"),
     path(f"{TAB}metrics/<int:pk>/remove/", views.remove_metric, name="remove_metric"),
+    path(f"{TAB}models/", models.upload_predictions, name="upload_predictions"),
+    path(f"{TAB}models/<int:pk>/remove/", models.remove_model, name="remove_model"),
 ]

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from annotation.domain import metrics
 from annotation.domain.metric_files import read_metric_files
 from annotation.errors import InputError, counted
-from annotation.exports.tables import TABLES
+from annotation.exports.tables import tables_of
 from annotation.models import Study
 from annotation.storage import read_stored
 from studyapp.console import reports
@@ -21,6 +21,7 @@ from studyapp.console.jobs.views import progress_of
 from studyapp.console.models import Role
 from studyapp.console.results import downloads, uploads
 from studyapp.console.results.forms import MetricsForm, PanelIdsForm
+from studyapp.console.results.models import models_box
 
 # The report is one file, with its style and figures inside and no script.
 REPORT_POLICY = (
@@ -31,6 +32,9 @@ TABLE_NOTES = {
     "ratings": "Each rating, with its stimulus’s labels",
     "rankings": "Each member of each ranking",
     "instructed": "Each instructed check, passed or not",
+    "texts": "Each typed answer, with the judge’s verdict",
+    "choices": "Each choice, right or not",
+    "regions": "Each painted region, as COCO RLE",
     "answers": "Every answer as it was given, skips too",
     "marks": "Each point marked on an image",
     "annotators": "Each person: status, flags, profile and comment",
@@ -56,8 +60,9 @@ def _page(request: ConsoleRequest, study: Study, status: int = 200, **more: Any)
         "form": MetricsForm(),
         "max_mb": uploads.MAX_MB,
         "ids_form": PanelIdsForm(),
-        "tables": {table: TABLE_NOTES.get(table, "") for table in TABLES},
+        "tables": {table: TABLE_NOTES.get(table, "") for table in tables_of(study)},
         "formats": downloads.formats(),
+        **models_box(study),
     }
     return render(request, "console/results/results.html", context | more, status=status)
 

@@ -23,7 +23,7 @@ from studyapp.console.setup import uploads
 from studyapp.console.setup.forms import SettingsForm, is_frozen
 from studyapp.console.setup.preview import PREVIEWS
 from studyapp.console.setup.rows import PracticeRows, ProfileRows, filled
-from studyapp.console.setup.sections import SECTIONS
+from studyapp.console.setup.sections import SECTIONS, headings_of
 
 
 @study_view(get=Role.VIEWER, post=Role.EDITOR)
@@ -51,9 +51,10 @@ def warm_up(request: ConsoleRequest, study: Study) -> HttpResponse:
     questions = [q.model_dump() | {"options": "\n".join(q.options)} for q in config.profile]
     profile = ProfileRows(data, files, prefix="profile", initial=questions)
     trials = [trial.model_dump() for trial in config.practice]
-    practice = PracticeRows(data, files, prefix="practice", initial=trials)
-    if profile.is_valid() and practice.is_valid():
-        rows = {"profile": filled(profile), "practice": filled(practice)}
+    rated = not config.benchmark  # as practice trials are
+    practice = PracticeRows(data, files, prefix="practice", initial=trials) if rated else None
+    if profile.is_valid() and (practice is None or practice.is_valid()):
+        rows = {"profile": filled(profile), "practice": filled(practice) if practice else []}
         try:
             _require_current(request)
             changes = {key: [form.row() for form in forms] for key, forms in rows.items()}
@@ -65,7 +66,7 @@ def warm_up(request: ConsoleRequest, study: Study) -> HttpResponse:
             context["problems"] = error.problems
     pictures = [practice_url(study, trial.image) for trial in study.config.practice]
     context |= {"profile": profile, "practice": practice, **_page(request)}
-    context["trials"] = list(zip(practice, [*pictures, ""], strict=False))
+    context["trials"] = list(zip(practice or (), [*pictures, ""], strict=False))
     return render(request, "console/setup/warm_up.html", context)
 
 
@@ -89,7 +90,9 @@ def _form(request: ConsoleRequest, study: Study, section: str) -> SettingsForm:
     if section not in SECTIONS:
         raise Http404
     posted = request.POST if request.method == "POST" else None
-    return SettingsForm(study, SECTIONS[section], posted, request.can_edit)
+    return SettingsForm(
+        study, headings_of(section, study.config.benchmark), posted, request.can_edit
+    )
 
 
 def _preview(study: Study, section: str, form: SettingsForm) -> dict[str, Any]:

@@ -77,5 +77,6 @@ def _own(study: Study, job: Job) -> None:
 
 
 def _ready(job: Job, study: Study, message: str) -> dict[str, Any]:
-    start_job("power", job.user, study)
+    if not study.config.benchmark:
+        start_job("power", job.user, study)
     return {"url": reverse("launch", args=[study.slug]), "message": message}

@@ -6,8 +6,10 @@ from typing import Any
 
 from annotation.api.presenting import safe_html
 from annotation.config import StudyConfig
+from annotation.config.benchmark_wording import WORDING
 from annotation.models import Study
 from studyapp.console.setup.cost import estimate_cost
+from studyapp.console.setup.sections import ASKED
 from studyapp.console.stimuli.tallies import check_of
 
 
@@ -16,6 +18,11 @@ def _wording(study: Study, config: StudyConfig) -> dict[str, Any]:
     return {
         "html": {name: safe_html(text) for name, text in texts.items()},
         "example": study.stimuli.filter(kind="rating", attention_check=False).first(),
+        "asked": [
+            getattr(config.questions, k)
+            for k in ASKED
+            if k in WORDING.get(config.benchmark or "", ())
+        ],
         "scale": list(zip(config.rating_scale.points, config.scale.labels, strict=True)),
     }
 

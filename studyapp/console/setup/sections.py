@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from annotation.config.benchmark_wording import WORDING
+
 MARKDOWN = "Markdown: **bold**, lists and links work."
 
 
@@ -127,3 +129,48 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
         ),
     },
 }
+
+
+FOR_RATINGS = (
+    *("questions.", "scale.", "marks", "compare", "analysis."),
+    *("lists.instructed", "lists.rankings", "rank_by", "quality.check_tolerance"),
+    *("quality.exclude_same_rating", "quality.min_correlation", "quality.correlation_is_flag"),
+)
+REWORDED = {
+    each.key: each
+    for each in (
+        Setting("lists.size", "Questions a list"),
+        Setting("lists.checks", "Gold items a list", "These are the attention checks."),
+        Setting("quality.fast_ms", "An answer is too fast under, in milliseconds"),
+        Setting("quality.fast_share", "Share of fast answers that is a flag", "From 0 to 1."),
+    )
+}
+SAMPLING = (
+    Setting(
+        "lists.sample", "Questions in all", "Drawn evenly from the categories. All if left empty."
+    ),
+    Setting(
+        "lists.gold",
+        "Your own gold items",
+        "Easy questions’ ids, one a line, in place of ours.",
+        rows=3,
+    ),
+)
+ASKED = {
+    "choice": Setting("questions.choice", "Question for choosing"),
+    "region": Setting("questions.region", "Instruction for painting"),
+}
+
+
+def headings_of(section: str, benchmark: str | None) -> dict[str, tuple[Setting, ...]]:
+    """A benchmark has nothing that is about ratings, and a few settings of its own."""
+    if not benchmark:
+        return SECTIONS[section]
+    asked = tuple(setting for kind, setting in ASKED.items() if kind in WORDING[benchmark])
+    added = {"Lists": SAMPLING, "Rating and ranking": asked}
+    headings = {}
+    for heading, settings in SECTIONS[section].items():
+        kept = (REWORDED.get(s.key, s) for s in settings if not s.key.startswith(FOR_RATINGS))
+        if own := (*added.get(heading, ()), *kept):
+            headings["The questions" if own == asked else heading] = own
+    return headings

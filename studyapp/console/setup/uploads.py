@@ -20,8 +20,9 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
+from annotation.datasets.questions.convert import open_dataset
 from annotation.errors import InputError, Problem
-from annotation.files import FileSet, archived_files, open_files
+from annotation.files import FileSet, archived_files
 from annotation.storage import stored_paths
 
 FOLDER = "uploads"
@@ -55,7 +56,7 @@ def sweep_uploads() -> None:
 
 @contextmanager
 def uploaded_files(content: str, listing: str) -> Iterator[FileSet]:
-    """A zip or, with a listing, a folder. Problems name their files by the paths inside it."""
+    """One file or, with a listing, a folder. Problems name their files by the paths inside it."""
     with TemporaryDirectory(prefix="studyapp-") as folder:
         copy = Path(folder, "The upload")
         with _open(content) as source, copy.open("wb") as out:
@@ -65,7 +66,7 @@ def uploaded_files(content: str, listing: str) -> Iterator[FileSet]:
             return text.replace(f"{copy}/", "").replace(f"{folder}/", "")
 
         try:
-            yield _folder(copy, read_kept(listing)) if listing else open_files(copy)
+            yield _folder(copy, read_kept(listing)) if listing else open_dataset(copy)
         except InputError as error:
             problems = (Problem(inside(p.place), inside(p.message)) for p in error.problems)
             raise InputError(*problems) from error

@@ -90,6 +90,22 @@ class Catalogue:
         )
 
 
+def questions_of(study: Study) -> Shelf:
+    return _questions(study.key, study)
+
+
+@lru_cache(maxsize=4)
+def _questions(key: str, study: Study) -> Shelf:
+    """A benchmark's, each by its first step."""
+    first = study.stimuli.filter(step=1).values_list("name", "labels", "question", "prompt")
+    return Shelf(
+        [
+            _entry(number, name, [name], {**labels, "step": ""}, words)
+            for number, (name, labels, *words) in enumerate(first, 1)
+        ]
+    )
+
+
 def catalogue_of(study: Study) -> Catalogue:
     return _catalogue(study.key, study)
 

@@ -6,19 +6,19 @@ from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
-from annotation.domain.answers import SKIP
 from annotation.domain.life_cycle import retire_stimulus
 from annotation.domain.locks import snapshot
 from annotation.errors import InputError, counted
-from annotation.models import Stimulus, Study
+from annotation.models import Answer, Stimulus, Study
 from studyapp.console.access import ConsoleRequest, study_view
 from studyapp.console.live.forms import ReasonForm
 from studyapp.console.models import Role
 from studyapp.console.stimuli.cards import group_cards, pair_cards, stimulus_cards
 from studyapp.console.stimuli.catalogue import catalogue_of
-from studyapp.console.stimuli.tallies import check_failures, marks_on
+from studyapp.console.stimuli.questions import parts_of, step_cards
+from studyapp.console.stimuli.tallies import check_failures, counted_answers, marks_on
 
-BROWSED = ("rating", "ranking")
+BROWSED = ("rating", "ranking", "region")
 SMALL_MASK, LARGE_MASK = 448, 1024
 MARKS_DRAWN = 2000
 NAMES_LISTED = 10
@@ -32,8 +32,14 @@ def stimulus(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
         context = {
             "stimulus": shown,
             "lists": list(shown.lists.values_list("number", flat=True)),
-            "skips": shown.trials.filter(answer__value=SKIP).count(),
+            "skips": shown.trials.filter(answer__skipped=True).count(),
         }
+    if shown.item:
+        cards = step_cards(study, study.stimuli.filter(item=shown.item))
+        labels = sorted((name, value) for name, value in shown.labels.items() if name != "step")
+        return render(
+            request, "console/stimuli/question.html", context | {"cards": cards, "labels": labels}
+        )
     if shown.kind == "rating":
         return render(request, "console/stimuli/stimulus.html", context | _rated(study, shown))
     if shown.kind == "ranking":
@@ -102,9 +108,26 @@ def mask(request: ConsoleRequest, study: Study, pk: int, member: int) -> HttpRes
 
     shown = get_object_or_404(study.stimuli, pk=pk, kind__in=BROWSED)
     side = LARGE_MASK if "large" in request.GET else SMALL_MASK
+    if shown.kind == "region":
+        return _region(shown, member, request.GET.get("by"), side)
     exists = member < max(len(shown.options), 1)
     if not exists or not (picture := mask_picture(study, shown, member, side)):
         raise Http404
+    return HttpResponse(picture, content_type="image/png")
+
+
+def _region(shown: Stimulus, part: int, pseudonym: str | None, side: int) -> HttpResponse:
+    """What one person painted, or else all who are included."""
+    from studyapp.console.stimuli.regions import region_picture
+
+    if part >= len(parts := parts_of(shown)) or not (pseudonym or "x").isalnum():
+        raise Http404
+    answers = counted_answers([shown.pk])
+    if pseudonym:
+        answers = Answer.objects.filter(
+            trial__stimulus=shown, trial__annotator__pseudonym=pseudonym
+        )
+    picture = region_picture(shown, parts[part], answers.select_related("trial"), side)
     return HttpResponse(picture, content_type="image/png")
 
 
@@ -120,7 +143,7 @@ def retire(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
         context = {"stimulus": shown, "form": form, "namesake": namesake}
         return render(request, "console/stimuli/retire.html", context)
     sharing = retire_stimulus(study, shown.name, form.cleaned_data["reason"])
-    messages.success(request, f"{shown} is retired.")
+    messages.success(request, f"{shown.item or shown} is retired.")
     if sharing:
         names = ", ".join(each.name for each in sharing[:NAMES_LISTED])
         more = ", …" if len(sharing) > NAMES_LISTED else ""

@@ -64,7 +64,7 @@ def distributions(
 ) -> dict[int, Distribution]:
     """By key, for those of `stimuli` that are rated."""
     found = {x.pk: Distribution(Counter(), study.config) for x in stimuli if x.kind == "rating"}
-    answers = _counted(found, without).values_list("trial__stimulus", "value__value")
+    answers = counted_answers(found, without).values_list("trial__stimulus", "value__value")
     for pk, rating, count in answers.annotate(Count("pk")):
         if rating is not None:
             found[pk].counts[rating] += count
@@ -75,7 +75,9 @@ def mean_orders(stimuli: Iterable[Stimulus], without: Annotator | None = None) -
     """By key, for those of `stimuli` that are ranked."""
     groups = {each.pk: each for each in stimuli if each.kind == "ranking"}
     ranks: dict[tuple[int, int], list[int]] = defaultdict(list)
-    answers = _counted(groups, without).values_list("trial__stimulus", "trial__shown", "value")
+    answers = counted_answers(groups, without).values_list(
+        "trial__stimulus", "trial__shown", "value"
+    )
     for pk, shown, value in answers:
         for rank, on_screen in enumerate(value.get("order", ()), 1):
             ranks[pk, shown[on_screen]].append(rank)
@@ -101,7 +103,7 @@ def mean_orders(stimuli: Iterable[Stimulus], without: Annotator | None = None) -
 def pooled_mean(stimuli: Iterable[Stimulus]) -> float | None:
     """Someone who rated several of them counts once, with their mean."""
     by_person = defaultdict(list)
-    answers = _counted(each.pk for each in stimuli).values_list("trial__annotator", "value")
+    answers = counted_answers(each.pk for each in stimuli).values_list("trial__annotator", "value")
     for person, value in answers:
         if "value" in value:
             by_person[person].append(value["value"])
@@ -116,7 +118,7 @@ class Marks:
 
 
 def marks_on(stimulus: Stimulus) -> Marks:
-    given = _counted([stimulus.pk]).order_by("pk").values_list("value", flat=True)
+    given = counted_answers([stimulus.pk]).order_by("pk").values_list("value", flat=True)
     asked = [value for value in given if "problem" in value]
     points = [(f"{m['x']:.1%}", f"{m['y']:.1%}") for value in asked for m in value["marks"]]
     return Marks(len(asked), sum(value["problem"] for value in asked), points)
@@ -138,7 +140,7 @@ def check_failures(study: Study, stimulus: Stimulus) -> tuple[int, int]:
     return sum(check.fails(each, scale, study.config.quality) for each in ratings), len(ratings)
 
 
-def _counted(keys: Iterable[int], without: Annotator | None = None) -> QuerySet[Answer]:
+def counted_answers(keys: Iterable[int], without: Annotator | None = None) -> QuerySet[Answer]:
     answers = Answer.objects.filter(
         trial__stimulus__in=list(keys),
         trial__annotator__finished_at__isnull=False,

@@ -5,9 +5,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from annotation.datasets.hub import fetch_dataset
+from annotation.datasets.questions.convert import open_dataset
 from annotation.domain.importing import Imported, check_slug, import_study
 from annotation.domain.life_cycle import open_study
-from annotation.files import open_files
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
 from annotation.materials import Materials, gather_materials
@@ -20,12 +20,18 @@ class Command(UserCommand):
     help = "Check a dataset and store it as a study, with its lists. Its layout is detected."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("path", metavar="PATH", help="a folder, a zip or hf:OWNER/NAME[@REV]")
+        parser.add_argument(
+            "path",
+            metavar="PATH",
+            help="a folder, a zip, a benchmark's file or hf:OWNER/NAME[@REV]",
+        )
         parser.add_argument("--study", required=True, metavar="SLUG", help="its name in links")
         parser.add_argument(
             "--config", type=Path, metavar="FILE", help="default: the dataset's study.toml, if any"
         )
-        parser.add_argument("--annotators-per-list", type=int, metavar="N", help="default: 60")
+        parser.add_argument(
+            "--annotators-per-list", type=int, metavar="N", help="default: 60, or 5 for a benchmark"
+        )
         parser.add_argument("--open", action="store_true", help="freeze the plan and admit people")
         supplied = parser.add_mutually_exclusive_group()
         for mode, text in (
@@ -46,7 +52,7 @@ class Command(UserCommand):
                 folder = Path(cleanup.enter_context(TemporaryDirectory()))
                 source = fetch_dataset(path, folder)
             materials = gather_materials(
-                open_files(folder), options["config"], changes, options["supplied"] or "use"
+                open_dataset(folder), options["config"], changes, options["supplied"] or "use"
             )
             prepare_database()
             imported = import_study(study, materials, source)

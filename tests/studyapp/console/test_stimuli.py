@@ -29,9 +29,9 @@ def editor(study):
     return researcher(study, Role.EDITOR)
 
 
-def take(study, ratings, order=("one", "both", "two", "spare"), marks=()):
+def take(study, ratings, order=("one", "both", "two", "spare"), marks=(), visitor=None):
     """Rates by sample id, with 1 for any other, and ranks by name whatever order is shown."""
-    visitor = Visitor().arrive()
+    visitor = visitor or Visitor().arrive()
     trials = study.annotators.get(pseudonym=visitor.name).trials
 
     def answer(trial):
@@ -54,8 +54,10 @@ def test_a_pair_shows_both_means_and_their_difference_without_the_excluded(study
     for ratings in ({"S01": 5, "S02": 2}, {"S01": 4, "S02": 3}):
         take(study, ratings)
         take(study, ratings)
-    for _ in range(2):
-        take(study, {"S01": 2, "S02": 5} | dict.fromkeys(["S06", "S07", "S08", "S09"], 5))
+    careless = {"S01": 2, "S02": 5} | dict.fromkeys(["S06", "S07", "S08", "S09"], 5)
+    # Both arrive first, or the second might get the place that the first's exclusion frees.
+    for visitor in (Visitor().arrive(), Visitor().arrive()):
+        take(study, careless, visitor=visitor)
     text = text_of(editor.get(f"{TAB}pairs/1/"))
     assert "S01 Reference 4.50 n = 2" in text
     assert "S02 Test 2.50 −2.00 n = 2" in text

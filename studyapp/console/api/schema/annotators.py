@@ -3,7 +3,7 @@
 from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter
-from rest_framework.serializers import FloatField
+from rest_framework.serializers import FloatField, JSONField
 
 from annotation.api import views
 from studyapp.console.api.schema.parts import flag, many, mapping, number, operation, shape, text
@@ -18,12 +18,24 @@ Option = shape("Option", image=text(required=False), text=text(required=False))
 Trial = shape(
     "Trial",
     position=number("From 1."),
-    kind=text("rating or ranking."),
-    question=text(),
-    prompt=text(allow_null=True),
-    images=many(text(), "Their addresses."),
-    options=Option(many=True, help_text="What is ranked, in the order shown."),
-    answered=flag(),
+    kind=text("rating, ranking, text, choice or region."),
+    locked=flag(
+        "If so, it has no other field until the trial before it is answered.", required=False
+    ),
+    question=text(required=False),
+    prompt=text(allow_null=True, required=False),
+    images=many(text(), "Their addresses.", required=False),
+    options=Option(
+        many=True,
+        required=False,
+        help_text="What is ranked, chosen from or marked, in the order shown.",
+    ),
+    answered=flag(required=False),
+    pieces=many(
+        JSONField(), "Of a text trial: its words, and indexes into images.", required=False
+    ),
+    limit=number("Of a text trial: the most characters.", required=False),
+    limits=mapping("Of a region trial: the most strokes and points.", required=False),
     feedback=text("Only in practice trials.", required=False),
 )
 ScalePoint = shape("ScalePoint", value=FloatField(), label=text())
@@ -66,19 +78,39 @@ Session = shape(
     preview=flag("If so, nothing is stored."),
 )
 Mark = shape("Mark", x=FloatField(help_text="0–1, from the left."), y=FloatField())
+Stroke = shape(
+    "Stroke",
+    radius=FloatField(help_text="As a share of the image’s longer side."),
+    points=Mark(many=True),
+    erase=flag(required=False),
+)
 Answer = shape(
     "Answer",
     value=FloatField(required=False, help_text="A rating."),
     problem=flag("With a rating, if the study asks for marks.", required=False),
     marks=Mark(many=True, required=False),
     order=many(number(), "A ranking: indexes into options, best first.", required=False),
+    text=text("A typed answer.", required=False),
+    choice=number("An index into options.", required=False),
+    strokes=Stroke(many=True, required=False, help_text="A painted region."),
+    points=Mark(many=True, required=False, help_text="A region that is pointed at."),
+    absent=flag("In place of a region: there is nothing to mark.", required=False),
     skipped=text("image_failed, in place of an answer.", required=False),
     rt_ms=number("From the image being painted to the answer.", required=False),
     first_choice_ms=number(required=False),
     changes=number("Changes of mind.", required=False),
     hidden_ms=number("How long the tab was hidden.", required=False),
 )
-Answered = shape("Answered", position=number())
+Answered = shape("Answered", position=number(), unlocked=Trial(many=True, required=False))
+Compared = shape(
+    "Compared",
+    prompt=text(),
+    image=text(),
+    rating=FloatField(),
+    others=number("How many others rated it."),
+    mean=FloatField(help_text="Of their ratings."),
+)
+Comparison = shape("Comparison", items=Compared(many=True))
 Stored = shape("Stored", stored=flag())
 Completion = shape("Completion", completion_code=text(), redirect_url=text(allow_null=True))
 
@@ -129,7 +161,19 @@ DESCRIPTIONS: dict[type, dict[str, Any]] = {
             parameters=[OpenApiParameter("position", int, OpenApiParameter.PATH)],
             request={"application/json": Answer},
             replies={200: (Answered, "The same answer again"), 201: (Answered, "Stored")},
-            errors={**INVALID, 404: "not_found", 409: "already_answered: the first answer stays"},
+            errors={
+                **INVALID,
+                404: "not_found",
+                409: "already_answered: the first answer stays; or locked",
+            },
+        )
+    },
+    views.ComparisonView: {
+        "get": _call(
+            "compare",
+            "Compare a few of one’s ratings with others’",
+            replies={200: (Comparison, "")},
+            errors={403: "forbidden"},
         )
     },
     views.ProfileView: {

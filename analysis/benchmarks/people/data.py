@@ -1,0 +1,47 @@
+"""A benchmark study as its report needs it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from annotation.datasets.model import Dataset
+from annotation.datasets.questions.model import Question
+
+
+@dataclass(frozen=True)
+class Given:
+    """One person's answer to one step. Only the fields of its kind are filled."""
+
+    annotator: str
+    question: Question
+    step: str
+    correct: bool | None = None  # None if nothing is right, or no judge has seen it yet
+    text: str = ""
+    judged_with: str = ""  # as JSON
+    judge_failure: str = ""
+    option: int | None = None
+    part: str = ""
+    mask: Any = None
+
+
+@dataclass(frozen=True)
+class BenchmarkData:
+    name: str
+    dataset: Dataset
+    answers: Sequence[Given]  # by included annotators, without attention checks
+    checks: Sequence[Given]  # by everyone who finished
+    models: Mapping[str, Mapping[str, Any]]  # by name, then by the question's id
+
+    @cached_property
+    def by_item(self) -> dict[str, list[Given]]:
+        grouped = defaultdict(list)
+        for given in self.answers:
+            grouped[given.question.id].append(given)
+        return dict(grouped)
+
+    def predicted(self, model: str) -> list[tuple[Question, Any]]:
+        """For the questions that people answered too."""
+        own, questions = self.models[model], self.dataset.questions
+        return [(questions[item], own[item]) for item in self.by_item if item in own]

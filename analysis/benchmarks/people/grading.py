@@ -1,0 +1,83 @@
+"""Having PerceptionBench's judge grade what people typed."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from django.db import transaction
+
+from analysis.benchmarks.perception.judge import Verdict, grade, judged_with
+from analysis.endpoint import Endpoint, concurrently
+from annotation.domain.locks import lock_study
+from annotation.domain.predictions import typed_answers
+from annotation.errors import InputError
+from annotation.models import Answer, Grade, Study
+from annotation.progress import with_progress
+from annotation.tables.text import UNSTORABLE
+
+Case = tuple[str, str, str]  # question, reference and reply
+MOST_FAILURES_AT_START = 32
+MAX_REASON = 2000
+
+
+@dataclass
+class Grading:
+    answers: int = 0
+    calls: int = 0
+    failed_calls: int = 0
+    first_failure: str = ""
+
+
+def grade_answers(study: Study, judge: Endpoint, at_once: int, again: bool = False) -> Grading:
+    """Each verdict is stored as it comes. The same words to one question get one verdict."""
+    settings = judged_with(judge)
+    answers = typed_answers(study).select_related("trial__stimulus", "grade")
+    waiting: dict[Case, list[int]] = defaultdict(list)
+    known: dict[Case, Verdict] = {}
+    for answer in answers.order_by("pk"):
+        stimulus, earlier = answer.trial.stimulus, getattr(answer, "grade", None)
+        case = stimulus.question, (stimulus.right_answer or {})["text"], answer.value["text"]
+        if earlier and earlier.judged_with == settings:
+            known[case] = Verdict(earlier.correct, earlier.reason, earlier.failure)
+        elif earlier and not again:
+            raise InputError(
+                f"Earlier answers were graded by {earlier.judged_with.get('model')}, or under "
+                "another rubric. Name that judge, or add --rejudge to grade all with this one."
+            )
+        else:
+            waiting[case].append(answer.pk)
+    done = Grading()
+    for case in waiting.keys() & known.keys():
+        done.answers += _store(study, waiting.pop(case), known[case], settings)
+    verdicts = concurrently(lambda case: (case, grade(judge, *case)), list(waiting), at_once)
+    for case, verdict in with_progress(verdicts, "Grading", len(waiting)):
+        done.calls += 1
+        if verdict.failure != "judge_failed":
+            done.answers += _store(study, waiting[case], verdict, settings)
+            continue
+        done.failed_calls += 1
+        done.first_failure = done.first_failure or verdict.reason
+        if done.calls == done.failed_calls == MOST_FAILURES_AT_START:
+            raise InputError(f"The first {done.calls} calls all failed: {verdict.reason}")
+    if done.answers:
+        study.events.create(action="graded", text=f"{judge.model} graded {done.answers:,} answers.")
+    return done
+
+
+@transaction.atomic
+def _store(study: Study, answers: list[int], verdict: Verdict, settings: dict[str, Any]) -> int:
+    lock_study(study)  # so that nobody withdraws between the look and the write
+    present = list(Answer.objects.filter(pk__in=answers).values_list("pk", flat=True))
+    Grade.objects.filter(pk__in=present).delete()
+    reason = UNSTORABLE.sub("\ufffd", verdict.reason[:MAX_REASON])
+    Grade.objects.bulk_create(
+        Grade(
+            answer_id=pk,
+            correct=verdict.correct,
+            reason=reason,
+            failure=verdict.failure or "",
+            judged_with=settings,
+        )
+        for pk in present
+    )
+    return len(present)

@@ -1,0 +1,109 @@
+"""OKD-CL: people's classes and painted evidence, scored as a model's class and map are."""
+
+import io
+import zipfile
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import BaseModel
+
+from analysis.benchmarks.okdcl import submission as submissions
+from analysis.benchmarks.okdcl.attention import Grid, mask_weights
+from analysis.benchmarks.okdcl.scores import observe
+from analysis.benchmarks.people.comparison import Measure, Tallies, Tally
+from analysis.benchmarks.people.data import BenchmarkData
+from annotation.datasets.questions.model import WHOLE_OBJECT, Question
+from annotation.errors import InputError, Problem
+from annotation.masks.rle import decode_mask
+
+MEASURES = {
+    "acc_among_options": Measure("ACC among the options"),
+    "acc": Measure("ACC of all classes"),
+    "frr": Measure("FRR"),
+    "frr_mean": Measure("FRR, mean of images"),
+}
+
+
+class Answer(BaseModel):
+    predicted: int  # among all outputs
+    among_options: int  # the best of the outputs that people were offered
+    cam: list[list[float]]  # of the true class
+
+
+def read_answers(
+    files: Sequence[tuple[str, bytes]], questions: Mapping[str, Question]
+) -> tuple[str, dict[str, Answer], list[Problem]]:
+    (origin, content), *others = files
+    if others:
+        raise InputError("Give one submission, which is a zip, at a time.")
+    ids = _own_ids(content) or questions.keys()
+    submission = submissions.read_submission(io.BytesIO(content), origin, ids)
+    answers = {}
+    for sample, scores, cams in zip(
+        submission.sample_ids, submission.scores, submission.cams, strict=True
+    ):
+        if question := questions.get(sample):
+            offered = sorted(question.outputs)  # so that a tie does not go to the true class
+            answers[sample] = Answer(
+                predicted=int(scores.argmax()),
+                among_options=offered[scores[offered].argmax()],
+                cam=cams[true_class(question)].tolist(),
+            )
+    return submission.method, answers, []
+
+
+def _own_ids(content: bytes) -> Collection[str]:
+    """A submission may cover more or fewer images than the study. Its reader reports any fault."""
+    with suppress(KeyError, InputError, *submissions.UNREADABLE):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if archive.getinfo(submissions.IDS).compress_type <= zipfile.ZIP_DEFLATED:
+            with archive.open(submissions.IDS) as file:
+                return dict.fromkeys(
+                    submissions.parse_ids(file.read(submissions.MAX_TEXT_BYTES), "")
+                )
+    return ()
+
+
+def true_class(question: Question) -> int:
+    return question.outputs[question.steps[0].right or 0]
+
+
+def object_weights(question: Question) -> Grid:
+    return mask_weights(decode_mask(question.steps[-1].masks[WHOLE_OBJECT]), "hard")
+
+
+def tallies(data: BenchmarkData) -> Tallies:
+    people: list[Tally] = []
+    models: dict[str, list[Tally]] = {name: [] for name in data.models}
+    for item, answers in data.by_item.items():
+        question = data.dataset.questions[item]
+        weights = object_weights(question)
+        for given in answers:
+            if given.option is None:
+                people += _foreground(question, decode_mask(given.mask), weights, given.annotator)
+            else:
+                chosen = question.outputs[given.option]
+                people.append(_accuracy("acc_among_options", question, chosen, given.annotator))
+        for name, own in data.models.items():
+            if answer := own.get(item):
+                models[name] += [
+                    _accuracy("acc_among_options", question, answer.among_options),
+                    _accuracy("acc", question, answer.predicted),
+                    *_foreground(question, np.array(answer.cam), weights),
+                ]
+    return Tallies(MEASURES, people, models)
+
+
+def _accuracy(measure: str, question: Question, chosen: int, annotator: str = "") -> Tally:
+    return Tally(measure, question, chosen == true_class(question), 1, annotator)
+
+
+def _foreground(
+    question: Question, looked: ArrayLike, weights: Grid, annotator: str = ""
+) -> Iterator[Tally]:
+    share = observe(question.id, true_class(question), None, looked, {"hard": weights}).foreground()
+    yield Tally("frr", question, share.part, share.whole, annotator)
+    if share.whole:
+        yield Tally("frr_mean", question, min(share.part / share.whole, 1), 1, annotator)

@@ -1,0 +1,92 @@
+"""Partonomy: people's choices and painted parts, marked as a model's are."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from pydantic import BaseModel
+
+from analysis.benchmarks.partonomy import scores
+from analysis.benchmarks.partonomy.prediction_files import read_predictions
+from analysis.benchmarks.people.comparison import Measure, Tallies, Tally
+from analysis.benchmarks.people.data import BenchmarkData, Given
+from annotation.datasets import partonomy
+from annotation.datasets.questions.model import Question
+from annotation.errors import Problem
+from annotation.masks.rle import decode_mask
+
+MEASURES = {name: Measure(title, name == "macro_giou") for name, title in scores.MEASURES.items()}
+GIOUS = ("micro_giou", "macro_giou")
+
+
+class Answer(BaseModel):
+    parts_choice: int | None
+    object_choice: int | None
+    masks: dict[str, Any] | None
+
+
+def read_answers(
+    files: Sequence[tuple[str, bytes]], questions: Mapping[str, Question]
+) -> tuple[str, dict[str, Answer], list[Problem]]:
+    originals = [_original(question) for question in questions.values()]
+    predictions, warnings = read_predictions(files, originals, originals)
+    answers = {
+        p.question.id: Answer(
+            parts_choice=p.parts_choice, object_choice=p.object_choice, masks=p.masks
+        )
+        for p in predictions
+    }
+    first = PurePath(files[0][0])
+    alone = first.stem.removeprefix("Partonomy_").removesuffix("_predictions")
+    return alone if len(files) == 1 else first.parent.name, answers, warnings
+
+
+def tallies(data: BenchmarkData) -> Tallies:
+    people = [tally for given in data.answers for tally in _of_a_person(given)]
+    models = {
+        name: [
+            t for question, answer in data.predicted(name) for t in _of_a_model(question, answer)
+        ]
+        for name in data.models
+    }
+    return Tallies(MEASURES, people, models)
+
+
+def _of_a_person(given: Given) -> Iterator[Tally]:
+    """Steps are scored apart, so a skipped one takes nothing from the others."""
+    question, original = given.question, _original(given.question)
+    if given.step == "mask":
+        iou = scores.iou(decode_mask(given.mask), original.mask(given.part))
+        yield from (Tally(name, question, iou, 1, given.annotator, given.part) for name in GIOUS)
+        return
+    about_object = given.step == "object"
+    choices = (None, given.option) if about_object else (given.option, None)
+    for name, sums in scores.mark(scores.Prediction(original, *choices)).tallies.items():
+        if (name == "object_accuracy") == about_object:
+            yield Tally(name, question, *sums, given.annotator)
+
+
+def _of_a_model(question: Question, answer: Answer) -> Iterator[Tally]:
+    marked = scores.mark(scores.Prediction(_original(question), **dict(answer)))
+    yield from (Tally(n, question, *sums) for n, sums in marked.tallies.items() if n not in GIOUS)
+    for part, iou in marked.ious.items():
+        yield from (Tally(name, question, iou or 0, 1, part=part) for name in GIOUS)
+
+
+def _original(question: Question) -> partonomy.Question:
+    def step(about: partonomy.About) -> partonomy.Step | None:
+        own = question.step(about)
+        return own and partonomy.Step(about, own.question, own.options, own.right or 0)
+
+    parts_step, marking = step("parts"), question.step("mask")
+    assert parts_step
+    return partonomy.Question(
+        id=question.id,
+        type=question.category,
+        image_path=str(question.labels.get("image_path", "")),
+        label=str(question.labels.get("image_label", "")),
+        parts_step=parts_step,
+        object_step=step("object"),
+        choice_parts=question.choice_parts,
+        segmentations=marking.masks if marking else {},
+    )

@@ -1,0 +1,69 @@
+"""PerceptionBench: the judge's verdicts, on people's answers and on each model's."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePath
+from typing import Any
+
+from pydantic import BaseModel
+
+from analysis.benchmarks.people.comparison import Measure, Tallies, Tally
+from analysis.benchmarks.people.data import BenchmarkData
+from analysis.benchmarks.perception.results import latest_results
+from analysis.endpoint.messages import without_thinking
+from annotation.datasets.questions.model import Question
+from annotation.errors import InputError, Problem
+from annotation.tables.text import decode_text, json_values
+
+MEASURES = {"accuracy": Measure("Accuracy")}
+REPLY_KEPT = 3000  # characters from its end, where the final answer is
+
+
+class Answer(BaseModel):
+    correct: bool
+    failure: str | None
+    reply: str
+    judged_with: dict[str, Any] | None
+
+
+def read_answers(
+    files: Sequence[tuple[str, bytes]], questions: Mapping[str, Question]
+) -> tuple[str, dict[str, Answer], list[Problem]]:
+    (origin, content), *others = files
+    if others:
+        raise InputError("Give one per-item file, PerceptionBench_MODEL.jsonl, at a time.")
+    entries = dict(json_values(decode_text(content, origin)[0], origin))
+    if not all(isinstance(entry, dict) and "index" in entry for entry in entries.values()):
+        message = (
+            "is not the per-item file, PerceptionBench_MODEL.jsonl, of `benchmark perception`."
+        )
+        raise InputError(Problem(origin, message))
+    answers = {}
+    for index, result in latest_results(entries, Path(origin)).items():
+        if index not in questions:
+            continue
+        if result.reference not in (None, questions[index].steps[0].reference):
+            message = (
+                f"has another reference answer for index {index}, so it is of other questions."
+            )
+            raise InputError(Problem(origin, message))
+        reply = without_thinking(result.prediction or "")
+        answers[index] = Answer(
+            correct=result.judge_result == 1 and not result.failure,
+            failure=result.failure,
+            reply=reply if len(reply) <= REPLY_KEPT else f"…{reply[-REPLY_KEPT:]}",
+            judged_with=result.judged_with,
+        )
+    return PurePath(origin).stem.removeprefix("PerceptionBench_"), answers, []
+
+
+def tallies(data: BenchmarkData) -> Tallies:
+    people = [
+        Tally("accuracy", given.question, given.correct, 1, given.annotator)
+        for given in data.answers
+        if given.correct is not None
+    ]
+    models = {
+        name: [Tally("accuracy", q, answer.correct, 1) for q, answer in data.predicted(name)]
+        for name in data.models
+    }
+    return Tallies(MEASURES, people, models)

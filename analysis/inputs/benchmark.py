@@ -1,0 +1,85 @@
+"""The tables of a benchmark study's bundle."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from analysis.benchmarks.people.benchmarks import SCORED
+from analysis.benchmarks.people.data import BenchmarkData, Given
+from annotation.bundle import DATASET_FOLDER, PREDICTIONS, StudyDescription
+from annotation.datasets.questions.model import Question
+from annotation.datasets.questions.read import asked_questions, read_questions
+from annotation.errors import InputError, Problem
+from annotation.files import FileSet
+from annotation.masks.rle import check_mask
+from annotation.tables import Table, parse_table
+from annotation.tables.table import cell_text
+
+TABLES = {
+    "text": ("texts.csv", "text", "correct", "judged_with", "judge_failure"),
+    "choice": ("choices.csv", "option", "correct"),
+    "region": ("regions.csv", "part", "segmentation"),
+}
+SHARED = ("annotator", "item", "step", "status", "excluded", "retired")
+FLAGS = {"true": True, "false": False}
+REMEDY = "Export the bundle again."
+
+
+def read_benchmark(files: FileSet, study: StudyDescription) -> BenchmarkData:
+    dataset = asked_questions(read_questions(files.under(DATASET_FOLDER)), study.config.lists)
+    assert dataset.header
+    answers, checks = [], []
+    for kind in sorted({step.kind for q in dataset.questions.values() for step in q.steps}):
+        name, *columns = TABLES[kind]
+        table = parse_table(files.read(name), files.place(name), (*SHARED, *columns))
+        table.require(*SHARED, *columns)
+        for row, given in _read_rows(table, dataset.questions):
+            if row["status"] != "finished" or FLAGS.get(row["retired"]):
+                continue
+            if given.question.check:
+                checks.append(given)
+            elif not FLAGS.get(row["excluded"]):
+                answers.append(given)
+    for rows in (answers, checks):  # so that no result depends on the order of a file's rows
+        rows.sort(key=lambda given: (given.question.id, given.annotator, given.step))
+    benchmark = dataset.header.benchmark
+    return BenchmarkData(benchmark, dataset, answers, checks, _models(files, benchmark))
+
+
+def _read_rows(
+    table: Table, questions: Mapping[str, Question]
+) -> Iterator[tuple[dict[str, str], Given]]:
+    for number, record in enumerate(table.records()):
+        row = {column: cell_text(record.get(column)) for column in table.columns}
+        try:
+            yield row, _given(row, questions[row["item"]])
+        except (KeyError, ValueError, RecursionError) as error:
+            message = f"is no answer to a question of the bundle's dataset. {REMEDY}"
+            raise InputError(Problem(table.place(number), message)) from error
+
+
+def _given(row: Mapping[str, str], question: Question) -> Given:
+    step = {each.name: each for each in question.steps}[row["step"]]
+    fields: dict[str, Any] = {"correct": FLAGS.get(row.get("correct", ""))}
+    if step.kind == "text":
+        fields |= {name: row[name] for name in ("text", "judged_with", "judge_failure")}
+    elif step.kind == "choice":
+        fields["option"] = range(len(step.options)).index(int(row["option"]))
+    else:
+        part = {name.strip(): name for name in step.masks}[row["part"]]
+        fields |= {"part": part, "mask": json.loads(row["segmentation"])}
+        check_mask(fields["mask"])
+    return Given(row["annotator"], question, step.name, **fields)
+
+
+def _models(files: FileSet, benchmark: str) -> dict[str, dict[str, Any]]:
+    if PREDICTIONS not in files or benchmark not in SCORED:
+        return {}
+    shape: Any = dict[str, dict[str, SCORED[benchmark].Answer]]  # type: ignore[valid-type,misc]
+    try:
+        return TypeAdapter(shape).validate_json(files.read(PREDICTIONS))
+    except ValidationError as error:
+        message = f"does not hold models' answers to this benchmark. {REMEDY}"
+        raise InputError(Problem(files.place(PREDICTIONS), message)) from error

@@ -1,0 +1,179 @@
+"""People beside each model on a benchmark: overall, and by category."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from analysis.benchmarks.people.comparison import (
+    Comparison,
+    Standing,
+    Tallies,
+    by_category,
+    compare,
+)
+from analysis.data import StudyData
+from analysis.figures.rows import Band, Row, bands_that_fit, draw_rows
+from analysis.figures.style import VERMILION
+from analysis.report.blocks import Block, FigureBlock, Heading, Paragraph, Section, TableBlock
+from analysis.report.phrases import with_interval
+from analysis.report.sections.benchmark_wording import WORDING, Wording, cautions
+from analysis.stats.pooled import in_percent
+from annotation.errors import counted
+
+TITLE = "People and models"
+PERCENT = "In percent, with 95% intervals."
+FOLDED_ABOVE = 40  # rows
+
+
+def section(data: StudyData, tallies: Tallies) -> Section:
+    assert data.benchmark
+    words = WORDING[data.benchmark.name]
+    if not tallies.people:
+        why = [caution.text for caution in cautions(data.benchmark)]
+        return Section(
+            "benchmark", TITLE, findings=why, skipped=" ".join(why) or "Nobody's answers count yet."
+        )
+    people = "Simulated people" if data.simulated else "People"
+    overall = compare(tallies)
+    found = {name: compare(own) for name, own in by_category(tallies).items()}
+    categories = {name: found[name] for name in (*words.categories, *found) if name in found}
+    named = {words.categories.get(name, name): each for name, each in categories.items()}
+    measures = {
+        name: measure.title
+        for name, measure in tallies.measures.items()
+        if any(name in standing.scores for standing in _standings(overall, people).values())
+    }
+    blocks: list[Block] = [
+        Paragraph(words.explanation),
+        *cautions(data.benchmark),
+        *_tables("benchmark", "All questions", {"": overall}, measures, people, ""),
+    ]
+    if len(measures) > 1:
+        bands = [_band(title, overall, name, people) for name, title in measures.items()]
+        blocks.append(
+            FigureBlock("benchmark", f"Each measure. {PERCENT}", partial(_draw, bands, people))
+        )
+    lead = next(iter(measures))
+    bands = [_band(name, each, lead, people) for name, each in {"All": overall, **named}.items()]
+    caption = f"{measures[lead]} by {words.category}. {PERCENT}"
+    blocks += [
+        Heading(f"By {words.category}"),
+        FigureBlock("benchmark_by_category", caption, partial(_draw, bands, people)),
+        *_tables(
+            "benchmark_by_category", f"By {words.category}", named, measures, people, words.category
+        ),
+    ]
+    results = {"name": data.benchmark.name, **_results(overall)}
+    results["categories"] = {name: _results(each) for name, each in categories.items()}
+    return Section(
+        key="benchmark",
+        title=TITLE,
+        findings=list(_findings(overall, words, people)),
+        blocks=blocks,
+        methods=[words.methods, *_shared_methods(overall)],
+        results={"benchmark": results},
+    )
+
+
+def _standings(comparison: Comparison, people: str) -> dict[str, Standing]:
+    return {people: comparison.people, **comparison.models}
+
+
+def _findings(overall: Comparison, words: Wording, people: str) -> Iterator[str]:
+    for measure, phrase in words.headlines.items():
+        if (score := overall.people.scores.get(measure)) is None:
+            continue
+        sentence = f"{people}'s {phrase} was {with_interval(in_percent(score), 1)} percent."
+        rivals = {name: own for name, own in overall.models.items() if measure in own.gaps}
+        if rivals:
+            name = max(rivals, key=lambda name: rivals[name].scores[measure].value or 0)
+            who = f"The best of {len(rivals)} models, {name}," if len(rivals) > 1 else name
+            theirs, gap = (
+                in_percent(each[measure]) for each in (rivals[name].scores, rivals[name].gaps)
+            )
+            fewer = rivals[name].questions < overall.people.questions
+            where = (
+                f" on the {rivals[name].questions:,} questions that it answered" if fewer else ""
+            )
+            sentence += (
+                f" {who} had {with_interval(theirs, 1)}{where}: people minus the model is "
+                f"{with_interval(gap, 1, signed=True)} points."
+            )
+        yield sentence
+    if not overall.models:
+        yield "No model's answers are stored with the study. `import_predictions` adds them."
+
+
+def _tables(
+    name: str,
+    title: str,
+    comparisons: Mapping[str, Comparison],
+    measures: Mapping[str, str],
+    people: str,
+    category: str,
+) -> Iterator[TableBlock]:
+    """The scores, then the gaps."""
+    scores, gaps = [], []
+    for label, comparison in comparisons.items():
+        for who, own in _standings(comparison, people).items():
+            row = {"category": label, "who": who, "questions": own.questions}
+            scores.append(row | {measure: in_percent(each) for measure, each in own.scores.items()})
+            if own.gaps:
+                gaps.append(row | {measure: in_percent(each) for measure, each in own.gaps.items()})
+    columns = {"category": category.capitalize()} if category else {}
+    columns |= {"who": "Who", "questions": "Questions"}
+    folded = len(scores) > FOLDED_ABOVE
+    yield TableBlock(name, f"{title}. {PERCENT}", {**columns, **measures}, scores, folded, digits=1)
+    compared = {key: text for key, text in measures.items() if any(key in row for row in gaps)}
+    caption = f"{title}: people minus each model. In points, on the questions that both answered."
+    columns["who"] = "Model"
+    yield TableBlock(
+        f"{name}_gaps", caption, {**columns, **compared}, gaps, bool(category), digits=1
+    )
+
+
+def _band(heading: str, comparison: Comparison, measure: str, people: str) -> Band:
+    rows = [
+        Row(who, in_percent(own.scores[measure]))
+        for who, own in _standings(comparison, people).items()
+        if measure in own.scores
+    ]
+    return Band(heading, rows)
+
+
+def _draw(bands: list[Band], people: str) -> Figure:
+    bands = [band for band in bands if band.rows]
+    fitting = bands[: bands_that_fit([len(band.rows) for band in bands])]
+    more = f" (the first {len(fitting)} of {len(bands)})" if len(fitting) < len(bands) else ""
+    figure, columns = draw_rows(fitting, (0, 100), f"Percent{more}")
+    rows = [row for band in fitting for row in band.rows]
+    for axes, held, heights in columns:
+        for row, height in zip(rows[held], heights, strict=True):
+            if row.label == people and row.estimate.value is not None:
+                ends = (row.estimate.low, row.estimate.high)
+                if None not in ends:
+                    axes.hlines(height, *ends, color=VERMILION, linewidth=1.4, zorder=4)
+                axes.plot(
+                    row.estimate.value, height, "D", color=VERMILION, markersize=3.6, zorder=4
+                )
+    return figure
+
+
+def _results(comparison: Comparison) -> dict[str, Any]:
+    return {
+        "people": {"questions": comparison.people.questions, **comparison.people.scores},
+        "models": {
+            name: {"questions": own.questions, **own.scores, "people_minus_model": own.gaps}
+            for name, own in comparison.models.items()
+        },
+    }
+
+
+def _shared_methods(overall: Comparison) -> Iterator[str]:
+    yield "Each question had the same weight, shared among those who answered it."
+    if overall.models:
+        models = counted(len(overall.models), "model")
+        yield f"We scored {models} on the same questions, with the same code."
+    yield "Variances came from the jackknife over images and, for people, over annotators too."

@@ -1,0 +1,1 @@
+"""Benchmarks as questions for people. Each is converted to one layout, which a study stores."""

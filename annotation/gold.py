@@ -1,0 +1,34 @@
+"""When an answer to a gold item passes. No model is asked, so a verdict comes at once."""
+
+import re
+import unicodedata
+
+from annotation.masks.rle import Mask
+
+MIN_SHARE_ON_TARGET = 0.25
+NUMBER_WORDS = {
+    word: str(number)
+    for words in (
+        "zero one two three four five six seven eight nine ten",
+        "zero un deux trois quatre cinq six sept huit neuf dix",
+    )
+    for number, word in enumerate(words.split())
+}
+
+
+def text_passes(text: str, reference: str) -> bool:
+    """The reference's words must come together in the text, which names no other number."""
+    given, wanted = _words(text), _words(reference)
+    holds = any(given[at : at + len(wanted)] == wanted for at in range(len(given)))
+    return holds and {word for word in given if word.isdigit()} <= set(wanted)
+
+
+def region_passes(marked: Mask, target: Mask) -> bool:
+    """Pointing at the target passes as well as painting all of it."""
+    return bool(marked.any() and (marked & target).sum() >= MIN_SHARE_ON_TARGET * marked.sum())
+
+
+def _words(text: str) -> list[str]:
+    plain = unicodedata.normalize("NFKD", text.casefold())
+    letters = "".join(sign for sign in plain if not unicodedata.combining(sign))
+    return [NUMBER_WORDS.get(word, word) for word in re.findall(r"\w+", letters)]

@@ -1,0 +1,58 @@
+import { $, copy, say } from "../view.js";
+import "./magnify.js";
+
+// What names the image after it, such as "A." or "(2)" or "Option C:", must stay beside it.
+const LABEL = /(?:^|\s)(?:(?:Option|Image|Figure) )?\(?[A-Za-z\d][.:)]\s*$/;
+
+export function text({ form, trial, pictureOf, chose }) {
+	const passage = copy("passage");
+	const stage = $(".stage", form);
+	stage.replaceChildren();
+	form.classList.add("asked");
+	passage.dataset.images = trial.images.length;
+	$(".words", form).textContent = say("question");
+
+	const placed = new Set();
+	let words = "";
+	const endParagraph = (said) => {
+		if (said.trim()) passage.append(copy("paragraph", { said: said.trim() }));
+		words = "";
+	};
+	for (const piece of trial.pieces) {
+		const name = say("numbered-image", { n: piece + 1 });
+		if (typeof piece === "string") words += piece;
+		else if (placed.has(piece)) words += `[${name}]`;
+		else {
+			const several = trial.images.length > 1;
+			const caption = (several && words.match(LABEL)?.[0]) || "";
+			endParagraph(words.slice(0, words.length - caption.length));
+			const figure = copy("figure", { caption: caption.trim(), name: several ? name : "" });
+			figure.append(pictureOf(piece, name));
+			passage.append(figure);
+			placed.add(piece);
+		}
+	}
+	endParagraph(words);
+	stage.append(passage);
+
+	const field = copy("reply");
+	const box = $("textarea", field);
+	box.maxLength = trial.limit;
+	box.oninput = () => chose(false);
+	// Shift+Enter starts a line, and an input method confirms its word with Enter.
+	box.onkeydown = (event) => {
+		if (event.shiftKey || event.isComposing) event.stopPropagation();
+	};
+	$(".answer", form).append(field);
+	$(".keys", form).textContent = say("text-keys");
+
+	return {
+		lacks: () => !box.value.trim() && "type-answer",
+		answer: () => ({ text: box.value }),
+		key(name) {
+			if (/^\S$/.test(name)) box.focus();
+			return false;
+		},
+		fit() {},
+	};
+}
