@@ -127,8 +127,8 @@ class Reader:
             if {"", ".", ".."} & set(name.replace("\\", "/").split("/")):
                 raise self.damaged(f"'{name}' leads outside it")
             try:
-                with self.archive.open(name) as member:
-                    intact = sha256_of(member) == listed[name]
+                with self.archive.open(name) as content:
+                    intact = sha256_of(content) == listed[name]
             except UNREADABLE:
                 intact = False
             if not intact:

@@ -10,6 +10,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from django.contrib.auth.models import User
 from django.core.files.storage import default_storage
 from django.core.management.base import CommandError
 from django.db import connection
@@ -91,9 +92,9 @@ def test_every_row_and_export_survives_the_way_there_and_back(made, installation
         home.extractall(installation.home, files)
     cut_short = next((installation.home / "files/originals").glob("*/*"))
     cut_short.write_bytes(b"as a killed restore leaves it")
-    installation.run("restore", made / "backup.zip")
-    refused = installation.run("restore", made / "backup.zip", check=False)
-    assert (refused.returncode, "never overwrites" in refused.stderr) == (1, True)
+    (installation.home / "secret_key").write_text("its own")
+    assert "Restored 2 studies" in installation.run("restore", made / "backup.zip").stdout
+    assert (installation.home / "secret_key.before-restore").read_text() == "its own"
     installation.run("backup", again := tmp_path / "again.zip")
     assert stat.S_IMODE(again.stat().st_mode) == 0o600
 
@@ -133,18 +134,15 @@ def test_a_later_version_restores_the_old_tables_and_migrates_them(made, tmp_pat
     assert len(now) > 20
 
 
-def test_a_restore_that_fails_leaves_nothing_and_can_be_run_again(made, installation, tmp_path):
-    assert "no study and no account" in installation.run("backup", "b.zip", check=False).stderr
-    key = (installation.home / "secret_key").read_text()
-    obstacle = installation.home / "files" / "reports"  # the last files to be restored
-    obstacle.parent.mkdir()
-    obstacle.touch()
-    failed = installation.run("restore", made / "backup.zip", check=False)
-    assert (failed.returncode, "cannot be stored" in failed.stderr) == (1, True)
-    assert [path for path in obstacle.parent.rglob("*") if path.is_file()] == [obstacle]
-    obstacle.unlink()
-    assert "Restored 2 studies" in installation.run("restore", made / "backup.zip").stdout
-    assert (installation.home / "secret_key.before-restore").read_text() == key
+@pytest.mark.django_db(transaction=True)
+def test_a_restore_that_fails_leaves_nothing(made, tmp_path, settings):
+    settings.MEDIA_ROOT = tmp_path
+    (obstacle := tmp_path / "reports").touch()  # the last files to be restored
+    with pytest.raises(CommandError, match="cannot be stored"):
+        command("restore", made / "backup.zip")
+    assert [path for path in tmp_path.rglob("*") if path.is_file()] == [obstacle]
+    with pytest.raises(CommandError, match="no study and no account"):
+        command("backup", tmp_path / "b.zip")
 
 
 @pytest.mark.parametrize(
@@ -165,6 +163,25 @@ def test_an_unusable_backup_is_refused(made, tmp_path, change, checksums_too, wo
     path = rewritten(made / "backup.zip", tmp_path / "b.zip", change, checksums_too)
     with pytest.raises(CommandError, match=words):
         command("restore", path)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_rows_that_do_not_fit_together_are_all_taken_back(made, tmp_path):
+    def orphan_an_answer(contents):
+        name = "rows/annotation.answer.jsonl"
+        contents[name] = contents[name].replace(b"[1,", b"[999,", 1)
+
+    with pytest.raises(CommandError, match="refers to one that is not there"):
+        command("restore", rewritten(made / "backup.zip", tmp_path / "b.zip", orphan_an_answer))
+    assert not Study.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_nothing_is_restored_over_an_account(made):
+    User.objects.create_user("grace")
+    with pytest.raises(CommandError, match="never overwrites"):
+        command("restore", made / "backup.zip")
+    assert User.objects.get().username == "grace"
 
 
 def test_no_changed_byte_changes_what_is_read(made, tmp_path):

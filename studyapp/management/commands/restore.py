@@ -16,3 +16,4 @@ class Command(UserCommand):
         manifest, warnings = restore(file)
         self.warn(warnings)
         self.say(f"Restored {manifest.contents()}, as of {manifest.made_at:%Y-%m-%d %H:%M} UTC.")
+        self.say("Start the server, or restart it so that it reads the secret key again.")
