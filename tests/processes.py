@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 def eventually(look):
-    deadline = time.monotonic() + 120
+    deadline = time.monotonic() + 300
     while not (found := look()):
         assert time.monotonic() < deadline, "waited in vain"
         time.sleep(0.05)

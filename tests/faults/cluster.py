@@ -5,6 +5,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import psycopg
+
 from tests.conftest import missing
 from tests.installation import free_port
 
@@ -30,6 +32,12 @@ class Cluster:
         """An "immediate" stop is a crash: the next start replays the write-ahead log."""
         if (self.folder / "postmaster.pid").exists():
             self._run("pg_ctl", "stop", "-t", "180", "-m", mode)
+
+    def begin_new_log_file(self):
+        """It would stop altogether if it needed one while its disk is full."""
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute("SELECT pg_switch_wal()")
+            connection.execute("CHECKPOINT")
 
     def _run(self, program, *args):
         done = subprocess.run(

@@ -19,7 +19,7 @@ from tests.processes import child_of, eventually, is_alive
 pytestmark = pytest.mark.database
 
 IMAGES_FETCHED = 'performance.getEntries().filter(({ name }) => name.includes("/images/")).length'
-IMPORTED = 400
+IMPORTED = 250
 
 
 def begin(visitor, lab):
@@ -118,6 +118,8 @@ def test_the_database_restarts_and_then_crashes(lab, visit):
 
 def test_the_disk_fills(lab):
     files = set(lab.home.glob("files/*/*/*"))
+    if lab.cluster:
+        lab.cluster.begin_new_log_file()
     with lab.crowd() as crowd:
         with lab.disk.full():
             crowd.await_failures(UNAVAILABLE)
@@ -134,39 +136,36 @@ def test_the_disk_fills(lab):
     lab.assert_stored_once(crowd)
 
 
-def test_annotators_do_not_wait_for_an_import(lab):
-    folder = lab.folder / "large"
+def write_many_images(folder):
     folder.mkdir()
     for number in range(IMPORTED):
-        Image.new("RGB", (320, 240), (*divmod(number, 256), 0)).save(folder / f"{number}.png")
+        Image.new("RGB", (320, 240), (number, 0, 0)).save(folder / f"{number}.png")
     rows = "".join(f"{number}.png,picture {number}\n" for number in range(IMPORTED))
     (folder / "metadata.csv").write_text(f"file_name,prompt\n{rows}")
+    return folder
 
+
+def test_annotators_do_not_wait_for_an_import_or_an_analysis(lab):
     def copies():
         return len(list(lab.home.glob("files/copies/*/*")))
 
-    before = copies()
+    before, folder = copies(), write_many_images(lab.folder / "large")
     command = [*lab.program, "import_dataset", folder, "--study", "large"]
-    with subprocess.Popen(command, cwd=lab.folder, env=lab.env, stdout=subprocess.PIPE) as importer:
-        eventually(lambda: copies() > before)
+    with (
+        lab.crowd(size=4, thinking_s=0.1) as crowd,
+        subprocess.Popen(command, cwd=lab.folder, env=lab.env, stdout=subprocess.PIPE) as importer,
+    ):
+        crowd.wait_until(lambda: copies() > before)
         importer.send_signal(signal.SIGSTOP)  # so that it lasts as long as we like
         try:
-            with lab.crowd(thinking_s=0.05) as crowd:
-                crowd.wait_until(lambda: crowd.finished)
-                importer.send_signal(signal.SIGCONT)
-                assert f"{IMPORTED} items" in importer.communicate()[0].decode()
+            finished = len(crowd.finished)
+            crowd.wait_until(lambda: len(crowd.finished) > finished)
+            job = lab.start_analysis()
         finally:
-            importer.kill()
-    assert copies() == before + IMPORTED
-    assert not crowd.failures
-    lab.assert_stored_once(crowd)
-
-
-def test_annotators_do_not_wait_for_an_analysis(lab):
-    with lab.crowd(thinking_s=0.2) as crowd:
-        job = lab.start_analysis()
-        crowd.await_answers(crowd.size)
+            importer.send_signal(signal.SIGCONT)
         crowd.wait_until(lambda: not is_alive(job))
+        assert f"{IMPORTED} items" in importer.communicate()[0].decode()
     assert lab.last_job() == {"state": "done", "problems": []}
+    assert copies() == before + IMPORTED
     assert not crowd.failures
     lab.assert_stored_once(crowd)

@@ -19,6 +19,7 @@ from django.db.models.functions import Now
 from django.utils.module_loading import import_string
 
 from annotation.actor import acting_as
+from annotation.outages import cause_of
 from annotation.progress import Progress, watching_progress
 from studyapp.console.jobs.kinds import PERIODIC
 from studyapp.console.jobs.processes import start_child, when_parent_ends
@@ -121,7 +122,7 @@ def _outliving_the_database() -> Iterator[None]:
     try:
         yield
     except DatabaseFailure as error:
-        logger.error("The worker cannot use the database, and will try again: %s", error)
+        logger.error("The worker cannot use the database, and will try again: %s", cause_of(error))
         time.sleep(BEAT_S)
     finally:
         close_old_connections()
