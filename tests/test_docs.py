@@ -34,6 +34,16 @@ def test_the_guide_runs_as_written(tmp_path, monkeypatch):
     assert all((tmp_path / name).exists() for name in ("results/pilot/report.html", "pilot.zip"))
 
 
+@pytest.mark.django_db
+def test_the_rehearsal_of_a_benchmark_runs_as_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "fixtures").symlink_to(ROOT / "fixtures")
+    for line in blocks("docs/people-on-benchmarks.md", "sh")[0].splitlines():
+        command(*shlex.split(line)[1:])
+    assert "Simulated people" in (tmp_path / "results/parts/report.html").read_text()
+    assert (tmp_path / "results/parts/figures/benchmark_by_category.png").exists()
+
+
 def anchors(page):
     headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}

@@ -77,7 +77,7 @@ def _given(row: Mapping[str, str], question: Question) -> Given:
 def _models(files: FileSet, benchmark: str) -> dict[str, dict[str, Any]]:
     if PREDICTIONS not in files or benchmark not in SCORED:
         return {}
-    shape: Any = dict[str, dict[str, SCORED[benchmark].Answer]]  # type: ignore[valid-type,misc]
+    shape: Any = dict[str, dict[str, SCORED[benchmark].Answer]]  # type: ignore[misc]
     try:
         return TypeAdapter(shape).validate_json(files.read(PREDICTIONS))
     except ValidationError as error:

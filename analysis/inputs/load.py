@@ -93,7 +93,7 @@ def _load_benchmark(files: FileSet, study: StudyDescription, options: Options) -
         raise InputError(
             f"Study '{study.slug}' has no ratings, so of the analysis's flags only --seed applies."
         )
-    unrated = Tables(*map(_no_table, ("ratings", "rankings", "marks")), [])
+    unrated = Tables(_no_table("ratings"), _no_table("rankings"), _no_table("marks"), [])
     data, benchmark = (
         _assemble(unrated, None, study.config, options, study),
         read_benchmark(files, study),

@@ -34,7 +34,12 @@ def pooled_share(shares: Sequence[Share]) -> Estimate:
     value = min(float(parts.sum() / wholes.sum()), 1.0)
     count, people = len(set(images)), len(set(annotators))
     level = (1 + CONFIDENCE) / 2
-    if count == len(shares) and (wholes == 1).all() and np.isin(parts, (0, 1)).all():
+    if (
+        people == 1
+        and count == len(shares)
+        and (wholes == 1).all()
+        and np.isin(parts, (0, 1)).all()
+    ):
         return _wilson(value, count, float(ndtri(level)))
     if count < MIN_CLUSTERS:
         return Estimate(value, reason=TOO_FEW)

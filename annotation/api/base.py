@@ -28,6 +28,7 @@ STATUSES = {
     "forbidden": 403,
     "not_found": 404,
     "too_large": 413,
+    "too_many": 429,
     "server_error": 500,
     "unavailable": 503,
 }
@@ -49,7 +50,9 @@ class JsonView(APIView):
         refusal = exc if isinstance(exc, Refusal) else self._failure(exc)
         status = self.statuses.get(refusal.code, 409)
         body = {"code": refusal.code, "detail": refusal.detail_in(self.language()), **refusal.extra}
-        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+        headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+        if status == 429:
+            headers["Retry-After"] = str(refusal.extra["retry_after"])
         return Response(body, status, headers=headers)
 
     def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:

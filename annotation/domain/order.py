@@ -9,7 +9,8 @@ from annotation.trials import KINDS
 
 def draw_trials(study_list: StudyList, random: Random) -> list[Trial]:
     """One annotator's order, kind by kind, not yet saved. A question's steps stay together."""
-    stimuli, later = [], defaultdict(list)
+    stimuli: list[Stimulus] = []
+    later: dict[str, list[Stimulus]] = defaultdict(list)
     for stimulus in study_list.stimuli.filter(retired_reason=""):
         (stimuli if stimulus.step == 1 else later[stimulus.item]).append(stimulus)
     random.shuffle(stimuli)

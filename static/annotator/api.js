@@ -41,6 +41,13 @@ export async function call(method, url, body, token) {
 			const { ok, status } = reply;
 			// What is not our JSON came from a proxy or a hotel's login page, and proves nothing.
 			const data = status === 204 ? {} : await reply.json();
+			if (data.code === "too_many") {
+				reached(true);
+				$(".waiting .online-only").textContent = data.detail;
+				// Spread out, so that those who wait do not all come back at once.
+				await pause(1000 * (data.retry_after + 3 * Math.random()));
+				continue;
+			}
 			if (ok || (data.code && status < 500 && status !== 429)) {
 				reached(true);
 				return { ok, status, data, retries };

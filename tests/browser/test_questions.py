@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.benchmark_studies import OKDCL, PARTONOMY, pixels_of, write_perception
-from tests.browser.test_screens import audit
+from tests.browser.test_screens import DISTORTION, audit
 from tests.browser.visitor import ANSWERS, SETTLED
 from tests.perception_files import data_url, png, question
 
@@ -173,6 +173,7 @@ def test_a_question_with_eight_images_is_read_zoomed_and_answered(site, visit, a
         for alt in page.locator(".passage img").evaluate_all("all => all.map(i => i.alt)")
     ]
     assert order == [3, 1, 2, 4, 5, 6, 7, 8]
+    assert page.locator(".passage img").evaluate_all(DISTORTION) < 0.02
     assert not page.evaluate(TOO_WIDE)
     audit(visitor, axe)
 

@@ -98,11 +98,12 @@ def _agreement(overlaps: Sequence[Overlap]) -> Agreement:
         *shares(weighted("correlation"), EVERY_IMAGE_ONCE), strict=True
     )
     values = [each.correlation for each in overlaps]
+    correlation = jackknife_mean(
+        values, images, weights=weights, bounds=(-1, 1), crossed=annotators, unit="image"
+    )
     return Agreement(
         len(set(images)),
-        jackknife_mean(
-            values, images, weights=weights, bounds=(-1, 1), crossed=annotators, unit="image"
-        ),
+        correlation if any(values) else Estimate(0.0, reason="the maps are flat"),
         pooled_share(shares(weighted("on_marks"), EVERY_IMAGE_ONCE)),
         pooled_share(shares(weighted("peak_on_marks"), EVERY_IMAGE_ONCE)),
     )

@@ -76,7 +76,7 @@ def _of_a_model(question: Question, answer: Answer) -> Iterator[Tally]:
 def _original(question: Question) -> partonomy.Question:
     def step(about: partonomy.About) -> partonomy.Step | None:
         own = question.step(about)
-        return own and partonomy.Step(about, own.question, own.options, own.right or 0)
+        return partonomy.Step(about, own.question, own.options, own.right or 0) if own else None
 
     parts_step, marking = step("parts"), question.step("mask")
     assert parts_step

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.benchmarks.people.comparison import (
@@ -19,6 +21,7 @@ from analysis.figures.style import VERMILION
 from analysis.report.blocks import Block, FigureBlock, Heading, Paragraph, Section, TableBlock
 from analysis.report.phrases import with_interval
 from analysis.report.sections.benchmark_wording import WORDING, Wording, cautions
+from analysis.stats.estimate import Estimate
 from analysis.stats.pooled import in_percent
 from annotation.errors import counted
 
@@ -151,14 +154,16 @@ def _draw(bands: list[Band], people: str) -> Figure:
     rows = [row for band in fitting for row in band.rows]
     for axes, held, heights in columns:
         for row, height in zip(rows[held], heights, strict=True):
-            if row.label == people and row.estimate.value is not None:
-                ends = (row.estimate.low, row.estimate.high)
-                if None not in ends:
-                    axes.hlines(height, *ends, color=VERMILION, linewidth=1.4, zorder=4)
-                axes.plot(
-                    row.estimate.value, height, "D", color=VERMILION, markersize=3.6, zorder=4
-                )
+            if row.label == people:
+                _highlight(axes, row.estimate, height)
     return figure
+
+
+def _highlight(axes: Axes, estimate: Estimate, height: float) -> None:
+    value, low, high = np.array([estimate.value, estimate.low, estimate.high], float)
+    axes.plot([low, high], [height, height], color=VERMILION, linewidth=1.4, zorder=4)
+    fill = "white" if np.isnan(low) else VERMILION
+    axes.plot(value, height, "D", color=VERMILION, markerfacecolor=fill, markersize=3.6, zorder=4)
 
 
 def _results(comparison: Comparison) -> dict[str, Any]:

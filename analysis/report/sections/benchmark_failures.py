@@ -36,7 +36,7 @@ def section(data: StudyData, tallies: Tallies) -> Section:
     models = _outcomes((tally for own in tallies.models.values() for tally in own), measure)
     if not people:
         return Section("failures", TITLE, skipped="There are no graded answers.")
-    rows = [
+    rows: list[dict[str, Any]] = [
         _described(benchmark, item)
         | {"people_right": sum(own), "people": len(own)}
         | {"models_right": sum(models[item]), "models": len(models[item])}

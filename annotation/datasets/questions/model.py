@@ -2,9 +2,17 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeInt, StrictBool, StringConstraints, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    StrictBool,
+    StringConstraints,
+    model_validator,
+)
 
-from annotation.config.fields import Benchmark, Section
+from annotation.config.fields import Benchmark
 from annotation.masks.rle import check_mask
 
 HEADER_FILE, QUESTIONS_FILE = "benchmark.json", "questions.jsonl"
@@ -15,7 +23,11 @@ Name = Annotated[str, StringConstraints(pattern=r"^[^\x00-\x1f]+$", max_length=1
 Text = Annotated[str, StringConstraints(max_length=MAX_TEXT)]
 
 
-class Header(Section):
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Header(Strict):
     benchmark: Benchmark
     warnings: tuple[Text, ...] = ()  # from converting it
     # Of a sample of verdicts: whose they are, and how many of each category it was drawn from.
@@ -23,7 +35,7 @@ class Header(Section):
     verdicts: dict[str, NonNegativeInt] = {}
 
 
-class Step(Section):
+class Step(Strict):
     """One trial. Each step is locked until the one before it is answered."""
 
     name: Annotated[str, StringConstraints(pattern=r"^[a-z]{1,20}$")]
@@ -51,7 +63,7 @@ class Step(Section):
         return self
 
 
-class Question(Section):
+class Question(Strict):
     id: Name
     category: Name
     check: StrictBool = False

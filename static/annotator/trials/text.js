@@ -6,9 +6,8 @@ const LABEL = /(?:^|\s)(?:(?:Option|Image|Figure) )?\(?[A-Za-z\d][.:)]\s*$/;
 
 export function text({ form, trial, pictureOf, chose }) {
 	const passage = copy("passage");
-	const stage = $(".stage", form);
-	stage.replaceChildren();
 	form.classList.add("asked");
+	form.classList.remove("wordy");
 	passage.dataset.images = trial.images.length;
 	$(".words", form).textContent = say("question");
 
@@ -33,7 +32,7 @@ export function text({ form, trial, pictureOf, chose }) {
 		}
 	}
 	endParagraph(words);
-	stage.append(passage);
+	$(".stage", form).append(passage);
 
 	const field = copy("reply");
 	const box = $("textarea", field);

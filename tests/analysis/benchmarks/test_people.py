@@ -262,6 +262,15 @@ def test_a_question_counts_once_and_macro_averages_within_it_first():
     )
 
 
+def test_one_answer_a_question_still_counts_who_gave_it():
+    def width(annotator):
+        people = [tally(i, i < 40, annotator(i)) for i in range(60)]
+        score = compare(Tallies({"m": Measure("")}, people, {})).people.scores["m"]
+        return score.high - score.low
+
+    assert width(lambda i: str(i // 10)) > 2 * width(lambda i: "alone")
+
+
 def test_intervals_widen_when_the_answers_come_from_few_people_who_differ():
     def widths(annotator):
         people = [

@@ -142,6 +142,7 @@ DESCRIPTIONS: dict[type, dict[str, Any]] = {
                 400: "bad_link, consent_required or invalid",
                 404: "not_found",
                 409: "study_full, study_closed, withdrawn or already_participated",
+                429: "too_many: ask again after Retry-After seconds",
             },
         )
     },
