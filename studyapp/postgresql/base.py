@@ -1,6 +1,7 @@
 from time import monotonic
 from typing import Any
 
+import psycopg
 from django.db.backends.postgresql import base
 from psycopg_pool import PoolTimeout
 
@@ -20,7 +21,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
         deadline = monotonic() + PATIENCE_S
         while True:
             if DatabaseWrapper._in_doubt:
-                self.Database.connect(**conn_params).close()
+                psycopg.connect(**conn_params).close()
                 DatabaseWrapper._in_doubt = False
             try:
                 connection = super().get_new_connection(conn_params)

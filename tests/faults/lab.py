@@ -32,7 +32,7 @@ class Lab(Installation):
         super().__init__(folder, server_url=cluster and cluster.url)
         self.disk, self.cluster = disk, cluster
         self.home = disk.folder / "home"
-        self.env["STUDYAPP_HOME"] = str(self.home)
+        self.env |= {"STUDYAPP_HOME": str(self.home), "STUDYAPP_SESSIONS_A_MINUTE": "100000"}
         self.port, self.server, self._serving = free_port(), None, ExitStack()
         self.site = f"http://127.0.0.1:{self.port}"
         self.link = f"{self.site}/s/{SLUG}/"
