@@ -19,6 +19,8 @@ MAX_FILE_BYTES = 4 * 2**30
 # Images hardly shrink and tables shrink tenfold, so more than this is a decompression bomb.
 MAX_ZIP_RATIO = 200
 SMALL_ZIP_BYTES = 256 * 2**20
+# zipfile unpacks the others, bzip2 and LZMA, without a bound.
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 @dataclass(frozen=True)
@@ -105,6 +107,10 @@ def written_whole(path: Path) -> Iterator[IO[bytes]]:
         raise InputError(Problem(str(path), f"cannot be written: {error.strerror}.")) from error
 
 
+def unpacking_limit(packed_bytes: int) -> int:
+    return max(SMALL_ZIP_BYTES, MAX_ZIP_RATIO * packed_bytes)
+
+
 def composed(name: str) -> str:
     """macOS stores é in file names as two characters, where tables hold one."""
     return unicodedata.normalize("NFC", name)
@@ -140,11 +146,11 @@ def _folder_loaders(root: Path) -> dict[str, Callable[[], bytes]]:
 def _zip_members(path: Path) -> list[tuple[str, Callable[[], bytes]]]:
     try:
         archive = zipfile.ZipFile(path)
-    except (zipfile.BadZipFile, OSError) as error:
+    except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         raise InputError(Problem(str(path), "is neither a folder nor a whole zip file.")) from error
     members = [member for member in archive.infolist() if not member.is_dir()]
     unpacked = sum(member.file_size for member in members)
-    if unpacked > max(SMALL_ZIP_BYTES, MAX_ZIP_RATIO * path.stat().st_size):
+    if unpacked > unpacking_limit(path.stat().st_size):
         message = f"unpacks to over {MAX_ZIP_RATIO} times its size. Give the unpacked folder."
         raise InputError(Problem(str(path), message))
     return [(_member_name(member), partial(_read_member, archive, member)) for member in members]
@@ -163,7 +169,11 @@ def _member_name(member: zipfile.ZipInfo) -> str:
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
     place = f"{archive.filename}/{member.filename}"
     _check_size(place, member.file_size)
+    if member.compress_type not in ZIP_METHODS:
+        message = "is packed by an unusual method. Zip it with Deflate, or give the folder."
+        raise InputError(Problem(place, message))
     try:
-        return archive.read(member)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        with archive.open(member) as file:
+            return file.read(member.file_size + 1)  # with no size, a false one bounds nothing
+    except (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
         raise InputError(Problem(place, "is damaged or encrypted. Make the zip again.")) from error

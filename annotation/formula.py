@@ -149,8 +149,8 @@ class _Parser:
         return found
 
     def bounded(self, terms: list[Term]) -> list[Term]:
-        terms = _distinct(terms)
-        if len(terms) > MAX_TERMS:
+        # Repeats are dropped first, unless there are so many that this alone would take long.
+        if len(terms) > 10 * MAX_TERMS or len(terms := _distinct(terms)) > MAX_TERMS:
             self.refuse(f"it expands to more than {MAX_TERMS} terms; cross fewer columns")
         return terms
 

@@ -10,6 +10,7 @@ from annotation.errors import InputError, Problem
 
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 MAX_PIXELS = 150_000_000
+MAX_SIDE = 65_535
 WEBP_QUALITY = 90
 
 
@@ -21,6 +22,8 @@ def open_image(content: bytes, place: str) -> Image.Image:
             image = Image.open(io.BytesIO(content), formats=FORMATS)
             if image.width * image.height > MAX_PIXELS:
                 raise InputError(too_large)
+            if max(image.size) > MAX_SIDE:
+                raise InputError(Problem(place, f"has a side over {MAX_SIDE:,} pixels. Shrink it."))
             upright = ImageOps.exif_transpose(image)
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error

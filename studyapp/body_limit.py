@@ -1,9 +1,11 @@
 """Refusing a form that is too large before any of it is written to disk."""
 
+import io
 from collections.abc import Callable
 from typing import Any, TypeVar
+from wsgiref.types import WSGIEnvironment
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
 
@@ -22,12 +24,29 @@ def takes_up_to(megabytes: int) -> Callable[[V], V]:
     return mark
 
 
+def _has_no_length(environ: WSGIEnvironment) -> bool:
+    return "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH")
+
+
+def measure_chunked(environ: WSGIEnvironment) -> None:
+    """Django takes a body without a length for an empty one, so a small one is given its length."""
+    if _has_no_length(environ):
+        body = environ["wsgi.input"].read(STRANGERS_MB * 2**20 + 1)
+        if len(body) <= STRANGERS_MB * 2**20:
+            environ["wsgi.input"], environ["CONTENT_LENGTH"] = io.BytesIO(body), str(len(body))
+
+
 class BodyLimitMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, *_: Any) -> HttpResponse | None:
+        if request.encoding:  # our pages are UTF-8, and UTF-7 can spell half a character
+            request.encoding = "utf-8"
+        if _has_no_length(request.META):
+            detail = f"A body of over {STRANGERS_MB} MB needs a Content-Length."
+            return JsonResponse({"code": "length_required", "detail": detail}, status=411)
         length = request.headers.get("Content-Length", "")
         megabytes = int(length) / 2**20 if length.isdecimal() else 0
-        # The APIs need no CSRF check, and apply their own limits.
-        if megabytes <= STRANGERS_MB or getattr(view, "csrf_exempt", False):
+        # The APIs apply their own limits.
+        if megabytes <= STRANGERS_MB or request.path_info.startswith("/api/"):
             return None
         signed_in = request.user.is_authenticated
         limit = getattr(view, "megabytes", RESEARCHERS_MB) if signed_in else STRANGERS_MB

@@ -109,6 +109,14 @@ def hsts_seconds() -> int:
     return int(text)
 
 
+def sessions_a_minute() -> int:
+    name = "STUDYAPP_SESSIONS_A_MINUTE"
+    text = os.environ.get(name, "").strip() or "5000"
+    if not text.isdecimal() or len(text) > 9 or not int(text):
+        raise InputError(Problem(name, f"'{text}' is not a whole number from 1 up."))
+    return int(text)
+
+
 def given_secret_key() -> str:
     return os.environ.get("STUDYAPP_SECRET_KEY", "")
 

@@ -55,9 +55,9 @@ INSTALLED_APPS = [
     "django_tasks_db",
 ]
 MIDDLEWARE = [
+    "csp.middleware.CSPMiddleware",  # first, so that static files and redirects carry it too
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "studyapp.body_limit.BodyLimitMiddleware",  # before the CSRF check, which reads the body
@@ -135,6 +135,8 @@ REST_FRAMEWORK = {
     "UNAUTHENTICATED_USER": None,
 }
 
+SESSIONS_A_MINUTE = environment.sessions_a_minute()
+
 PROLIFIC_API_URL = os.environ.get("PROLIFIC_API_URL") or "https://api.prolific.com/api/v1/"
 PROLIFIC_TOKEN = os.environ.get("PROLIFIC_TOKEN", "").strip()
 
@@ -145,10 +147,12 @@ LOCALE_PATHS = [CATALOGUES]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
+    "formatters": {"safe": {"()": "studyapp.logs.WithoutSecrets"}},
     "handlers": {
         "stderr": {
             "class": "logging.StreamHandler",
             "level": "ERROR",
+            "formatter": "safe",
             "filters": [without_traceback],
         }
     },

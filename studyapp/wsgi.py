@@ -7,6 +7,8 @@ from wsgiref.types import StartResponse, WSGIEnvironment
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
+from studyapp.body_limit import measure_chunked
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.settings")
 _django = get_wsgi_application()
 
@@ -19,4 +21,5 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     # TLS ends at the proxy, which need not say so. It is believed only when it says otherwise.
     if settings.SECURE_SSL_REDIRECT and environ.get("HTTP_X_FORWARDED_PROTO") != "http":
         environ["wsgi.url_scheme"] = "https"
+    measure_chunked(environ)
     return _django(environ, start_response)

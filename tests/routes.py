@@ -26,6 +26,19 @@ ROLES = {
 LEAST = {name: roles for roles, names in ROLES.items() for name in names.split()}
 OWN_ACCOUNT = {"studies", "new_study", "password", "tokens", "revoke_token", "api_studies"}
 PUBLIC = {"login", "logout", "join", "api_schema", "api_docs"}
+POLICY, CLOSED = "Content-Security-Policy", ("default-src", "base-uri", "frame-ancestors")
+
+
+def has_strict_policy(reply):
+    """Nothing from elsewhere, no inline script, and inline style only where no script runs."""
+    policy = {name: set(rest) for name, *rest in map(str.split, reply[POLICY].split(";"))}
+    allowed = {"img-src": {"blob:", "data:"}}
+    if "script-src" not in policy:
+        allowed["style-src"] = {"'unsafe-inline'"}
+    closed = all(policy[name] == {"'none'"} for name in CLOSED)
+    return closed and all(
+        sources <= {"'none'", "'self'", *allowed.get(name, ())} for name, sources in policy.items()
+    )
 
 
 def all_routes(patterns=None):

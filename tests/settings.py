@@ -12,6 +12,7 @@ os.environ.update(STUDYAPP_HOME=_home, STUDYAPP_URL="", STUDYAPP_SECRET_KEY="", 
 os.environ.update(PROLIFIC_TOKEN="", PROLIFIC_API_URL="unset")  # never the real service
 os.environ.update(OPENAI_BASE_URL="unset", OPENAI_API_KEY="", JUDGE_BASE_URL="", JUDGE_API_KEY="")
 os.environ.update(STUDYAPP_S3_URL="", STUDYAPP_HSTS_SECONDS="", AWS_EC2_METADATA_DISABLED="true")
+os.environ.update(STUDYAPP_SESSIONS_A_MINUTE="")
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")
 
 from studyapp.settings import *  # noqa: E402, F403

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,11 +13,14 @@ from pydantic_core import ErrorDetails
 from annotation.config.fields import Benchmark
 from annotation.config.schema import StudyConfig
 from annotation.config.wording import follow_benchmark, follow_language
-from annotation.errors import InputError, Problem, did_you_mean
+from annotation.errors import MAX_SHOWN, InputError, Problem, did_you_mean
 from annotation.files import read_file
-from annotation.tables.text import decode_text, json_flaw
+from annotation.tables.text import MAX_JSON_DEPTH, decode_text, json_flaw
 
 MAX_BYTES = 2**20
+# tomllib's time and memory grow with the square of a dotted key's length.
+KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{KEY_PART})[ \t]*+){{{MAX_JSON_DEPTH}}}")
 
 PLAIN_WORDS = {
     "missing": "is required",
@@ -46,6 +50,10 @@ def parse_toml(content: bytes, origin: str) -> tuple[dict[str, Any], str]:
     """The document, and its text for finding lines in."""
     text, _ = decode_text(content, origin)
     text = re.sub(r"\r\n?", "\n", text)
+    if deep := DEEP_KEY.search(text):
+        line = text.count("\n", 0, deep.start()) + 1
+        message = f"is nested deeper than the limit of {MAX_JSON_DEPTH} levels."
+        raise InputError(Problem(f"{origin}, line {line}", message))
     try:
         settings = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -68,7 +76,7 @@ def changed_config(
     try:
         config = StudyConfig.model_validate(settings)
     except ValidationError as error:
-        problems = [_problem(details, origin, text) for details in error.errors()]
+        problems = [_problem(details, origin, text) for details in error.errors()[:MAX_SHOWN]]
         raise InputError(*problems) from error
     if config.language == base.language:
         return config
@@ -126,8 +134,7 @@ def _line_of(path: tuple[int | str, ...], text: str) -> int | None:
     for part, following in zip(path, (*path[1:], None), strict=False):
         if isinstance(part, str):
             name = re.compile(rf"(?m)^[ \t\[]*{re.escape(part)}[ \t]*[=\].]")
-            matches = list(name.finditer(text, position))
-            if matches:
-                nth = following if isinstance(following, int) and following < len(matches) else 0
-                found = position = matches[nth].start()
+            nth = following if isinstance(following, int) else 0
+            if matches := list(islice(name.finditer(text, position), nth + 1)):
+                found = position = matches[nth if nth < len(matches) else 0].start()
     return None if found is None else text.count("\n", 0, found) + 1

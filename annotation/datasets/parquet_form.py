@@ -11,7 +11,7 @@ from annotation.datasets.read import Reading
 from annotation.datasets.rewrite import spelling
 from annotation.files import written_whole
 from annotation.progress import with_progress
-from annotation.tables.read import load_pyarrow
+from annotation.tables.packed import load_pyarrow
 
 ROWS_PER_GROUP = 100  # the Hub's viewer loads a whole group to show one image
 # Hugging Face works out the other columns' features from their types.

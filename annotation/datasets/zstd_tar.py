@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import IO
 
 from annotation.errors import InputError, Problem
-from annotation.files import MAX_FILES, MAX_ZIP_RATIO, SMALL_ZIP_BYTES, FileSet, archived_files
+from annotation.files import MAX_FILES, MAX_ZIP_RATIO, FileSet, archived_files, unpacking_limit
 from annotation.progress import with_progress
 
 
@@ -45,7 +45,7 @@ def open_zstd_tar(content: bytes, origin: str) -> FileSet:
 class _Limited:
     def __init__(self, stream: IO[bytes], packed_size: int, origin: str) -> None:
         self.stream, self.origin = stream, origin
-        self.left = max(SMALL_ZIP_BYTES, MAX_ZIP_RATIO * packed_size)
+        self.left = unpacking_limit(packed_size)
 
     def read(self, size: int) -> bytes:
         block = self.stream.read(size)

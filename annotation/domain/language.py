@@ -2,14 +2,12 @@
 
 from contextlib import suppress
 
-from django.db import Error as DatabaseFailure
-
 from annotation.languages import ENGLISH
 from annotation.models import Study
 
 
 def language_of(**which: object) -> str:
-    """English if there is no such study, or the database is what went wrong."""
-    with suppress(Study.DoesNotExist, DatabaseFailure):
+    """English if there is no such study, or reading it is what went wrong."""
+    with suppress(Exception):
         return Study.objects.only("settings").get(**which).config.language
     return ENGLISH

@@ -7,10 +7,12 @@ from datetime import datetime, timedelta
 from random import Random, SystemRandom
 from typing import Any, NamedTuple
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation.domain.floods import refuse_a_flood
 from annotation.domain.locks import lock_study
 from annotation.domain.order import draw_trials
 from annotation.domain.pay import has_panel_study
@@ -81,6 +83,7 @@ def take_place(
         SystemRandom(),
         timezone.now(),
         always=arrival is not None and _sent_by_linked_study(study, arrival),
+        a_minute=settings.SESSIONS_A_MINUTE,
         panel=arrival.panel if arrival else "",
         panel_hash=panel_hash,
         resume_hash=resume_hash,
@@ -134,10 +137,20 @@ def _resume(annotator: Annotator, arrival: Arrival | None, resume_hash: str) -> 
 
 
 def seat_annotator(
-    study: Study, random: Random, now: datetime, *, always: bool = False, **fields: Any
+    study: Study,
+    random: Random,
+    now: datetime,
+    *,
+    always: bool = False,
+    a_minute: int | None = None,
+    **fields: Any,
 ) -> tuple[Annotator, list[Trial]]:
     """A new annotator on the emptiest list, with their trials drawn. Needs the study's lock."""
-    study_list = _emptiest_list(study, random, from_panel=bool(fields.get("panel")), always=always)
+    present = study.annotators.filter(_is_present(study), finished_at=None, excluded=False)
+    at_work = Counter(present.values_list("study_list", flat=True))
+    study_list = _emptiest_list(study, at_work, random, bool(fields.get("panel")), always)
+    if a_minute and at_work.total() >= a_minute:  # so that an ordinary arrival costs no query
+        refuse_a_flood(present, a_minute, now)
     rest = random.choices(PSEUDONYM_LETTERS + "23456789", k=PSEUDONYM_LENGTH - 1)
     annotator = Annotator.objects.create(
         study=study,
@@ -153,10 +166,10 @@ def seat_annotator(
     return annotator, Trial.objects.bulk_create(trials)
 
 
-def _emptiest_list(study: Study, random: Random, from_panel: bool, always: bool) -> StudyList:
-    at_work = study.annotators.filter(_is_present(study), finished_at=None, excluded=False)
-    counts = Counter(at_work.values_list("study_list", flat=True))
-    taken = {each: each.included + counts[each.pk] for each in study.lists.filter(retired=False)}
+def _emptiest_list(
+    study: Study, at_work: Counter[int], random: Random, from_panel: bool, always: bool
+) -> StudyList:
+    taken = {each: each.included + at_work[each.pk] for each in study.lists.filter(retired=False)}
     config = study.config
     fewest = min(taken.values(), default=math.inf)
     # A panel counts its own places, and sends replacements before we hear of a dropout.

@@ -3,6 +3,7 @@
 A mask that is not well formed raises ValueError, whose text follows the mask's place in a message.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from annotation.masks.polygons import checked_rings, fill_polygons
 
 Mask = NDArray[np.bool_]
 MAX_PIECES = 1000
+MAX_UNITED_PIXELS = 2 * 10**9  # each piece is brought to the size of the largest
 MAX_CHARACTERS_A_RUN = 7
 # A character holds five bits of a number, least first, and a sixth that says that more follow.
 FIRST_CHARACTER, MORE, SIGN, BITS = 48, 0x20, 0x10, 0x1F
@@ -75,6 +77,8 @@ def _pieces(value: Any) -> list[dict[str, Any]]:
     pieces = [p.get("segmentation", p) if isinstance(p, dict) else p for p in listed]
     if not all(isinstance(p, dict) and ("counts" in p or "polygon" in p) for p in pieces):
         raise ValueError('is not a mask, which is {"size", "counts"} or {"size", "polygon"}.')
+    if len(pieces) * max(math.prod(_size(piece)) for piece in pieces) > MAX_UNITED_PIXELS:
+        raise ValueError(f"has over {MAX_UNITED_PIXELS // 10**6:,} megapixels in all its pieces.")
     return pieces
 
 

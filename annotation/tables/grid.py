@@ -6,10 +6,10 @@ from itertools import chain, islice
 from typing import Any
 
 from annotation.errors import InputError, Problem, raise_problems
+from annotation.tables.room import MAX_COLUMNS, Room, check_columns
 from annotation.tables.table import Table, cell_text, column_name
 
 HEADER_SEARCH_ROWS = 50
-MAX_COLUMNS = 10_000
 
 NumberedRow = tuple[int, Sequence[Any]]
 
@@ -34,8 +34,9 @@ def header_fit(cells: Sequence[Any], expected: Collection[str]) -> tuple[int, in
 
 
 def table_from_grid(
-    rows: Iterator[NumberedRow], origin: str, expected: Collection[str], unit: str
+    rows: Iterator[NumberedRow], room: Room, expected: Collection[str], unit: str
 ) -> Table:
+    origin = room.origin
     filled = ((line, cells) for line, cells in rows if _has_content(cells))
     top = list(islice(filled, HEADER_SEARCH_ROWS))
     if not top:
@@ -46,7 +47,7 @@ def table_from_grid(
     table = Table(origin, {}, {}, [], unit)
     if header_at:
         table.notes.append(Problem(origin, f"the header was found at {unit} {header_line}."))
-    columns = _collect(table, chain(top[header_at + 1 :], filled), header)
+    columns = _collect(table, chain(top[header_at + 1 :], filled), header, room)
     for index, (name, spelling) in headers.items():
         table.columns[name], table.headers[name] = columns[index], spelling
     return table
@@ -61,8 +62,7 @@ def _name_columns(
 ) -> dict[int, tuple[str, str]]:
     """A column with no name is a row index that pandas or R wrote, or padding, and is dropped."""
     spellings = {index: text for index, cell in enumerate(header) if (text := cell_text(cell))}
-    if len(spellings) > MAX_COLUMNS:
-        raise InputError(Problem(place, f"has more than the limit of {MAX_COLUMNS:,} columns."))
+    check_columns(max(spellings, default=0) + 1, place)
     named: dict[str, int] = {}
     for index, spelling in spellings.items():
         name = canonical_name(spelling, expected)
@@ -72,7 +72,9 @@ def _name_columns(
     return {index: (name, spellings[index]) for name, index in named.items()}
 
 
-def _collect(table: Table, rows: Iterable[NumberedRow], header: Sequence[Any]) -> list[list[Any]]:
+def _collect(
+    table: Table, rows: Iterable[NumberedRow], header: Sequence[Any], room: Room
+) -> list[list[Any]]:
     width = max(index for index, cell in enumerate(header) if cell_text(cell)) + 1
     columns: list[list[Any]] = [[] for _ in range(width)]
     problems = []
@@ -88,6 +90,7 @@ def _collect(table: Table, rows: Iterable[NumberedRow], header: Sequence[Any]) -
             )
             problems.append(Problem(f"{table.origin}, {table.unit} {line}", message))
         table.lines.append(line)
+        room.check(len(table.lines) * width)
         for column, cell in zip(columns, chain(cells, [None] * (width - len(cells))), strict=False):
             column.append(shared.setdefault(cell, cell) if type(cell) is str else cell)
     raise_problems(problems)

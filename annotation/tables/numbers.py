@@ -8,7 +8,7 @@ from typing import Literal
 DecimalMark = Literal[".", ","]
 
 MISSING = frozenset({"", "-", "–", "—", ".", "na", "n/a", "#n/a", "<na>", "nan", "null", "none"})
-PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII)
+PLAIN = re.compile(r"[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?", re.ASCII)
 EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,' ’])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
 

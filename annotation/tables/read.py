@@ -3,17 +3,14 @@
 import csv
 import io
 import re
-import warnings
-import zipfile
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from annotation.errors import InputError, Problem
-from annotation.files import MAX_FILE_BYTES, read_file
+from annotation.files import MAX_ZIP_RATIO, read_file
 from annotation.tables.formulas import unguard
 from annotation.tables.grid import (
     HEADER_SEARCH_ROWS,
@@ -22,6 +19,8 @@ from annotation.tables.grid import (
     header_fit,
     table_from_grid,
 )
+from annotation.tables.packed import load_pyarrow, parquet_batches, parse_workbook
+from annotation.tables.room import Room, check_columns
 from annotation.tables.table import Table
 from annotation.tables.text import decode_text, json_values
 
@@ -36,7 +35,7 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Table:
 def parse_table(content: bytes, origin: str, expected: Collection[str] = ()) -> Table:
     """`expected` holds the columns that the caller knows; they mark out the header."""
     if content.startswith(b"PK\x03\x04"):
-        return _parse_workbook(content, origin, expected)
+        return parse_workbook(content, origin, expected)
     if content.startswith(b"PAR1"):
         return _parse_parquet(content, origin, expected)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
@@ -48,15 +47,6 @@ def parse_table(content: bytes, origin: str, expected: Collection[str] = ()) -> 
         table = _parse_delimited(text, origin, expected)
     table.notes[:0] = notes
     return table
-
-
-def load_pyarrow(origin: str) -> ModuleType:
-    try:
-        import pyarrow.parquet
-    except ImportError as error:
-        message = "Parquet needs pyarrow. Install it with: pip install pyarrow"
-        raise InputError(Problem(origin, message)) from error
-    return pyarrow
 
 
 def _parse_delimited(text: str, origin: str, expected: Collection[str]) -> Table:
@@ -72,7 +62,8 @@ def _parse_delimited(text: str, origin: str, expected: Collection[str]) -> Table
         return max(fits) if max(fits)[0] else fits[:2][-1]
 
     separator = max(SEPARATORS, key=fit)
-    table = table_from_grid(_delimited_rows(text, separator, origin), origin, expected, "line")
+    rows = _delimited_rows(text, separator, origin)
+    table = table_from_grid(rows, Room(origin, len(text)), expected, "line")
     if separator == ";" and any("," in (cell or "") for c in table.columns.values() for cell in c):
         table.usual_mark = ","
     return table
@@ -95,13 +86,13 @@ def _delimited_rows(text: str, separator: str, origin: str) -> Iterator[Numbered
 
 
 def _parse_json(text: str, origin: str, expected: Collection[str]) -> Table:
-    values = list(json_values(text, origin))
+    values, room = list(json_values(text, origin)), Room(origin, len(text))
     if len(values) == 1 and (records := _records_within(values[0][1], expected)) is not None:
-        return _from_records(enumerate(records, 1), origin, expected, "record")
-    return _from_records(values, origin, expected, "line")
+        return _from_records(enumerate(records, 1), room, expected, "record")
+    return _from_records(values, room, expected, "line")
 
 
-def _records_within(value: Any, expected: Collection[str]) -> list[Any] | None:
+def _records_within(value: Any, expected: Collection[str]) -> Iterable[Any] | None:
     """A JSON document's rows: a list, a list under some key, or pandas' column by column."""
     if not isinstance(value, dict):
         return value if isinstance(value, list) else None
@@ -111,16 +102,17 @@ def _records_within(value: Any, expected: Collection[str]) -> list[Any] | None:
         if len(lists) == 1 and isinstance(lists[0][0], dict):
             return lists[0]
     if parts and all(isinstance(part, dict) for part in parts):
-        return [{key: value[key].get(index) for key in value} for index in parts[0]]
+        indexes = dict.fromkeys(index for part in parts for index in part)
+        return ({key: value[key].get(index) for key in value} for index in indexes)
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
         return [dict(zip(value, cells, strict=True)) for cells in zip(*parts, strict=True)]
     return None
 
 
 def _from_records(
-    records: Iterable[tuple[int, Any]], origin: str, expected: Collection[str], unit: str
+    records: Iterable[tuple[int, Any]], room: Room, expected: Collection[str], unit: str
 ) -> Table:
-    table = Table(origin, {}, {}, [], unit)
+    table = Table(room.origin, {}, {}, [], unit)
     names: dict[str, str] = {}
     for row, (line, record) in enumerate(records):
         table.lines.append(line)
@@ -128,6 +120,7 @@ def _from_records(
             raise InputError(Problem(table.place(row), 'is not an object such as {"name": …}.'))
         for key, cell in record.items():
             if key not in names:
+                check_columns(len(names) + 1, table.place(row))
                 names[key] = canonical_name(key, expected)
                 table.headers.setdefault(names[key], key.strip())
             column = table.columns.setdefault(names[key], [])
@@ -135,8 +128,9 @@ def _from_records(
                 raise InputError(Problem(table.place(row), f"has '{names[key]}' twice."))
             column.extend([None] * (row - len(column)))
             column.append(cell)
+        room.check((row + 1) * len(table.columns))
     if not table.columns:
-        raise InputError(Problem(origin, "is empty."))
+        raise InputError(Problem(room.origin, "is empty."))
     for column in table.columns.values():
         column.extend([None] * (len(table) - len(column)))
     return table
@@ -145,45 +139,9 @@ def _from_records(
 def _parse_parquet(content: bytes, origin: str, expected: Collection[str]) -> Table:
     pyarrow = load_pyarrow(origin)
     try:
-        batches = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content)).iter_batches()
+        batches = parquet_batches(content, origin)
         records = (record for batch in batches for record in batch.to_pylist())
-        return _from_records(enumerate(records, 1), origin, expected, "row")
-    except (pyarrow.ArrowException, OSError, ValueError) as error:
+        room = Room(origin, MAX_ZIP_RATIO * len(content))
+        return _from_records(enumerate(records, 1), room, expected, "row")
+    except (pyarrow.ArrowException, OSError, OverflowError, ValueError) as error:
         raise InputError(Problem(origin, "is not a whole Parquet file.")) from error
-
-
-def _parse_workbook(content: bytes, origin: str, expected: Collection[str]) -> Table:
-    import openpyxl
-
-    def fit(sheet: Any) -> int:
-        top = islice(_sheet_rows(sheet), HEADER_SEARCH_ROWS)
-        return max((header_fit(cells, expected)[0] for _, cells in top), default=-1)
-
-    try:
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
-        if unpacked > MAX_FILE_BYTES:
-            raise InputError(Problem(origin, "is too large a workbook. Save it as CSV."))
-        with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            sheet = max(book.worksheets, key=fit)
-            table = table_from_grid(_sheet_rows(sheet), origin, expected, "row")
-    except (zipfile.BadZipFile, KeyError, OSError, SyntaxError, TypeError, ValueError) as error:
-        raise InputError(Problem(origin, "is not a whole xlsx workbook.")) from error
-    if len(book.worksheets) > 1:
-        table.notes.append(Problem(origin, f"only the sheet '{sheet.title}' was read."))
-    return table
-
-
-def _sheet_rows(sheet: Any) -> Iterator[NumberedRow]:
-    sheet.reset_dimensions()  # some writers state a wrong size, which would hide rows
-    for line, cells in enumerate(sheet.iter_rows(), 1):
-        yield line, [_sheet_value(cell) for cell in cells]
-
-
-def _sheet_value(cell: Any) -> Any:
-    value = cell.value
-    if isinstance(value, str):
-        return re.sub(r"_x(00[0-9A-F]{2}|FFF[EF])_", lambda code: chr(int(code[1], 16)), value)
-    if type(value) is int and re.fullmatch("00+", cell.number_format):  # 7 shown as 007
-        return str(value).zfill(len(cell.number_format))
-    return value.isoformat() if hasattr(value, "isoformat") else value

@@ -13,7 +13,7 @@ from typing import IO, Any
 from annotation.errors import InputError, Problem
 from annotation.files import written_whole
 from annotation.tables.formulas import guard
-from annotation.tables.read import load_pyarrow
+from annotation.tables.packed import load_pyarrow
 
 Rows = Iterable[Mapping[str, Any]]
 

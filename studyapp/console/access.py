@@ -55,12 +55,20 @@ def signed_in(view: View) -> View:
     def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         with acting_as(request.user.get_username()):
             try:
+                _refuse_nul(request)
                 return view(request, **kwargs)
             except InputError as error:
                 context = {"problems": error.problems}
                 return render(request, "console/mistake.html", context, status=400)
 
     return guarded
+
+
+def _refuse_nul(request: HttpRequest) -> None:
+    """PostgreSQL can neither store one nor search for it."""
+    for name, values in (*request.GET.lists(), *request.POST.lists()):
+        if any("\0" in value for value in values):
+            raise InputError(f"'{name[:60]}' holds a NUL character. Go back and type it again.")
 
 
 def study_view(*, get: Role | None = None, post: Role | None = None) -> Callable[[View], View]:

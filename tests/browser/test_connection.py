@@ -40,6 +40,16 @@ def test_no_code_until_a_failed_save_and_a_lost_reply_are_made_good(site, plain,
     assert site.ratings(visitor) == rated
 
 
+def test_someone_who_is_told_to_wait_gets_in_without_doing_anything(plain, visit):
+    visitor = visit("keyboard")
+    busy = {"code": "too_many", "detail": "Many people are starting", "retry_after": 1}
+    visitor.page.route("**/sessions", lambda route: route.fulfill(status=429, json=busy), times=1)
+    visitor.consent(plain)
+    visitor.sees("Many people are starting")
+    visitor.sees("How it works")
+    assert len(visitor.sent("POST", "/sessions")) == 2
+
+
 def test_a_study_goes_on_offline(site, plain, visit):
     visitor = visit("keyboard").start(plain)
     page = visitor.page

@@ -19,7 +19,7 @@ from studyapp.console.api.tokens import make_token
 from studyapp.console.jobs import start_job
 from studyapp.console.models import ApiToken, Role
 from tests.researchers import researcher
-from tests.routes import LEAST, OWN_ACCOUNT, PUBLIC, all_routes
+from tests.routes import LEAST, OWN_ACCOUNT, PUBLIC, all_routes, has_strict_policy
 from tests.small_dataset import SmallDataset
 from tests.studies import make_study
 from tests.visitors import Visitor
@@ -89,6 +89,7 @@ def call(client, method, url):
         reply = client.generic(method, url)
         content = reply.getvalue()
         transaction.set_rollback(True)
+    assert has_strict_policy(reply), url
     if content.startswith(b"PK"):
         archive = zipfile.ZipFile(io.BytesIO(content))
         content = b"".join(map(archive.read, archive.namelist()))

@@ -18,7 +18,7 @@ from annotation.datasets.rewrite import jsonl_bytes
 from annotation.datasets.vocabulary import METADATA_FILE
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.files import FileSet
-from annotation.tables.read import load_pyarrow
+from annotation.tables.packed import load_pyarrow, parquet_batches
 from annotation.tables.text import json_flaw
 
 LAYOUT = "partial-prompting"
@@ -82,8 +82,7 @@ def _require_every_shard(files: FileSet, names: list[str]) -> None:
 def _rows(files: FileSet, name: str) -> Iterator[dict[str, Any]]:
     pyarrow = load_pyarrow(files.place(name))
     try:
-        shard = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(files.read(name)))
-        for batch in shard.iter_batches(batch_size=256):
+        for batch in parquet_batches(files.read(name), files.place(name)):
             kinds = dict(zip(batch.schema.names, batch.schema.types, strict=True))
             for row in batch.to_pylist():
                 yield {column: cell_value(cell, kinds[column]) for column, cell in row.items()}

@@ -24,6 +24,7 @@ from annotation.datasets.questions.convert import open_dataset
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet, archived_files
 from annotation.storage import stored_paths
+from annotation.tables.text import UNSTORABLE
 
 FOLDER = "uploads"
 MAX_MB = 4096
@@ -88,6 +89,8 @@ def _folder(contents: Path, listing: bytes) -> FileSet:
         whole = False
     if not whole:
         raise InputError("The folder did not arrive whole. Upload it again, or as a zip.")
+    if odd := next(filter(UNSTORABLE.search, names), None):
+        raise InputError(f"The name {odd[:200]!a} is not valid text. Rename that file.")
     spans = zip(names, accumulate(sizes, initial=0), sizes, strict=False)
     members = [(name, partial(_read_span, contents, start, size)) for name, start, size in spans]
     return archived_files(str(contents), members)

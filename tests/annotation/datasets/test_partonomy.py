@@ -77,7 +77,7 @@ def test_images_come_from_the_archive(top, start):
     ids=["escaping", "link", "cut", "other", "bomb"],
 )
 def test_a_bad_archive_is_refused(archive, said, monkeypatch):
-    monkeypatch.setattr("annotation.datasets.zstd_tar.SMALL_ZIP_BYTES", 2**20)
+    monkeypatch.setattr("annotation.files.SMALL_ZIP_BYTES", 2**20)
     with pytest.raises(InputError, match=said):
         dataset_of(record(), files={"images.tar.zst": archive})
 

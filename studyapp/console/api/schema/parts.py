@@ -48,6 +48,7 @@ Error = shape(
     detail=text("For people."),
     problems=Problem(many=True, required=False, help_text="When uploaded files are at fault."),
     missing=many(number(), "With the code incomplete: the unanswered positions.", required=False),
+    retry_after=number("With the code too_many: the seconds to wait.", required=False),
 )
 
 
