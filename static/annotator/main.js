@@ -8,7 +8,7 @@ import * as store from "./store.js";
 import { ask, loadKinds, practise } from "./trial.js";
 import { $, copy, focusScreen, say, show, showProgress } from "./view.js";
 
-let intro, askProfile;
+let intro, askProfile, unlock;
 
 async function arrive() {
 	intro = accepted(await call("GET", urls.intro));
@@ -61,7 +61,7 @@ function nextStep() {
 	if (intro.profile.length && !isDone("profile")) {
 		return ["profile", () => askProfile(intro.profile, refused.get("profile"))];
 	}
-	if (pending[0]?.locked) return [null, () => show(copy("waiting")) && session.unlock()];
+	if (pending[0]?.locked) return [null, unlock];
 	if (pending.length) {
 		return [session.stepOf(pending[0]), () => answer(pending[0], done, total)];
 	}
@@ -88,6 +88,7 @@ try {
 	await arrive();
 	await loadKinds([...intro.practice, ...session.state.trials]);
 	if (intro.profile.length) ({ askProfile } = await import("./profile.js"));
+	if ($("#unlock")) ({ unlock } = await import("./trials/unlock.js"));
 	offerTools();
 	fetchAll([...intro.practice, ...session.pending()]);
 	for (;;) {

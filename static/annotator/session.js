@@ -5,7 +5,7 @@ import { accepted, call, Refusal, urls } from "./api.js";
 import * as store from "./store.js";
 
 const UNSENT = "unsent/";
-const done = new Set();
+export const done = new Set();
 const sending = new Map();
 let watcher;
 
@@ -41,7 +41,7 @@ function adopt(body) {
 		store.set("annotator", body.annotator);
 	}
 	store.set("token", body.token);
-	// A preview stores no answer, so it would lock again what has been unlocked.
+	// A preview stores nothing, so it would lock them again.
 	const trials = body.trials.map((trial, i) => (trial.locked && state?.trials[i]) || trial);
 	state = { ...body, trials, completed: body.completed || state?.completed };
 	if (body.profile_done) done.add("profile");
@@ -92,7 +92,7 @@ async function request(method, path, body) {
 	return reply;
 }
 
-const refresh = async () => adopt(accepted(await request("GET", "")));
+export const refresh = async () => adopt(accepted(await request("GET", "")));
 
 async function deliver(step, body) {
 	const { ok, status, data } = await request("PUT", `/${step}`, body);
@@ -124,20 +124,14 @@ export function give(step, body) {
 	send(step);
 }
 
-/** The next trial is locked until the server holds the answer before it. */
-export async function unlock() {
-	const { position } = pending()[0];
-	const waits = () => pending()[0]?.position === position && pending()[0].locked;
+export function sendAll() {
 	store.under(UNSENT).forEach(send);
-	await Promise.all(sending.values());
-	if (waits()) await refresh();
-	if (waits()) done.delete(stepOf({ position: position - 1 }));
+	return Promise.all(sending.values());
 }
 
 /** The code, once the server holds everything; nothing if a step must be asked again. */
 export async function complete() {
-	store.under(UNSENT).forEach(send);
-	await Promise.all(sending.values());
+	await sendAll();
 	if (![...refused.keys()].every(isDone)) return;
 	const reply = await request("POST", "/complete");
 	if (reply.data.missing) {

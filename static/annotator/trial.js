@@ -30,10 +30,7 @@ function present(trial, images, intro, notice) {
 	form.classList.toggle("bare", !images.length);
 	form.classList.toggle("wordy", heading.length > 70);
 
-	// A text trial puts each image where its question names it.
-	if (trial.images.length && !trial.pieces) {
-		$(".stage", form).append(picture(images[0], say("image")));
-	}
+	if (trial.images[0] && !trial.pieces) $(".stage", form).append(picture(images[0], say("image")));
 	const chose = (changedMind) => {
 		clock.chose(changedMind);
 		next.ariaDisabled = Boolean(kind.lacks());

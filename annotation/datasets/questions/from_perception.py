@@ -3,6 +3,7 @@
 import base64
 import binascii
 import io
+from functools import cache
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -16,7 +17,7 @@ from annotation.files import FileSet
 from annotation.progress import with_progress
 
 COLOURS = ("#d62728", "#1f5fd0", "#2c9a3c", "#f08c14")
-CELL, COLUMNS, ROWS, SMOOTHING = 160, 4, 3, 3
+CELL, COLUMNS, ROWS, SMOOTHING = 120, 4, 3, 2
 
 
 def convert(files: FileSet, name: str) -> FileSet:
@@ -30,7 +31,7 @@ def convert(files: FileSet, name: str) -> FileSet:
         question = "<|image_1|> How many circles are in the image? Answer with a number."
         writer.add_check(
             category="visual_counting_error",
-            images=[writer.image(_shapes(circles, Random(number)))],
+            images=[writer.image(_shapes(circles, seed=number))],
             steps=[_step(question, str(circles))],
         )
     return writer.files()
@@ -80,9 +81,10 @@ def _content(image: str | Path, place: str) -> bytes:
         raise InputError(Problem(f"{place}, image", "holds base64 that is cut short.")) from error
 
 
-def _shapes(circles: int, random: Random) -> bytes:
+@cache
+def _shapes(circles: int, seed: int) -> bytes:
     """So many circles among three squares, each in a cell of its own."""
-    cell = CELL * SMOOTHING
+    cell, random = CELL * SMOOTHING, Random(seed)
     image = Image.new("RGB", (COLUMNS * cell, ROWS * cell), "white")
     pen = ImageDraw.Draw(image)
     cells = sorted(range(COLUMNS * ROWS), key=lambda _: random.random())

@@ -48,6 +48,7 @@ ProfileQuestion = shape(
 )
 Intro = shape(
     "Introduction",
+    language=text(),
     title=text(),
     contact=text(),
     open=flag("Whether new arrivals are admitted."),
@@ -59,6 +60,7 @@ Intro = shape(
     marks=mapping("The question and the limit, if the study asks for marks.", allow_null=True),
     profile=ProfileQuestion(many=True),
     practice=Trial(many=True),
+    compare=flag("Whether the last page compares their ratings with others’."),
     decline_url=text(allow_null=True),
 )
 Arrival = shape(
@@ -75,6 +77,7 @@ Session = shape(
     profile_done=flag(),
     completed=flag(),
     can_withdraw=flag(),
+    receipt=text("The code for withdrawing later.", allow_null=True),
     preview=flag("If so, nothing is stored."),
 )
 Mark = shape("Mark", x=FloatField(help_text="0–1, from the left."), y=FloatField())
