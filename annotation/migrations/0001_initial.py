@@ -349,7 +349,9 @@ class Migration(migrations.Migration):
                     "skipped",
                     models.GeneratedField(
                         db_persist=True,
-                        expression=models.Q(("value__has_key", "skipped")),
+                        expression=models.ExpressionWrapper(
+                            models.Q(("value__has_key", "skipped")), models.BooleanField()
+                        ),
                         output_field=models.BooleanField(),
                     ),
                 ),

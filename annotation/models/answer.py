@@ -35,7 +35,9 @@ class Answer(models.Model):
     changes = models.PositiveBigIntegerField(null=True)
     hidden_ms = models.PositiveBigIntegerField(null=True)
     skipped = models.GeneratedField(
-        expression=Q(value__has_key="skipped"), output_field=models.BooleanField(), db_persist=True
+        expression=models.ExpressionWrapper(Q(value__has_key="skipped"), models.BooleanField()),
+        output_field=models.BooleanField(),
+        db_persist=True,
     )
 
     class Meta:
