@@ -21,5 +21,8 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     # TLS ends at the proxy, which need not say so. It is believed only when it says otherwise.
     if settings.SECURE_SSL_REDIRECT and environ.get("HTTP_X_FORWARDED_PROTO") != "http":
         environ["wsgi.url_scheme"] = "https"
+    # Django crashes on a parameter such as a*=UNKNOWN''x, before any of our code can refuse it.
+    if "*" in environ.get("CONTENT_TYPE", ""):
+        environ["CONTENT_TYPE"] = environ["CONTENT_TYPE"].partition(";")[0]
     measure_chunked(environ)
     return _django(environ, start_response)

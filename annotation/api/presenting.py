@@ -1,6 +1,7 @@
 """What the browser gets. It is built up field by field, so that no label can slip through."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import nh3
@@ -21,6 +22,7 @@ from annotation.trials.rating import MAX_MARKS
 MARKDOWN = MarkdownIt("js-default").disable("image")
 
 
+@lru_cache(maxsize=32)  # every arrival asks, and an odd text can take seconds
 def safe_html(markdown: str) -> str:
     """Links open in a new tab, so that following one does not leave the study."""
     new_tab = {"a": {"target": "_blank"}}

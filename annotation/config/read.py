@@ -58,6 +58,8 @@ def parse_toml(content: bytes, origin: str) -> tuple[dict[str, Any], str]:
         settings = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = ' Use straight quotes (") around text.' if re.search("= *[“„‘]", text) else ""
+        if re.search(r"(?m)^[\w \t.=]*[\xa0\u202f]", text):
+            hint += " Type plain spaces in place of no-break ones, which copied text often has."
         raise InputError(Problem(origin, f"is not valid TOML: {error}.{hint}")) from error
     if flaw := json_flaw(settings):
         raise InputError(Problem(origin, flaw))

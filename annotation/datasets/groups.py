@@ -99,8 +99,8 @@ def _is_rankable(
     else:
         fixed, shared = "image", {member.image_id for member in members}
     if len(shared - {""}) > 1:
-        found = "', '".join(sorted(shared - {""}))
-        entry.error("members", f"must share one {fixed} when the axis is {axis}; found '{found}'.")
+        found = ", ".join(map(repr, sorted(shared - {""})))  # which shows a no-break space
+        entry.error("members", f"must share one {fixed} when the axis is {axis}; found {found}.")
     elif twice := next((name for name in names if names.count(name) > 1), None):
         entry.error("members", f"has the {axis} '{twice}' twice. Remove one.")
     else:

@@ -35,9 +35,9 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Table:
 def parse_table(content: bytes, origin: str, expected: Collection[str] = ()) -> Table:
     """`expected` holds the columns that the caller knows; they mark out the header."""
     if content.startswith(b"PK\x03\x04"):
-        return parse_workbook(content, origin, expected)
+        return _without_nul(parse_workbook(content, origin, expected))
     if content.startswith(b"PAR1"):
-        return _parse_parquet(content, origin, expected)
+        return _without_nul(_parse_parquet(content, origin, expected))
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(Problem(origin, "is an old or locked workbook. Save it as xlsx or CSV."))
     text, notes = decode_text(content, origin)
@@ -46,6 +46,17 @@ def parse_table(content: bytes, origin: str, expected: Collection[str] = ()) -> 
     else:
         table = _parse_delimited(text, origin, expected)
     table.notes[:0] = notes
+    return table
+
+
+def _without_nul(table: Table) -> Table:
+    """Text files are refused for one as they are decoded. PostgreSQL cannot store it."""
+    for name, cells in table.columns.items():
+        if "\0" in name:
+            raise InputError(Problem(table.origin, f"the column {name!a} holds a NUL. Rename it."))
+        for row, cell in enumerate(cells):
+            if type(cell) is str and "\0" in cell:
+                raise InputError(Problem(table.place(row, name), "holds a NUL. Remove it."))
     return table
 
 

@@ -45,7 +45,9 @@ def decode_text(content: bytes, origin: str) -> tuple[str, list[Problem]]:
             raise broken from error
         notes.append(Problem(origin, "is not UTF-8, so it was read as Windows-1252."))
     if "\x00" in text:
-        raise InputError(Problem(origin, "is not a text file. Save it as UTF-8 text."))
+        line = text.count("\n", 0, text.index("\x00")) + 1
+        message = f"is not a text file: line {line} holds a NUL. Save it as UTF-8 text."
+        raise InputError(Problem(origin, message))
     # Joined files keep their marks, and DOS tools end a file with Ctrl-Z.
     return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a"), notes
 

@@ -103,6 +103,12 @@ def test_only_the_first_mistakes_of_a_study_file_are_looked_up():
     assert len(refusal.value.problems) == 100
 
 
+def test_markdown_that_repeats_a_long_address():
+    text = "[a]" * 200 + r"\n\n[a]: https://example.org/" + "x" * 50_000
+    with pytest.raises(InputError, match="debrief: must have at most 200 links"):
+        parse_config(f'debrief = "{text}"'.encode(), "study.toml")
+
+
 def test_a_formula_that_multiplies_the_same_terms_again_and_again():
     with pytest.raises(InputError, match="more than 127 terms"):
         parse_formula(":".join(["(a*b*c*d*e*f*g)"] * 120))

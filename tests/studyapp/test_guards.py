@@ -154,6 +154,12 @@ def test_a_body_without_a_length_is_read_up_to_a_limit(study, client, monkeypatc
     assert (endless["wsgi.input"].tell(), Annotator.objects.count()) == (3 * 2**20 + 1, 1)
 
 
+def test_a_content_type_in_an_unknown_encoding(client, monkeypatch):
+    monkeypatch.setattr("studyapp.wsgi._django", lambda environ, _: client.request(**environ))
+    environ = {"PATH_INFO": "/login/", "CONTENT_TYPE": "text/plain; a*=unknown''%41"}
+    assert application(environ, None).status_code == 200
+
+
 def test_text_that_postgresql_cannot_hold_is_refused(study):
     client = researcher(study, Role.OWNER)
     for reply in (
