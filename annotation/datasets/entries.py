@@ -160,6 +160,9 @@ def entries_of(records: Iterable[tuple[str, Any]], log: Log) -> list[Entry]:
             log.error(place, 'is not an object such as {"name": …}.')
             continue
         record = _strict(value)
+        for key, inner in value.items():
+            if isinstance(inner, float) and math.isinf(inner):
+                log.warn(f"{place}, {key}", "is infinite, and is read as missing.")
         fields = {field_name(key): inner for key, inner in record.items()}
         if len(fields) < len(record):
             names = [field_name(key) for key in record]

@@ -1,4 +1,4 @@
-"""Characters that cannot be seen, and rows that are easily missed."""
+"""Characters that cannot be seen, and values that are easily missed."""
 
 import pytest
 
@@ -31,6 +31,13 @@ def test_a_no_break_space_is_pointed_out():
     dataset.groups[0]["prompt"] = "an\xa0apple"
     with pytest.raises(InputError, match=r"found 'an apple', 'an\\xa0apple'"):
         read_dataset(dataset.files())
+
+
+def test_an_infinite_score_is_not_dropped_in_silence():
+    dataset = SmallDataset()
+    dataset.rows[0]["hypothetical_score"] = float("inf")
+    warning = "set/data/metadata.jsonl, line 1, hypothetical_score: is infinite"
+    assert any(str(each).startswith(warning) for each in read_dataset(dataset.files()).warnings)
 
 
 def test_json_by_column_keeps_a_row_that_its_first_column_lacks():
