@@ -55,6 +55,8 @@ def _profiles(found: AnnotatorsFinding) -> Iterator[Block]:
     caption = "Annotators beside the others, " + (
         "with 95% intervals." if named else "one mark each; the table has their intervals."
     )
+    if any(one.correlation.value is None for one in found.by_name.values()):
+        caption += " Those whose correlation is undefined are missing from that panel."
     yield FigureBlock("annotators", caption, partial(draw_annotators, found))
     yield TableBlock(
         "annotators",

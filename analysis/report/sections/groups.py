@@ -37,7 +37,7 @@ def section(data: StudyData) -> Section:
     if not ranked:
         reason = (
             f"No group has {counted(data.plan.min_rankings, 'ranking')} yet. "
-            "Collect more, or lower --min-rankings."
+            "Collect more, or lower analysis.min_rankings (--min-rankings)."
         )
         return Section(KEY, TITLE, results=_results(found), skipped=reason)
     methods = (

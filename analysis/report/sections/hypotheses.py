@@ -164,7 +164,7 @@ def _by_factor(data: StudyData, factors: Mapping[str, Factor]) -> Iterator[Block
         "These means describe; they do not isolate a factor, since levels may differ in other "
         "ways too. Each interval speaks of prompts like these, rated by these annotators, and is "
         "wide where a level has few prompts. Two levels can differ although their intervals "
-        "overlap: the mixed models test that."
+        "overlap: the mixed models test that, for the factors in their formula."
     )
     yield TableBlock(
         "factor_means",

@@ -32,7 +32,16 @@ def findings(found: Models) -> list[str]:
             f"Of the mixed models' {total}, {len(clear):,} {'were' if clear[1:] else 'was'} "
             "clearly different from none, after adjusting for their number."
         )
-    return sentences
+    return sentences + _few_annotators(found)
+
+
+def _few_annotators(found: Models) -> list[str]:
+    if not found.few_annotators:
+        return []
+    return [
+        f"With only {counted(found.annotators, 'annotator')}, the models' intervals can be too "
+        "narrow for people in general."
+    ]
 
 
 def introduction(found: Models, planned: bool) -> str:
@@ -43,7 +52,7 @@ def introduction(found: Models, planned: bool) -> str:
         "scale's points; the linear one takes them as evenly spaced."
     )
     if not planned:
-        text += " This is the default formula; --model sets another."
+        text += " This is the default formula; the setting analysis.model or --model sets another."
     text += references(found)
     columns = Formula(parse_formula(found.formula).fixed).columns
     if numbers := [name for name in columns if name not in found.references]:
@@ -90,6 +99,7 @@ def methods(found: Models) -> list[str]:
             "sandwich estimate over the random effects' levels, with a t distribution; the "
             "resulting p-values were adjusted by the Benjamini–Hochberg method."
         )
+        sentences += _few_annotators(found)
     failed = [name for name, fit in found.fits.items() if not fit.converged]
     return [*sentences, *found.notes, *(f"The {name} model did not converge." for name in failed)]
 

@@ -97,8 +97,9 @@ def _rule(data: StudyData) -> str:
         "A contrast is a test's mean rating minus its reference's. A pair shows sensitivity when "
         f"a contrast's whole interval lies below {number(-data.margin)}, and invariance when every "
         f"interval lies within ±{number(data.margin)} with {MIN_FOR_INVARIANCE} or more ratings a "
-        "member. Otherwise it is open, which does not mean that nothing changed. A verdict is "
-        "about these particular stimuli, not about others of their kind."
+        "member. Otherwise it is open, which does not mean that nothing changed. Where a pair has "
+        "several tests, sensitivity is judged on wider intervals than those shown (Bonferroni). A "
+        "verdict is about these particular stimuli, not about others of their kind."
     )
 
 
@@ -134,7 +135,8 @@ def _figures(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]:
         part = f", part {page} of {len(pages)}" if len(pages) > 1 else ""
         caption = (
             f"Each test's mean rating minus its reference's, with its 95% interval{part}. Colour "
-            "and shape give the pair's verdict. A pair with several contrasts has a row for each."
+            "and shape give the pair's verdict. A pair with several contrasts has a row for each, "
+            "with an unadjusted interval."
         ) + " † marks an attention check." * any(row.label.endswith("†") for row in rows)
         draw = partial(draw_forest, rows, data.margin, data.scale.span)
         yield FigureBlock("pairs" if page == 1 else f"pairs_{page}", caption, draw)

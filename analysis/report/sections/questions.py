@@ -74,7 +74,7 @@ def section(data: StudyData) -> Section:
 def _sentence(effect: Effect, earlier: Effect | None = None) -> str:
     these, words = effect.these_stimuli, effect.comparison
     count = len(effect.by_series)
-    where = "In one series" if count == 1 else f"Across the study's {count} series"
+    where = "In one series" if count == 1 else f"Across {count} series of matched stimuli"
     if earlier and earlier.by_series.keys() == effect.by_series.keys():
         where = "In the same series"
     if direction := _direction(these):

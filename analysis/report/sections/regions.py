@@ -84,8 +84,8 @@ def _area_blocks(data: StudyData, found: Areas) -> Iterator[Block]:
             for name, (n, slope) in slopes.items()
         ]
     yield Caution(
-        "Area is tied to relation: additions have more unmentioned things than matches, and a "
-        "mismatch is rated low whatever its area. Read the slopes within a relation, and as "
+        "Area can be tied to relation: an addition adds unmentioned things, and a mismatch may "
+        "be rated low whatever its area. Read the slopes within a relation, and as "
         "associations across prompts like these: area was not varied on its own. Unmentioned "
         "content includes background such as sky or wall; things leave that out."
     )

@@ -61,6 +61,8 @@ def _overview(data: StudyData, counts: Counts) -> Iterator[Block]:
     if data.retired:
         parts.append(f"the retired {listed(sorted(data.retired))}")
     text = f"Left out of the results: {listed(parts)}." if parts else "No answer was left out."
+    if counts.unfinished_annotators:
+        text += " Anyone who left before their first answer is not counted."
     if data.study and data.study.withdrawals:
         people = counted(data.study.withdrawals, "person", "people")
         text += f" {people} withdrew, which erased their answers."

@@ -7,6 +7,7 @@ from statsmodels.regression.linear_model import OLS
 from analysis.data import Skipped
 from analysis.findings import model_inputs
 from analysis.findings.models import check_model, find_models
+from analysis.report.sections import models_wording
 from analysis.stats.mixed import elimination, optimise
 from annotation.errors import InputError
 from tests.ordinal_ratings import Population, as_study
@@ -140,10 +141,14 @@ def test_one_far_outlier_in_a_covariate_is_not_taken_for_separation(frame):
 
 
 def test_few_annotators_get_a_caution_until_the_model_allows_for_them(frame):
-    (note,) = find_models(as_study(frame, f"relation + {BOTH}")).linear_notes
+    found = find_models(as_study(frame, f"relation + {BOTH}"))
+    (note,) = found.linear_notes
     assert "16 annotators only" in note
+    for sentences in (models_wording.findings(found), models_wording.methods(found)):
+        assert any("With only 16 annotators" in sentence for sentence in sentences)
     allowing = find_models(as_study(frame, f"relation + {BOTH} + (1|annotator:relation)"))
     assert not any("annotators only" in note for note in allowing.linear_notes)
+    assert "With only" not in " ".join(models_wording.findings(allowing))
 
 
 def test_annotators_who_never_disagree_leave_no_residual_variance(frame):
