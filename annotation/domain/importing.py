@@ -98,13 +98,14 @@ def replace_draft(
 def require_editable(study: Study, consequence: str) -> None:
     if study.state != Study.State.DRAFT:
         raise InputError(
-            f"Study '{study}' was frozen when it opened, so {consequence}. `study configure` can "
-            "still change the target, the contact and the panel; for more, use another --study."
+            f"Study '{study}' was frozen when it opened, so {consequence}. The target, the "
+            "contact and the panel can still change. For more, copy the study in the console, or "
+            "import it under another name."
         )
     if study.simulated:
         raise InputError(
             f"Study '{study}' holds simulated answers, so {consequence}. "
-            f"Clear them with `study reset --study {study}`."
+            f"Clear them with `study reset --study {study}`, or copy the study in the console."
         )
 
 

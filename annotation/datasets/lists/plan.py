@@ -20,7 +20,8 @@ from annotation.errors import InputError, Problem, counted
 WAYS_OUT = (
     "The dataset's lists break a hard rule: every item has a list, and no list shows an image "
     "twice or two members of a pair. Correct the `list` field, or import with --rebuild-lists, "
-    "or with --keep-lists (the report then states the departure)."
+    "or with --keep-lists (the report then states the departure). The console's upload form has "
+    "both choices."
 )
 
 

@@ -30,6 +30,11 @@ from studyapp.console.setup.sections import SECTIONS, headings_of
 def settings(request: ConsoleRequest, study: Study, section: str = "wording") -> HttpResponse:
     form = _form(request, study, section)
     if form.is_valid():
+        if late := form.too_late:
+            news = f"The plan froze while this page was open. Not saved: {'; '.join(late)}."
+            messages.warning(request, news)
+            if form.config == study.config:
+                return redirect(request.path)
         return _save(request, form.config)
     context = {"form": form, "section": section, "frozen": is_frozen(study)}
     return render(request, "console/setup/settings.html", context | _preview(study, section, form))

@@ -63,6 +63,21 @@ class SettingsForm(forms.Form):
     def editable(self) -> bool:
         return not all(field.disabled for field in self.fields.values())
 
+    @property
+    def too_late(self) -> list[str]:
+        """The labels of what was changed on a page from before the plan froze."""
+        return [
+            str(field.label)
+            for field in self
+            if field.field.disabled
+            and field.html_initial_name in self.data
+            and self._as_typed(field, field.html_name)
+            != self._as_typed(field, field.html_initial_name)
+        ]
+
+    def _as_typed(self, field: BoundField, name: str) -> Any:
+        return field.field.widget.value_from_datadict(self.data, self.files, name)
+
     def clean(self) -> None:
         changes: dict[str, Any] = {}
         for key in set(self.changed_data) & self.cleaned_data.keys():

@@ -188,7 +188,12 @@ def test_new_list_rules_rebuild_the_lists_in_the_background(draft, editor):
 def test_an_open_study_takes_only_recruiting_and_the_contact(draft, editor):
     wording = page_of(editor, "wording")
     editor.post(f"{SETUP}state/", {"state": "open"})
-    editor.post(SETUP, wording | {"title": "Other", "contact": "lab@example.org"})
+    late = editor.post(SETUP, wording | {"title": "Other", "marks": "on"}, follow=True).text
+    assert "The plan froze while this page was open. Not saved: Title; " in late
+    assert "Nothing had changed." not in late
+    contact = editor.post(SETUP, wording | {"contact": "lab@example.org"}, follow=True).text
+    assert "Saved." in contact
+    assert "The plan froze" not in contact
     editor.post(f"{SETUP}recruiting/", page_of(editor, "recruiting") | {"annotators_per_list": 9})
     config = Study.objects.get().config
     assert (config.title, config.contact) == (draft.config.title, "lab@example.org")
