@@ -13,11 +13,11 @@ TITLE = _("Do the pictures match the words?")
 CONSENT = _("""\
 This research study asks how people judge whether an image matches a short description.
 
-- We store your answers and how long they took, under a random code. We do not store your name or
-  your IP address.
+- We store your answers and how long they took, under a random code. We do not store your name or \
+your IP address.
 - Your answers may be published, without anything that identifies you.
-- Taking part is voluntary. You can withdraw, which erases your answers: during the study, or later
-  with the receipt code on the last page.
+- Taking part is voluntary. You can withdraw, which erases your answers: during the study, or \
+later with the receipt code on the last page.
 
 By continuing, you confirm that you are 18 or older and agree to take part.
 """)
@@ -31,7 +31,7 @@ You will see one image at a time, with a description.
 """)
 
 DEBRIEF = _("""\
-A description never mentions everything that an image shows. Your answers help us learn when that
+A description never mentions everything that an image shows. Your answers help us learn when that \
 matters to people, and whether automatic measures agree with them.
 """)
 
