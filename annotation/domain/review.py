@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, did_you_mean
 from annotation.models import Annotator, Answer, Study, StudyList, sql
+from annotation.panels.prolific import RETURNED
 from annotation.quality import (
     Check,
     Instructed,
@@ -99,6 +100,11 @@ def overrule(study: Study, pseudonym: str, exclude: bool, reason: str) -> None:
     reason = clean_reason(reason)
     lock_study(study)
     annotator = named_annotator(study, pseudonym)
+    if not exclude and annotator.panel_status == RETURNED:
+        raise InputError(
+            f"Annotator {pseudonym} returned the study on Prolific, which takes back their "
+            "consent, so their answers cannot be included."
+        )
     study.annotators.filter(pk=annotator.pk).update(overrule=exclude, overrule_reason=reason)
     sql.recount_included(study, annotator.study_list_id)
     action = "excluded" if exclude else "included"

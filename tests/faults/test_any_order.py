@@ -23,6 +23,7 @@ from hypothesis.stateful import (
 from annotation.domain.prolific.submissions import _store_statuses
 from annotation.domain.review import overrule
 from annotation.domain.totals import count_totals
+from annotation.errors import InputError
 from annotation.models import Annotator, Study, StudyList
 from tests.faults.ledger import HOLD_MINUTES, LISTS, PER_LIST, TRIALS, Ledger, Person
 from tests.studies import exported, make_study
@@ -168,6 +169,10 @@ class Launch(RuleBasedStateMachine):
     @rule(index=someone, exclude=st.booleans())
     def a_researcher_overrules(self, index, exclude):
         person = self.person(index)
+        if person.gave_back and not exclude:
+            with pytest.raises(InputError, match="takes back their consent"):
+                overrule(Study.objects.get(), person.name, exclude, "on reading their comment")
+            return
         overrule(Study.objects.get(), person.name, exclude, "on reading their comment")
         person.overruled_out = exclude
 

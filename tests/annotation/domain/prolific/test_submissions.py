@@ -75,6 +75,8 @@ def test_where_prolific_and_we_disagree_the_owner_is_told(study, prolific):
         ("TIMED-OUT", "false"),
         ("", "false"),
     ]
+    with pytest.raises(InputError, match="takes back their consent"):
+        overrule(study, returned.visitor.name, False, "Looks good all the same")
 
 
 def test_the_return_of_a_second_submission_leaves_the_first_alone(study, prolific):
