@@ -12,6 +12,8 @@ from annotation.scale import Scale
 MIN_OTHERS = 5
 MIN_SHARED_STIMULI = 5
 ROUNDING = 1e-9
+# An exclusion reason, unlike any flag: no analysis may use these answers, even to test the rules.
+CONSENT_WITHDRAWN = "consent withdrawn: returned on Prolific"
 
 
 class Rating(NamedTuple):

@@ -22,6 +22,7 @@ from annotation.datasets.model import Dataset
 from annotation.datasets.read import read_dataset
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet, open_files
+from annotation.quality import CONSENT_WITHDRAWN
 from annotation.tables import Table, parse_table
 
 Place = str | os.PathLike[str]
@@ -158,6 +159,9 @@ def _assemble(
     }
     retired |= set(study.retired if study else ())
     finished = [rows[rows["finished"] == 1] for rows in answers]
+    reasons = exclusion_reasons(finished[:2])
+    withdrawn = [name for name, reason in reasons.items() if reason == CONSENT_WITHDRAWN]
+    finished = [rows[~rows["annotator"].isin(withdrawn)] for rows in finished]
     stopped = {
         name for rows in answers for name in rows["annotator"][rows["finished"] == 0].unique()
     }
@@ -186,7 +190,7 @@ def _assemble(
         metric_scores=scores[~scores["sample_id"].isin(retired)].reset_index(drop=True),
         lower_is_better=frozenset({*declared, *options.lower_is_better}),
         metric_descriptions=described,
-        exclusion_reasons=exclusion_reasons(finished[:2]),
+        exclusion_reasons=reasons,
         scale=scale,
         plan=plan,
         seed=options.seed,

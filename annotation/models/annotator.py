@@ -5,6 +5,7 @@ from django.db.models.functions import Coalesce
 from annotation.models.stimulus import StudyList
 from annotation.models.study import Study
 from annotation.panels.prolific import RETURNED
+from annotation.quality import CONSENT_WITHDRAWN
 
 RETURNED_FINISHED = Q(panel_status=RETURNED, finished_at__isnull=False)
 
@@ -86,7 +87,7 @@ class Annotator(models.Model):
         if not self.excluded:
             return ""
         if self.overrule is None and self.panel_status == RETURNED:
-            return "consent withdrawn: returned on Prolific"
+            return CONSENT_WITHDRAWN
         return (
             f"by a researcher: {self.overrule_reason}" if self.overrule else "; ".join(self.flags)
         )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from analysis.findings.questions.design import (
     Comparison,
@@ -147,7 +148,7 @@ def negation(dataset: Dataset) -> Design:
             i: "“no”" if EXPLICIT.search(dataset.by_id[i].prompt) else "“lonely”" for i in ids
         }
         series.append(Series(name, sorted_by(ids, stated.get)))
-        lines.append(series[-1])
+        lines.append(replace(series[-1], kind="same image"))
     comparisons.append(
         Comparison(
             "explicit_vs_implicit", "“no”", "“lonely”", "an explicit negation", "an implicit one"

@@ -124,6 +124,16 @@ def test_status_columns_are_obeyed_even_against_the_rules(load):
     assert data.human_scores["mean"].to_dict() == {"c": 5, "s": 5}
 
 
+def test_answers_whose_consent_was_withdrawn_are_never_put_back(load):
+    data = load(
+        f"{HEADER},excluded,exclusion_reason",
+        *("kept,s,5,false,", "out,s,2,true,a bot"),
+        "gone,s,1,true,consent withdrawn: returned on Prolific",
+    )
+    assert list(data.finished_ratings["annotator"]) == ["kept", "out"]
+    assert set(data.exclusion_reasons) == {"out", "gone"}
+
+
 def test_without_them_the_quality_rules_run(load):
     data = load(
         f"{HEADER},rt_ms,attention_check,control_type",
