@@ -23,10 +23,15 @@ def mask_weights(levels: np.ndarray, kind: str) -> Grid:
 
 def resized(values: np.ndarray, shape: tuple[int, ...] = (SIDE, SIDE)) -> Grid:
     """Bilinear between the centres of pixels, with no anti-aliasing."""
-    above, below, down = _neighbours(values.shape[0], shape[0])
-    left, right, across = _neighbours(values.shape[1], shape[1])
-    rows = values[above] * (1 - down[:, None]) + values[below] * down[:, None]
-    return rows.take(left, axis=1) * (1 - across) + rows.take(right, axis=1) * across
+    for side in shape[:2]:  # the rows, and then the rows of the transpose
+        before, after, share = _neighbours(len(values), side)
+        start = values[before]
+        # In place, since fresh memory for each term cost more than the arithmetic.
+        mixed = np.subtract(values[after], start, dtype=np.float64)
+        mixed *= share[:, None]
+        mixed += start
+        values = mixed.T
+    return values
 
 
 @lru_cache(maxsize=1024)

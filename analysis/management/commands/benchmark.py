@@ -1,3 +1,4 @@
+import gc
 from argparse import ArgumentParser
 from typing import Any
 
@@ -25,6 +26,14 @@ class Command(UserCommand):
                 name, help=about.partition(". ")[0], description=about, allow_abbrev=False
             )
             module.add_arguments(own)
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # The libraries are millions of objects that stay, which Python would go through many times.
+        gc.freeze()
+        if argv[2:3] == ["okdcl"]:  # the others call endpoints, whose garbage holds whole images
+            gc.set_threshold(100_000, 20, 100)
+        super().run_from_argv(argv)
+        gc.freeze()
 
     def handle(self, *args: Any, **flags: Any) -> None:
         BENCHMARKS[flags["benchmark"]].handle(self, flags)
