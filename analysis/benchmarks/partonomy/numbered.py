@@ -17,6 +17,8 @@ from annotation.datasets.partonomy import Partonomy
 PROMPT_VERSION = 1
 NUMBER = r"(\d{1,3})(?!\w|[.,]\d)"
 NAMED = re.compile(rf"\b(?:answer|choice|option|number)(?:\W+is)?[\s:#(\[]*{NUMBER}")
+# As reasoning models are trained to mark their final answer.
+BOXED = re.compile(r"(?:\\boxed\{|<answer>|<\|beginofbox\|>)\s*(\d{1,3})\s*[}<]")
 LEADING = re.compile(rf"[\s#(\[]*{NUMBER}\s*(?:[.):\]\n–—-]|$)")
 
 
@@ -75,7 +77,7 @@ def read_choice(reply: str, shown: Sequence[str]) -> int | None:
     if text in sentences:
         return sentences.index(text)
     listed = [found[1] for line in text.splitlines() if (found := LEADING.match(line))]
-    numbers = {int(number) for number in (*NAMED.findall(text), *listed)}
+    numbers = {int(number) for number in (*NAMED.findall(text), *BOXED.findall(text), *listed)}
     hedged = re.search(r"\d\W*(?:or|and|,|/|-)\W*(?:(?:option|choice)\W*)?\d", text)
     denied = re.search(r"(?:not|n't)\W+(?:(?:option|choice|number|answer)\W*)?\d", text)
     if len(numbers) != 1 or hedged or denied or not 1 <= (number := numbers.pop()) <= len(shown):

@@ -119,6 +119,9 @@ def test_a_damaged_image_is_found_before_any_call(tmp_path, endpoint):
             (reply, 1)
             for reply in ("The answer is 2.", "I see 3 legs.\nAnswer: 2", "Option 2 fits")
         ],
+        *[(reply, 1) for reply in (r"So it is $\boxed{2}$.", "<answer> 2 </answer>")],
+        ("<|begin_of_box|>2<|end_of_box|>", 1),
+        (r"\boxed{1} or perhaps \boxed{2}", None),
         *[(reply, None) for reply in ("", "0", "4", "12", "2.5", "3 legs", "I count 2 wings.")],
         *[(reply, None) for reply in ("1 or 2", "Option 1 or 2", "1. A\n2. B", "Not option 2")],
     ],
