@@ -48,10 +48,12 @@ def find_evidence(data: BenchmarkData) -> Evidence:
     models: dict[str, list[Overlap]] = defaultdict(list)
     references: dict[str, list[Overlap]] = {"other_people": [], "object_mask": [], "uniform": []}
     for item in data.by_item:
+        cams = {n: attention_map(own[item].cam) for n, own in data.models.items() if item in own}
+        if not cams:  # the references are yardsticks for the models, so they take the same images
+            continue
         marks = list(marks_on(data, item))
         on_object = object_weights(data.dataset.questions[item])
         everyone = sum(grid for _, grid in marks)
-        cams = {n: attention_map(own[item].cam) for n, own in data.models.items() if item in own}
         for given, grid in marks:
             for name, cam in cams.items():
                 models[name].append(overlap(given, cam, grid))

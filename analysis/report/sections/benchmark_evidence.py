@@ -41,9 +41,9 @@ def section(data: StudyData) -> Section:
     ranked = sorted(evidence.models, key=lambda n: -(evidence.models[n].correlation.value or 0))
     rows = [{"map": name, **_numbers(evidence.models[name])} for name in ranked]
     rows += [{"map": REFERENCES[key], **_numbers(own)} for key, own in evidence.references.items()]
-    best = "the closest of the models, " if len(ranked) > 1 else ""
+    best = f"the closest model, {ranked[0]}," if len(ranked) > 1 else ranked[0]
     finding = (
-        f"The maps of {best}{ranked[0]} correlated with a person's marks at "
+        f"The maps of {best} correlated with a person's marks at "
         f"{with_interval(evidence.models[ranked[0]].correlation)}."
     )
     if others := evidence.references.get("other_people"):
@@ -92,5 +92,5 @@ def _draw(data: BenchmarkData, model: str, correlations: dict[str, float]) -> Fi
 
     ranked = sorted(correlations, key=correlations.__getitem__)
     tiles = [tile(item) for item in ranked[:EACH_END] + ranked[EACH_END:][-EACH_END:]]
-    key = "Orange: the model's map. Outline: what at least half of the people marked"
+    key = "Orange: the model's map. Outline: marked by half of the people, or else by the most"
     return draw_gallery(tiles, model, key, EACH_END)

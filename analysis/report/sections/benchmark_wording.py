@@ -56,8 +56,38 @@ WORDING = {
 
 
 def cautions(data: BenchmarkData) -> Iterator[Caution]:
-    if data.name != "perception":
-        return
+    if data.name == "perception":
+        yield from _about_the_judge(data)
+    elif data.name == "partonomy":
+        yield from _about_missing_answers(data)
+
+
+def _about_missing_answers(data: BenchmarkData) -> Iterator[Caution]:
+    """A run that was cut short must not pass for a weak model."""
+    for name in data.models:
+        predicted = data.predicted(name)
+        if blank := sum(
+            answer.parts_choice is None or bool(q.step("object") and answer.object_choice is None)
+            for q, answer in predicted
+        ):
+            yield Caution(
+                f"{name} left a choice open in {blank:,} of {counted(len(predicted), 'question')}, "
+                "which counts as wrong: there was no prediction, or no readable reply."
+            )
+        found = [
+            part in answer.masks
+            for q, answer in predicted
+            if answer.masks is not None
+            for part in {given.part for given in data.by_item[q.id] if given.part}
+        ]
+        if not all(found):
+            yield Caution(
+                f"{name} has no mask for {found.count(False):,} of the "
+                f"{counted(len(found), 'part')} that people painted. A missing mask scores 0."
+            )
+
+
+def _about_the_judge(data: BenchmarkData) -> Iterator[Caution]:
     if waiting := sum(given.correct is None for given in data.answers):
         yield Caution(
             f"The judge has not seen {counted(waiting, 'answer')}, left out here. "

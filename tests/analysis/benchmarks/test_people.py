@@ -185,6 +185,20 @@ def test_a_person_who_chooses_as_a_model_did_gets_its_partonomy_scores(tmp_path)
     assert found["people"]["macro_giou"]["value"] == pytest.approx(np.mean(ious))
 
 
+def test_the_report_says_what_a_partonomy_model_left_unanswered(tmp_path):
+    import_benchmark(PARTONOMY, "parts", ONE_LIST, tmp_path)
+    whole = json.loads((PARTONOMY / "made-up-predictions" / "whole_to_part.json").read_text())
+    first, second = (record | {"predicted_masks": []} for record in whole["predictions"][:2])
+    cut = {"predictions": [first, second | {"predicted_object_answer": None}]}
+    (tmp_path / "cut.json").write_text(json.dumps(cut))
+    command("import_predictions", tmp_path / "cut.json")
+    take("parts")
+    results_of(tmp_path)
+    report = (tmp_path / "results" / "report.html").read_text()
+    assert "cut left a choice open in 5 of 6 questions" in report
+    assert "cut has no mask for 6 of the 6 parts" in report
+
+
 def test_okdcl_has_a_row_for_people_and_the_model_keeps_its_scores(tmp_path):
     import_benchmark(OKDCL, "look", ONE_LIST, tmp_path)
     submission = OKDCL / "made-up" / "distracted.zip"
@@ -204,6 +218,7 @@ def test_okdcl_has_a_row_for_people_and_the_model_keeps_its_scores(tmp_path):
     assert found["people"]["acc_among_options"]["value"] == pytest.approx(27 / 30)
     assert found["people"]["frr"]["value"] > 0.99  # every dab is deep inside its object
     assert found["cam_agreement"]["models"]["net"]["images"] == 17
+    assert found["cam_agreement"]["object_mask"]["images"] == 17  # the model's, and not all 27
     assert found["cam_agreement"]["uniform"]["correlation"]["value"] == 0
 
 
