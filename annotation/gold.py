@@ -19,6 +19,8 @@ NUMBER_WORDS = {
 def text_passes(text: str, reference: str) -> bool:
     """The reference's words must come together in the text, which names no other number."""
     given, wanted = _words(text), _words(reference)
+    if not wanted:  # a sign, such as an arrow
+        return text.strip() == reference.strip()
     holds = any(given[at : at + len(wanted)] == wanted for at in range(len(given)))
     return holds and {word for word in given if word.isdigit()} <= set(wanted)
 

@@ -210,6 +210,10 @@ def test_a_typed_check_takes_the_number_however_it_is_written(text, passes):
     assert text_passes(text, "3") is passes
 
 
+def test_a_typed_check_whose_answer_is_a_sign_takes_that_sign_alone():
+    assert [text_passes(text, "→") for text in (" → ", "←", "no idea")] == [True, False, False]
+
+
 def test_gold_items_flag_and_exclude_once_each(parts, tmp_path):
     import_benchmark(write_perception(tmp_path), "see", "", tmp_path)
 
