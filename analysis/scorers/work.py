@@ -15,6 +15,9 @@ from annotation.images import open_image
 from annotation.progress import with_progress
 from annotation.scores import Target, dataset_targets
 
+# In the log, so that resuming a --fresh run does not fill its gaps with what it set aside.
+FRESH_START = {"fresh": True}
+
 
 @dataclass(frozen=True)
 class Missing:
@@ -86,7 +89,15 @@ class Work:
 @contextmanager
 def open_work(dataset: Dataset, config: StudyConfig, stem: Path, fresh: bool) -> Iterator[Work]:
     with open_journal(_own_file(stem, "log.jsonl")) as (journal, entries):
-        known = {} if fresh else {str(entry.get("key")): entry for entry in entries.values()}
+        known: dict[str, Entry] = {}
+        for entry in entries.values():
+            if entry == FRESH_START:
+                known.clear()
+            else:
+                known[str(entry.get("key"))] = entry
+        if fresh:
+            journal.add(FRESH_START)
+            known.clear()
         yield Work(dataset, config, stem, journal, known)
 
 

@@ -65,6 +65,10 @@ def test_vqascore_at_an_endpoint(endpoint, tmp_path):
     assert not any(KEY in path.read_text() for path in tmp_path.glob("*.*"))
     scored(*flags, "--fresh")
     assert len(endpoint.calls) == 10
+    replies[3] = fails(500)
+    scored(*flags, "--fresh")
+    replies[3] = says("Yes", {"Yes": 0.4})
+    assert (scored(*flags)["S03"], len(endpoint.calls)) == (pytest.approx(0.4), 15)  # not 0.9
 
 
 def test_a_server_that_cannot_do_it_is_not_asked_about_everything(endpoint, tmp_path):
