@@ -5,7 +5,6 @@ import pytest
 from PIL import Image
 
 from annotation.config import StudyConfig
-from annotation.config.fields import Section
 from tests.conftest import ROOT
 from tests.studies import command
 
@@ -60,6 +59,6 @@ def test_links_lead_somewhere(page):
 
 def test_every_setting_is_documented():
     page = (ROOT / "docs/study.md").read_text()
-    assert StudyConfig in Section.__subclasses__()
-    keys = {key for model in Section.__subclasses__() for key in model.model_fields}
+    schema = StudyConfig.model_json_schema()
+    keys = {key for table in (schema, *schema["$defs"].values()) for key in table["properties"]}
     assert [key for key in keys if not re.search(rf"`\[*{key}\b", page)] == []

@@ -178,6 +178,7 @@ def test_from_an_empty_server_to_the_csv(console, prolific, visit, tmp_path):
     sweep.follow_links("/", "/login/")
     assert sweep.faults == []
     pages = {name for name, (get, _) in LEAST.items() if get and not name.startswith("api_")}
+    pages.remove("remove_model")  # only a benchmark has it, and it is the page of remove_metric
     assert pages - NOT_PAGES - {name for name, _ in sweep.checked} == set()
 
 

@@ -25,7 +25,7 @@ def named_by(client, slug):
     return set(re.findall(r'"/static/([\w/]+\.(?:js|css))"', page))
 
 
-@pytest.mark.parametrize(("toml", "limit"), [("", 40_000), (BOTH, 50_000), (EVERYTHING, 52_000)])
+@pytest.mark.parametrize(("toml", "limit"), [("", 40_000), (BOTH, 50_000), (EVERYTHING, 51_200)])
 def test_script_and_style_stay_light(client, tmp_path, toml, limit):
     assert sum((STATIC / name).stat().st_size for name in loaded(client, tmp_path, toml)) <= limit
 

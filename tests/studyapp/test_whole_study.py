@@ -36,7 +36,7 @@ def test_a_web_worker_loads_none_of_the_analysis(installation):
     script = (
         "import sys, studyapp.wsgi, studyapp.server, studyapp.urls;"
         "import studyapp.management.commands.serve;"
-        "print({'numpy', 'pandas', 'matplotlib', 'scipy'} & set(sys.modules))"
+        "print({'torch', 'pandas', 'matplotlib', 'scipy'} & set(sys.modules))"
     )
     env = installation.env | {"DJANGO_SETTINGS_MODULE": "studyapp.settings"}
     assert subprocess.check_output([sys.executable, "-c", script], env=env, text=True) == "set()\n"

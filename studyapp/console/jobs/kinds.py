@@ -2,16 +2,12 @@
 
 from dataclasses import dataclass
 
-from studyapp.console.models import Role
-
 
 @dataclass(frozen=True)
 class Kind:
     title: str
     # `def run(job, **arguments) -> dict`. The job's page reads `url`, `message` and `warnings`.
     function: str
-    # The least role that may run it again. An owner's job may name panel ids: others cannot see it.
-    role: Role = Role.EDITOR
     # The URL name of the page to go back to, which takes the slug if the job has a study.
     page: str = ""
 

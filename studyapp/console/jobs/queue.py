@@ -15,7 +15,6 @@ from django_tasks_db.models import DBTaskResult
 
 from annotation.errors import Problem
 from annotation.models import Study
-from studyapp.console.jobs.kinds import KINDS
 from studyapp.console.models import Job
 from studyapp.console.models.jobs import UNFINISHED
 
@@ -31,7 +30,7 @@ def start_job(kind: str, user: User, study: Study | None = None, **arguments: An
     from studyapp.console.jobs.task import run_job  # which imports this module
 
     asker = ["study", study.pk] if study else ["user", user.pk]
-    asked = json.dumps([KINDS[kind].function, asker, arguments], sort_keys=True)
+    asked = json.dumps([kind, asker, arguments], sort_keys=True)
     fields = {"kind": kind, "user": user, "study": study, "arguments": arguments}
     fail_silent_jobs()
     with transaction.atomic():

@@ -77,8 +77,4 @@ def _find(request: ConsoleRequest, pk: int) -> tuple[Job, bool]:
         return job, True
     if not studies_of(user).contains(job.study):
         raise Http404
-    needed = KINDS[job.kind].role
-    allowed = role_in(job.study, user) >= needed
-    if needed == Role.OWNER and not allowed:
-        raise PermissionDenied
-    return job, allowed
+    return job, role_in(job.study, user) >= Role.EDITOR

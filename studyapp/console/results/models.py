@@ -49,6 +49,7 @@ def upload_predictions(request: ConsoleRequest, study: Study) -> HttpResponse:
 def remove_model(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     model = get_object_or_404(study.predictions.defer("answers"), pk=pk)
     if request.method != "POST":
-        return render(request, "console/results/remove_model.html", {"model": model})
+        words = {"name": model, "noun": "model", "contents": "answers"}
+        return render(request, "console/results/remove.html", words)
     messages.success(request, remove_predictions(study, model.name))
     return redirect("results", study.slug)

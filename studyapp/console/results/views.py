@@ -138,7 +138,8 @@ def metric_direction(request: ConsoleRequest, study: Study, pk: int) -> HttpResp
 def remove_metric(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     metric = get_object_or_404(study.metrics, pk=pk)
     if request.method != "POST":
-        return render(request, "console/results/remove_metric.html", {"metric": metric})
+        words = {"name": metric, "noun": "metric", "contents": "scores"}
+        return render(request, "console/results/remove.html", words)
     metrics.remove_metric(metric)
     messages.success(request, f"{metric} is removed.")
     return redirect("results", study.slug)

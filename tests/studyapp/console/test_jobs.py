@@ -34,7 +34,6 @@ def chore(job, fault=None, warnings=0):
 @pytest.fixture(autouse=True)
 def kinds(monkeypatch):
     monkeypatch.setitem(KINDS, "chore", Kind("A chore", f"{__name__}.chore"))
-    monkeypatch.setitem(KINDS, "paying", Kind("Paying", f"{__name__}.chore", Role.OWNER))
 
 
 def let_pass(**time):
@@ -107,10 +106,7 @@ def test_a_waiting_job_tells_no_worker_from_a_busy_one():
 def test_who_sees_a_job_and_who_reruns_it(tmp_path):
     study = make_study(tmp_path)
     clients = [researcher(), *(researcher(study, role) for role in Role)]
-    jobs = [
-        start_job(kind, clients[-1].user, of, fault="mistake")
-        for kind, of in (("chore", study), ("paying", study), ("chore", None))
-    ]
+    jobs = [start_job("chore", clients[-1].user, of, fault="mistake") for of in (study, None)]
     run_jobs()
 
     def statuses(method, end=""):
@@ -119,9 +115,9 @@ def test_who_sees_a_job_and_who_reruns_it(tmp_path):
             for job in jobs
         ]
 
-    seen = [[404, 200, 200, 200], [404, 403, 403, 200], [404, 404, 404, 200]]
+    seen = [[404, 200, 200, 200], [404, 404, 404, 200]]
     assert statuses("get") == statuses("get", "progress/") == seen
-    assert statuses("post") == [[404, 403, 302, 302], [404, 403, 403, 302], [404, 404, 404, 302]]
+    assert statuses("post") == [[404, 403, 302, 302], [404, 404, 404, 302]]
 
 
 def test_an_idle_worker_only_reads_and_old_jobs_are_forgotten():
