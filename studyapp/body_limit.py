@@ -28,12 +28,21 @@ def _has_no_length(environ: WSGIEnvironment) -> bool:
     return "HTTP_TRANSFER_ENCODING" in environ and not environ.get("CONTENT_LENGTH")
 
 
-def measure_chunked(environ: WSGIEnvironment) -> None:
-    """Django takes a body without a length for an empty one, so a small one is given its length."""
+def receive_small_body(environ: WSGIEnvironment) -> bool:
+    """Reads it now, so that a slow sender holds up nobody. False for a large one.
+
+    Django takes a body without a length for an empty one, so such a body is given its length.
+    """
+    most, length = STRANGERS_MB * 2**20, environ.get("CONTENT_LENGTH") or "0"
     if _has_no_length(environ):
-        body = environ["wsgi.input"].read(STRANGERS_MB * 2**20 + 1)
-        if len(body) <= STRANGERS_MB * 2**20:
-            environ["wsgi.input"], environ["CONTENT_LENGTH"] = io.BytesIO(body), str(len(body))
+        body = environ["wsgi.input"].read(most + 1)
+    elif len(length) < 9 and length.isdecimal() and int(length) <= most:
+        body = environ["wsgi.input"].read(int(length)) if int(length) else b""
+    else:
+        return False
+    if len(body) <= most:
+        environ["wsgi.input"], environ["CONTENT_LENGTH"] = io.BytesIO(body), str(len(body))
+    return len(body) <= most
 
 
 class BodyLimitMiddleware(MiddlewareMixin):

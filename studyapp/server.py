@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import gc
 import socket
 import threading
 from collections.abc import Callable
@@ -17,9 +18,9 @@ from granian.log import LogLevels
 
 from annotation.errors import InputError
 from studyapp.console.jobs.processes import worker_alongside
-from studyapp.environment import SERVER_THREADS
 
 MAX_WORKERS = 64
+THREADS = 128  # they wait for a slow body or for their turn, and only a few run
 # Granian counts idle keep-alive connections against this, and a browser opens up to six.
 CONNECTIONS = 8192
 
@@ -64,7 +65,7 @@ def serve(address: str, port: int, workers: int = 1, run_jobs: bool = True) -> N
         port=port,
         interface=Interfaces.WSGI,
         workers=workers,
-        blocking_threads=SERVER_THREADS,
+        blocking_threads=THREADS,
         backlog=CONNECTIONS,
         websockets=False,
         log_level=LogLevels.error,
@@ -83,6 +84,8 @@ def _load_application() -> Callable[..., Any]:
 
     get_resolver().check()  # imports every view now, so that the first arrival does not wait
     threading.Thread(target=_end_with_the_server, daemon=True).start()
+    gc.freeze()  # what is loaded by now stays, so no collection need look at it again
+    gc.set_threshold(10_000)
     return application
 
 

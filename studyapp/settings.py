@@ -55,7 +55,8 @@ INSTALLED_APPS = [
     "django_tasks_db",
 ]
 MIDDLEWARE = [
-    "csp.middleware.CSPMiddleware",  # first, so that static files and redirects carry it too
+    "studyapp.shortcut.ShortcutMiddleware",
+    "csp.middleware.CSPMiddleware",  # early, so that static files and redirects carry it too
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

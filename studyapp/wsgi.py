@@ -2,12 +2,14 @@
 
 import os
 from collections.abc import Iterable
+from functools import partial
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from studyapp.body_limit import measure_chunked
+from studyapp.body_limit import receive_small_body
+from studyapp.turns import in_turn
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.settings")
 _django = get_wsgi_application()
@@ -24,5 +26,6 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     # Django crashes on a parameter such as a*=UNKNOWN''x, before any of our code can refuse it.
     if "*" in environ.get("CONTENT_TYPE", ""):
         environ["CONTENT_TYPE"] = environ["CONTENT_TYPE"].partition(";")[0]
-    measure_chunked(environ)
-    return _django(environ, start_response)
+    if not receive_small_body(environ):
+        return _django(environ, start_response)  # a long upload would keep others from their turn
+    return in_turn(environ["PATH_INFO"], partial(_django, environ, start_response))

@@ -15,7 +15,6 @@ from django.utils import timezone
 from annotation.domain.floods import refuse_a_flood
 from annotation.domain.locks import lock_study
 from annotation.domain.order import draw_trials
-from annotation.domain.pay import has_panel_study
 from annotation.languages import _
 from annotation.models import Annotator, PanelIdentity, Study, StudyList, Submission, Trial
 from annotation.panels import recognise
@@ -65,8 +64,8 @@ def take_place(
     if identity := panel_hash or resume_hash:
         # The panel id decides who this is, since two people may share a browser and its key.
         known_by = Q(panel_hash=identity) if arrival else Q(resume_hash=identity)
-        if annotator := study.annotators.filter(known_by).first():
-            return _resume(annotator, arrival, resume_hash)
+        if (theirs := study.annotators.filter(known_by)).exists():
+            return _resume(theirs.get(), arrival, resume_hash)
         if study.withdrawals.filter(keyed_hash=identity).exists():
             raise withdrawn()
     if key and not study.personal_links.filter(key=key).exists():
@@ -102,7 +101,7 @@ def _no_such_link() -> Refusal:
 def _sent_by_linked_study(study: Study, arrival: Arrival) -> bool:
     """Prolific gave this person a place, perhaps that of a dropout of whom we have not heard."""
     by_prolific = arrival.panel == study.config.panel.name == PROLIFIC.name
-    return by_prolific and bool(arrival.submission_id) and has_panel_study(study)
+    return by_prolific and bool(arrival.submission_id) and hasattr(study, "panel_study")
 
 
 def _note_identity(annotator: Annotator, arrival: Arrival) -> None:
@@ -113,7 +112,7 @@ def _note_identity(annotator: Annotator, arrival: Arrival) -> None:
         link.annotator = annotator
         link.save(update_fields=["annotator"])
         participant_id = link.name or str(link)  # never the key, which would reach the exports
-    elif arrival.panel == PROLIFIC.name:
+    elif arrival.panel == PROLIFIC.name and hasattr(study, "panel_study"):
         theirs = Q(panel_study__study=study, participant_id=participant_id.lower())
         Submission.objects.filter(theirs).update(annotator=annotator)
     PanelIdentity.objects.create(

@@ -7,7 +7,7 @@ import json
 from datetime import datetime
 from typing import Any
 
-from django.db import connection
+from django.db import connection, connections
 
 from annotation.models import Annotator, Answer, Stimulus, Study, Trial
 
@@ -55,8 +55,9 @@ def note_presence(annotator_id: int, now: datetime) -> bool:
 def insert_answer(row: dict[str, Any]) -> bool:
     """False if its trial has an answer."""
     fields: list[Any] = [Answer._meta.get_field(name) for name in row]
-    values = [field.get_db_prep_save(row[field.attname], connection) for field in fields]
-    with connection.cursor() as cursor:
+    database = connections["default"]  # each use of the proxy `connection` is a look-up
+    values = [field.get_db_prep_save(row[field.attname], database) for field in fields]
+    with database.cursor() as cursor:
         cursor.execute(ANSWER.format(", ".join(row), ", ".join(["%s"] * len(row))), values)
         return cursor.rowcount == 1
 

@@ -61,11 +61,13 @@ def drive(name, site, folder, sessions, take_part):
 
 def measure_ours(sessions, workers):
     async def take_part(connection, waits):
-        await answer_all(connection, await arrive(connection), waits)
+        await answer_all(connection, await timed(arrivals, arrive(connection)), waits)
 
+    arrivals = []
     with open_demo(per_list=sessions) as lab, lab.serve("--workers", str(workers)) as site:
         time.sleep(3)  # the background worker is still starting
         found = drive("studyapp", site, lab.folder, sessions, take_part)
+        print(f"  an arrival waits up to {percentile(arrivals, 1):,.0f} ms")
         assert len(lab.rows("answers")) == sessions * TRIALS
     return found
 
