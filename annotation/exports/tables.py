@@ -83,7 +83,9 @@ def _status(annotator: Annotator) -> Row:
 
 def _answers(study: Study, kind: str | None = None) -> Iterator[tuple[Answer, Row]]:
     """Every answer; or, of one kind, those that are not skips."""
-    people = {each.pk: _status(each) for each in study.annotators.select_related("study_list")}
+    # In the answers' order, so that only one is in memory at a time.
+    people = study.annotators.select_related("study_list").order_by("id").iterator()
+    person_id, status = 0, dict[str, Any]()
     stimuli = {stimulus.pk: stimulus for stimulus in study.stimuli.all()}
     answers = Answer.objects.filter(trial__annotator__study=study).select_related("trial")
     if kind:
@@ -95,8 +97,11 @@ def _answers(study: Study, kind: str | None = None) -> Iterator[tuple[Answer, Ro
             continue
         trial = answer.trial
         trial.stimulus = stimuli[trial.stimulus_id]
+        if trial.annotator_id != person_id:
+            person_id = trial.annotator_id
+            status = _status(next(each for each in people if each.pk == person_id))
         circumstances = {
-            **people[trial.annotator_id],
+            **status,
             **{name: getattr(answer, name) for name in TIMINGS},
             "position": trial.position,
             "retired": trial.stimulus.retired,

@@ -147,6 +147,7 @@ def chunked(body):
 
 def test_a_body_without_a_length_is_read_up_to_a_limit(study, client, monkeypatch):
     monkeypatch.setattr("studyapp.wsgi._django", lambda environ, _: client.request(**environ))
+    monkeypatch.setattr("studyapp.wsgi.in_turn", lambda path, respond: respond())
     assert application(chunked(b'{"consent": true}'), None).status_code == 201
     assert application(chunked(bytes(2**20)), None).status_code == 413
     endless = chunked(bytes(8 * 2**20))

@@ -118,10 +118,15 @@ def _limits(found: AgreementFinding) -> Iterator[Block]:
             "annotators on other prompts, ordinal alpha is "
             f"{with_interval(found.alpha_same_raters.ordinal)}."
         )
+    if found.raters < FEW_ANNOTATORS:
+        yield Caution(
+            "The interval of split-half reliability speaks of these annotators. In simulations "
+            "with 5 to 20, it held the value for annotators in general only 73 to 83% of the time."
+        )
     if found.clusters < ENOUGH_PROMPTS:
         yield Caution(
             f"Alpha's intervals rest on {found.clusters} prompts. In simulations with under "
-            f"{ENOUGH_PROMPTS} and skewed ratings they held the truth only 85 to 93% of the time."
+            f"{ENOUGH_PROMPTS} and skewed ratings they held the truth only 83 to 93% of the time."
         )
 
 
