@@ -26,6 +26,7 @@ def fetch(url: str) -> bytes:
 
 def use(program: Path, folder: Path) -> None:
     lab = Installation(folder, [program])
+    lab.env.pop("PYTHONPATH", None)  # only this script may see the checkout
     (folder / "analysis.py").write_text("raise SystemExit('a script of the user’s was imported')")
     with lab.serve(command="demo") as site:
         assets = re.findall(r'"(/static/[^"]+)"', fetch(f"{site}/s/demo/").decode())

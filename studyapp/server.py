@@ -1,8 +1,8 @@
 """Running the application under granian."""
 
+import gc
 import multiprocessing
 import os
-import gc
 import socket
 import threading
 from collections.abc import Callable
