@@ -26,6 +26,7 @@ def test_an_https_address_is_all_that_djangos_deployment_check_needs(tmp_path):
     assert "no issues" in installation.run("check", "--deploy", "--fail-level", "WARNING").stdout
 
 
+@pytest.mark.django_db(transaction=True)  # a request looks over the open connections
 @pytest.mark.parametrize(
     ("header", "status"), [({}, "200 OK"), ({"HTTP_X_FORWARDED_PROTO": "http"}, "301")]
 )
