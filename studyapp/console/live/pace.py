@@ -41,10 +41,6 @@ class Pace:
     hourly: str = ""
     rates: tuple[Rate, ...] = ()  # the minimum, then the recommended; none in other currencies
 
-    @property
-    def underpaid(self) -> bool:
-        return bool(self.rates) and not self.rates[0].is_met
-
 
 def find_pace(study: Study) -> Pace | None:
     """Over everyone who finished, since the excluded are paid too."""

@@ -1,6 +1,5 @@
 """The time that a session should take, and what the whole study should cost."""
 
-import math
 from copy import copy
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from annotation.config import StudyConfig
 from annotation.domain.pay import advertised_minutes, pay_terms
 from annotation.models import Study
 from annotation.panels.money import money, with_fee
-from annotation.panels.prolific import HOURLY_RATES
+from annotation.panels.prolific import HOURLY_RATES, reward_at
 
 BUDGET = Budget()
 
@@ -33,7 +32,7 @@ def estimate_cost(study: Study, config: StudyConfig) -> Cost:
     imagined.settings = config.model_dump_json()
     minutes, terms = advertised_minutes(imagined), pay_terms(imagined)
     least, recommended = HOURLY_RATES.get(terms.currency, (0, round(100 * BUDGET.hourly_pay)))
-    cents = int(100 * terms.reward) if terms.reward else math.ceil(recommended * minutes / 60)
+    cents = int(100 * terms.reward) if terms.reward else reward_at(recommended, minutes)
     places = study.lists.filter(retired=False).count() * config.annotators_per_list
     recruits = BUDGET.recruited(places)
     return Cost(
