@@ -10,6 +10,7 @@ from PIL import Image
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.masks.categories import is_thing
 from annotation.masks.drawing.picture import Picture, paint_scene
+from annotation.masks.drawing.renderer import TooCostly
 from annotation.masks.drawing.scenes import Scene
 from annotation.masks.panoptic import encode_ids, measure_segments
 from annotation.progress import with_progress
@@ -39,6 +40,8 @@ def draw_scenes(scenes: Mapping[str, Scene], categories: Iterable[Fields]) -> Ar
             picture = paint_scene(scene)
         except InputError as error:
             problems += error.problems
+            if isinstance(error, TooCostly):
+                break
             continue
         message = f"cannot be seen in the scene '{name}', so it has no segment there."
         artwork.warnings += [placed.problem(message) for placed in picture.hidden]

@@ -5,17 +5,17 @@ Every drawing is rendered as a document of its own, so ids and style sheets cann
 
 import io
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from xml.etree.ElementTree import Element, SubElement, tostring
 
 import numpy as np
-import resvg_py
 from numpy.typing import NDArray
 from PIL import Image
 
-from annotation.errors import InputError, Problem
+from annotation.errors import InputError
 from annotation.masks.drawing.objects import DrawnObject, runs_of
+from annotation.masks.drawing.renderer import render_png
 from annotation.masks.drawing.restyle import restyled
 from annotation.masks.drawing.scenes import SceneObject
 from annotation.masks.drawing.svg import SVG_NAMESPACE
@@ -25,13 +25,15 @@ OBJECT_ALPHA, COVER_ALPHA = 25, 128
 # A pixel is in a shape when its centre is. Filters would add blurs and drop shadows.
 MASK_STYLE = "* { shape-rendering: crispEdges !important; filter: none !important }"
 
+Mask = tuple[DrawnObject | None, NDArray[np.bool_]]
+
 
 @dataclass(frozen=True)
 class Layer:
     left: int
     top: int
     colors: Image.Image
-    masks: list[tuple[DrawnObject | None, NDArray[np.bool_]]]  # bottom to top
+    masks: Iterator[Mask]  # bottom to top, and one at a time: a thousand may not fit in memory
 
 
 def render_layer(
@@ -59,12 +61,13 @@ def render_layer(
         SubElement(moved, "svg", content.attrib | frame).extend(content)
         return tostring(page, encoding="unicode")
 
+    def masks() -> Iterator[Mask]:
+        for owner, run in runs_of(root, drawing.place):
+            alpha = _render(document(run), drawing.place, MASK_STYLE).getchannel("A")
+            yield owner, np.asarray(alpha) >= (OBJECT_ALPHA if owner else COVER_ALPHA)
+
     root = restyled(placed)
-    masks = []
-    for owner, run in runs_of(root, drawing.place):
-        alpha = _render(document(run), drawing.place, MASK_STYLE).getchannel("A")
-        masks.append((owner, np.asarray(alpha) >= (OBJECT_ALPHA if owner else COVER_ALPHA)))
-    return Layer(int(left), int(top), _render(document(root), drawing.place), masks)
+    return Layer(int(left), int(top), _render(document(root), drawing.place), masks())
 
 
 def _matrix(
@@ -86,12 +89,4 @@ def _matrix(
 
 
 def _render(document: str, place: str, style: str | None = None) -> Image.Image:
-    try:
-        return Image.open(io.BytesIO(_png(document, style))).convert("RGBA")
-    except ValueError as error:
-        raise InputError(Problem(place, f"cannot be drawn: {error}.")) from error
-
-
-@lru_cache(maxsize=512)  # scenes made from one another share most of their objects
-def _png(document: str, style: str | None) -> bytes:
-    return resvg_py.svg_to_bytes(document, skip_system_fonts=True, style_sheet=style, dpi=96)
+    return Image.open(io.BytesIO(render_png(document, place, style))).convert("RGBA")
