@@ -18,8 +18,12 @@ from annotation.models import Study
 PRACTICE_FOLDER = "practice"
 
 
+def originals_folder(study: Study) -> str:
+    return f"originals/{study.keyed_hash('originals')[:16]}"
+
+
 def original_path(study: Study, sha256: str) -> str:
-    return f"originals/{study.keyed_hash('originals')[:16]}/{sha256}"
+    return f"{originals_folder(study)}/{sha256}"
 
 
 def copy_name(study: Study, sha256: str) -> str:

@@ -1,28 +1,23 @@
 """Storing checked materials as a study: all of them, or nothing."""
 
-import os
 import re
 import secrets
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import asdict
-from functools import partial
 from typing import Literal, NamedTuple
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.utils.text import slugify
 
 from annotation import storage
 from annotation.bundle import DATASET_FOLDER
+from annotation.domain.import_files import storing_files
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import digest
 from annotation.domain.stimuli import store_stimuli
 from annotation.errors import InputError
-from annotation.images import open_image, web_copy
 from annotation.materials import Materials
 from annotation.models import StoredFile, Study
-from annotation.progress import with_progress
 
 CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ"
 
@@ -33,6 +28,10 @@ class Imported(NamedTuple):
     study: Study
     outcome: Literal["created", "replaced", "unchanged"]
     dropped_metrics: tuple[str, ...] = ()
+
+
+def new_code() -> str:
+    return "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
 
 
 def check_slug(slug: str) -> None:
@@ -65,7 +64,7 @@ def create_study(
     """Never replaces a study. `then` runs in the transaction that makes this one."""
     require_free(slug)
     study = _unsaved(slug, materials, source)
-    with _files_stored(study, materials), transaction.atomic():
+    with storing_files(study, materials):
         _store_rows(study, materials)
         if then:
             then(study)
@@ -79,7 +78,7 @@ def replace_draft(
     require_editable(earlier, "it cannot be imported differently")
     seen = earlier.settings, earlier.key
     study = _unsaved(earlier.slug, materials, source)
-    with _files_stored(study, materials), transaction.atomic():
+    with storing_files(study, materials):
         lock_study(earlier)
         require_editable(earlier, "it cannot be imported differently")
         if (earlier.settings, earlier.key) != seen:
@@ -125,50 +124,13 @@ def _unsaved(slug: str, materials: Materials, source: str) -> Study:
         settings=materials.config.model_dump_json(),
         # A new key gives this import files of its own, which nothing else can be using.
         key=secrets.token_hex(32),
-        generated_code="".join(secrets.choice(CODE_LETTERS) for _ in range(8)),
+        generated_code=new_code(),
         dataset_digest=digest(materials.dataset_digests),
         dataset_source=source,
         supplied_lists=materials.supplied_lists,
         import_digest=_import_digest(materials),
         warnings=[asdict(warning) for warning in materials.warnings],
     )
-
-
-@contextmanager
-def _files_stored(study: Study, materials: Materials) -> Iterator[None]:
-    """They are removed again unless the study's rows get stored."""
-    try:
-        _store_files(study, materials)
-        yield
-    except BaseException:
-        if not Study.objects.filter(key=study.key).exists():
-            digests = [*materials.dataset_digests.values(), *materials.practice_digests.values()]
-            storage.remove_files(study, digests)
-        raise
-
-
-def _store_files(study: Study, materials: Materials) -> None:
-    dataset = materials.dataset
-    digests, practice = materials.dataset_digests, materials.practice_digests
-    loaders = {sha256: partial(dataset.files.read, name) for name, sha256 in digests.items()}
-    loaders |= {
-        sha: partial(materials.practice.__getitem__, name) for name, sha in practice.items()
-    }
-    shown = {digests[name]: name for name in dataset.images.values()}
-    shown |= {sha256: name for name, sha256 in practice.items()}
-
-    def store(sha256: str) -> None:
-        content = loaders[sha256]()
-        storage.store(storage.original_path(study, sha256), content)
-        if sha256 in shown:
-            copy = web_copy(open_image(content, shown[sha256]), materials.config.image_size)
-            storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy)
-
-    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
-    try:
-        list(with_progress(pool.map(store, loaders), "Storing images", len(loaders)))
-    finally:
-        pool.shutdown(cancel_futures=True)
 
 
 def _store_rows(study: Study, materials: Materials) -> None:

@@ -1,6 +1,6 @@
 """Keeping concurrent work apart, on either database.
 
-Locks are taken in one order, the study before its annotators, so that nothing deadlocks.
+Locks are taken in one order, so that nothing deadlocks: imports, the study, its annotators.
 """
 
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from django.utils import timezone
 from annotation.models import Annotator, Study
 
 LATELY = timedelta(minutes=10)
+IMPORTS_LOCK = 0x57D1A9A
 
 
 def lock_study(study: Study) -> None:
@@ -23,6 +24,13 @@ def lock_study(study: Study) -> None:
     SQLite has no row locks, but there every transaction starts by taking the one write lock.
     """
     study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+
+
+def lock_imports() -> None:
+    """Until the transaction ends, no other import stores its rows and none is swept away."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s)", [IMPORTS_LOCK])
 
 
 @contextmanager

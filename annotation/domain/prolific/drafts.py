@@ -1,14 +1,13 @@
 """Linking a study to one on Prolific: by making a draft there, or by naming one."""
 
 import re
-import secrets
 from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
 from django.utils.html import linebreaks
 
-from annotation.domain.importing import CODE_LETTERS
+from annotation.domain.importing import new_code
 from annotation.domain.locks import lock_study
 from annotation.domain.pay import advertised_minutes, has_panel_study
 from annotation.domain.prolific.listing import UNPUBLISHED, fields_of, linked, require_prolific
@@ -143,8 +142,8 @@ def _request(study: Study, draft: Draft, site: str) -> dict[str, Any]:
     ask_to_return = {"action": "REQUEST_RETURN", "return_reason": RETURN_REASON}
     endings = (
         (study.completion_code, "COMPLETED", review),
-        (panel.no_consent_code or _new_code(), "NO_CONSENT", ask_to_return),
-        (panel.failed_check_code or _new_code(), "FAILED_ATTENTION_CHECK", review),
+        (panel.no_consent_code or new_code(), "NO_CONSENT", ask_to_return),
+        (panel.failed_check_code or new_code(), "FAILED_ATTENTION_CHECK", review),
     )
     return {
         "name": draft.name,
@@ -161,10 +160,6 @@ def _request(study: Study, draft: Draft, site: str) -> dict[str, Any]:
         "device_compatibility": draft.devices,
         "filters": [],
     }
-
-
-def _new_code() -> str:
-    return "".join(secrets.choice(CODE_LETTERS) for _ in range(8))
 
 
 @transaction.atomic

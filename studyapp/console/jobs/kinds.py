@@ -29,5 +29,6 @@ PERIODIC: list[str] = [
     "studyapp.console.jobs.queue.forget_old_jobs",
     "studyapp.console.reports.sweep_reports",
     "studyapp.console.setup.uploads.sweep_uploads",
+    "annotation.domain.import_files.sweep_imports",
     "annotation.domain.prolific.submissions.sync_due_studies",
 ]

@@ -1,0 +1,119 @@
+"""An import's files, which are written before its rows and must not outlive its failure.
+
+An import first stores a note of what it will write, and takes that back when it ends. Only what
+such a note names is ever swept, so a file is never removed merely because no row names it.
+"""
+
+import os
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from functools import partial
+
+from django.core.files.storage import default_storage
+from django.db import connection, transaction
+from django.utils import timezone
+
+from annotation import storage
+from annotation.domain.locks import lock_imports
+from annotation.domain.plan import digest
+from annotation.errors import InputError
+from annotation.images import open_image, web_copy
+from annotation.materials import Materials
+from annotation.models import Study
+from annotation.progress import with_progress
+
+DEAD_AFTER = timedelta(days=1)
+
+
+@contextmanager
+def storing_files(study: Study, materials: Materials) -> Iterator[None]:
+    """Writes the files, then runs the block as the transaction that stores the study's rows."""
+    digests = [*materials.dataset_digests.values(), *materials.practice_digests.values()]
+    note = f"{_notes_folder()}/{study.keyed_hash('import')[:16]}"
+    try:
+        storage.store(note, "\n".join([study.key, *digests]).encode())
+        _store_files(study, materials)
+        with transaction.atomic():
+            lock_imports()
+            _require_unswept(note)
+            yield
+    except BaseException:
+        if not Study.objects.filter(key=study.key).exists():
+            storage.remove_files(study, digests)
+        _take_back(note)
+        raise
+    _take_back(note)
+
+
+def sweep_imports() -> None:
+    """For the worker: removes the files of imports that were killed."""
+    for note in list(storage.stored_paths(_notes_folder())):
+        with suppress(FileNotFoundError):  # its import has just ended, or another worker has it
+            if not _is_recent(note):
+                _sweep(note)
+
+
+def _sweep(note: str) -> None:
+    with default_storage.open(note) as file:
+        key, *digests = file.read().decode().split("\n")
+    study = Study(key=key)
+    if any(map(_is_recent, storage.stored_paths(storage.originals_folder(study)))):
+        return
+    with transaction.atomic():
+        lock_imports()
+        if not Study.objects.exists():  # only then can a restore be running, or begin
+            return
+        stored = Study.objects.filter(key=key).exists()
+        default_storage.delete(note)  # from here on, that import can no longer store its rows
+    if not stored:
+        storage.remove_files(study, digests)
+
+
+def _notes_folder() -> str:
+    """One for each database: two may share a storage, and neither knows the other's studies."""
+    database = [str(connection.settings_dict[part]) for part in ("HOST", "PORT", "NAME")]
+    return f"imports/{digest(database)[:16]}"
+
+
+def _is_recent(path: str) -> bool:
+    return default_storage.get_modified_time(path) > timezone.now() - DEAD_AFTER
+
+
+def _require_unswept(note: str) -> None:
+    try:
+        if default_storage.exists(note):
+            return
+    except OSError as error:
+        raise InputError(f"The study's files cannot be read: {error.strerror}.") from error
+    raise InputError("This import stood still for over a day, and was given up. Run it again.")
+
+
+def _take_back(note: str) -> None:
+    with suppress(OSError):  # the sweep will
+        default_storage.delete(note)
+
+
+def _store_files(study: Study, materials: Materials) -> None:
+    dataset = materials.dataset
+    digests, practice = materials.dataset_digests, materials.practice_digests
+    loaders = {sha256: partial(dataset.files.read, name) for name, sha256 in digests.items()}
+    loaders |= {
+        sha: partial(materials.practice.__getitem__, name) for name, sha in practice.items()
+    }
+    shown = {digests[name]: name for name in dataset.images.values()}
+    shown |= {sha256: name for name, sha256 in practice.items()}
+
+    def store(sha256: str) -> None:
+        content = loaders[sha256]()
+        storage.store(storage.original_path(study, sha256), content)
+        if sha256 in shown:
+            copy = web_copy(open_image(content, shown[sha256]), materials.config.image_size)
+            storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy)
+
+    pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
+    try:
+        list(with_progress(pool.map(store, loaders), "Storing images", len(loaders)))
+    finally:
+        pool.shutdown(cancel_futures=True)
