@@ -107,7 +107,7 @@ class StudyData:
 
     @property
     def margin(self) -> float:
-        return self.plan.margin or self.scale.span / 8
+        return self.plan.margin_on(self.scale)
 
     def random(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that adding a metric moves no other number."""

@@ -68,7 +68,7 @@ class Options:
 def _in_words(plan: AnalysisPlan, scale: Scale) -> dict[str, str]:
     return {
         "scale": str(scale),
-        "margin": f"{plan.margin or scale.span / 8:g}",
+        "margin": f"{plan.margin_on(scale):g}",
         "minimum number of ratings": str(plan.min_ratings),
         "minimum number of rankings": str(plan.min_rankings),
         "model": plan.model or "the default one",

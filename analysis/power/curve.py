@@ -78,7 +78,7 @@ def find_power(
 ) -> Power:
     scale, plan, planned = config.rating_scale, config.analysis, config.annotators_per_list
     _check(target, sizes, spread, scale.span, runs, seed)
-    rule = Rule(scale, plan.margin or scale.span / 8, plan.min_ratings)
+    rule = Rule(scale, plan.margin_on(scale), plan.min_ratings)
     truth = assume_truth(dataset, scale, pilot or {}, spread)
     own = pair_designs(dataset, lists, truth)
     designs = own or stand_in_designs(scale, truth.spread)

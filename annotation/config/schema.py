@@ -79,10 +79,13 @@ class QualityRules(Section):
 
 
 class AnalysisPlan(Section):
-    margin: Annotated[Number, Field(gt=0)] | None = None  # an eighth of the scale unless given
+    margin: Annotated[Number, Field(gt=0)] | None = None
     min_ratings: Whole = Field(10, ge=2)
     min_rankings: Whole = Field(5, ge=1)
     model: Line | None = None
+
+    def margin_on(self, scale: Scale) -> float:
+        return self.margin or scale.span / 8
 
 
 class StudyConfig(Section):
