@@ -1,32 +1,16 @@
 """What annotators read in a study of a benchmark, unless the study file says otherwise."""
 
+from annotation.config.consent import consent_to
 from annotation.languages import Phrase, _
 
-CONSENT = _("""\
-This research study compares how people and computer programs answer questions about images.
-
-- We store your answers and how long they took, under a random code. We do not store your name or \
-your IP address.
-- Your answers may be published, without anything that identifies you.
-- Taking part is voluntary. You can withdraw, which erases your answers: during the study, or \
-later with the receipt code on the last page.
-
-By continuing, you confirm that you are 18 or older and agree to take part.
-""")
-
-TYPED_CONSENT = _("""\
-This research study compares how people and computer programs answer questions about images.
-
-- We store your answers and how long they took, under a random code. We do not store your name or \
-your IP address.
+PURPOSE = _(
+    "This research study compares how people and computer programs answer questions about images."
+)
+TYPING = _("""\
 - The answers that you type are marked by a language model, which another company may run, and may \
 be shown to other participants. Please put nothing personal in them.
-- Your answers may be published, without anything that identifies you.
-- Taking part is voluntary. You can withdraw, which erases your answers: during the study, or \
-later with the receipt code on the last page.
-
-By continuing, you confirm that you are 18 or older and agree to take part.
 """)
+CONSENT, TYPED_CONSENT = consent_to(PURPOSE), consent_to(PURPOSE, TYPING)
 
 DEBRIEF = _("""\
 Computer programs are tested on these same questions. Your answers show how people do, and so how \

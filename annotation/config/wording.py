@@ -6,21 +6,14 @@ Nothing here says how to treat content that a prompt leaves out: that is what th
 from typing import Any
 
 from annotation.config.benchmark_wording import WORDING
+from annotation.config.consent import consent_to
 from annotation.languages import Phrase, _
 
 TITLE = _("Do the pictures match the words?")
 
-CONSENT = _("""\
-This research study asks how people judge whether an image matches a short description.
-
-- We store your answers and how long they took, under a random code. We do not store your name or \
-your IP address.
-- Your answers may be published, without anything that identifies you.
-- Taking part is voluntary. You can withdraw, which erases your answers: during the study, or \
-later with the receipt code on the last page.
-
-By continuing, you confirm that you are 18 or older and agree to take part.
-""")
+CONSENT = consent_to(
+    _("This research study asks how people judge whether an image matches a short description.")
+)
 
 INSTRUCTIONS = _("""\
 You will see one image at a time, with a description.
