@@ -63,3 +63,7 @@ class PanelSettings(Section):
         if len(set(given)) < len(given):
             raise ValueError("needs a different code for each way of ending")
         return self
+
+    @property
+    def reward_cents(self) -> int | None:
+        return None if self.reward is None else round(self.reward * 100)

@@ -25,6 +25,7 @@ from annotation.refusal import Refusal, withdrawn
 
 # No vowels, so no words; and a letter first, so that no spreadsheet reads a number.
 PSEUDONYM_LETTERS = "bcdfghjkmnpqrstvwxz"
+PSEUDONYM_SYMBOLS = PSEUDONYM_LETTERS + "23456789"
 PSEUDONYM_LENGTH = 10
 
 
@@ -101,7 +102,7 @@ def _no_such_link() -> Refusal:
 def _sent_by_linked_study(study: Study, arrival: Arrival) -> bool:
     """Prolific gave this person a place, perhaps that of a dropout of whom we have not heard."""
     by_prolific = arrival.panel == study.config.panel.name == PROLIFIC.name
-    return by_prolific and bool(arrival.submission_id) and hasattr(study, "panel_study")
+    return by_prolific and bool(arrival.submission_id) and study.is_linked
 
 
 def _note_identity(annotator: Annotator, arrival: Arrival) -> None:
@@ -112,7 +113,7 @@ def _note_identity(annotator: Annotator, arrival: Arrival) -> None:
         link.annotator = annotator
         link.save(update_fields=["annotator"])
         participant_id = link.name or str(link)  # never the key, which would reach the exports
-    elif arrival.panel == PROLIFIC.name and hasattr(study, "panel_study"):
+    elif arrival.panel == PROLIFIC.name and study.is_linked:
         theirs = Q(panel_study__study=study, participant_id=participant_id.lower())
         Submission.objects.filter(theirs).update(annotator=annotator)
     PanelIdentity.objects.create(
@@ -150,7 +151,7 @@ def seat_annotator(
     study_list = _emptiest_list(study, at_work, random, bool(fields.get("panel")), always)
     if a_minute and at_work.total() >= a_minute:  # so that an ordinary arrival costs no query
         refuse_a_flood(present, a_minute, now)
-    rest = random.choices(PSEUDONYM_LETTERS + "23456789", k=PSEUDONYM_LENGTH - 1)
+    rest = random.choices(PSEUDONYM_SYMBOLS, k=PSEUDONYM_LENGTH - 1)
     annotator = Annotator.objects.create(
         study=study,
         study_list=study_list,

@@ -4,10 +4,9 @@ import hmac
 import re
 import unicodedata
 
-from annotation.domain.places import PSEUDONYM_LENGTH, PSEUDONYM_LETTERS
+from annotation.domain.places import PSEUDONYM_LENGTH, PSEUDONYM_SYMBOLS
 from annotation.models import Study
 
-SYMBOLS = PSEUDONYM_LETTERS + "23456789"
 SIGNATURE_LENGTH = 15  # 71 bits, so that guessing needs no throttle, and so no IP address
 GROUP = 5
 
@@ -27,5 +26,6 @@ def pseudonym_on(study: Study, typed: str) -> str | None:
 
 
 def _signature(study: Study, pseudonym: str) -> str:
-    number, base = int(study.keyed_hash("receipt", pseudonym), 16), len(SYMBOLS)
-    return "".join(SYMBOLS[number // base**place % base] for place in range(SIGNATURE_LENGTH))
+    number, base = int(study.keyed_hash("receipt", pseudonym), 16), len(PSEUDONYM_SYMBOLS)
+    digits = (number // base**place % base for place in range(SIGNATURE_LENGTH))
+    return "".join(PSEUDONYM_SYMBOLS[digit] for digit in digits)

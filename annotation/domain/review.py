@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, did_you_mean
-from annotation.models import Annotator, Answer, Study, StudyList, sql
+from annotation.models import Annotator, Answer, Stimulus, Study, StudyList, sql
 from annotation.panels.prolific import RETURNED
 from annotation.quality import (
     Check,
@@ -43,12 +43,16 @@ def judge(study: Study, annotators: QuerySet[Annotator]) -> dict[str, Verdict]:
         else:
             ratings.append(Rating(pseudonym, shown.name, value, rt_ms))
     checks = {
-        each.name: Check(each.hypothetical_score, each.labels.get("control_type"))
+        each.name: check_of(each)
         for each in stimuli.values()
         if each.attention_check and each.kind != INSTRUCTED.name
     }
     config = study.config
     return judge_annotators(ratings, checks, config.rating_scale, config.quality, instructed)
+
+
+def check_of(stimulus: Stimulus) -> Check:
+    return Check(stimulus.hypothetical_score, stimulus.labels.get("control_type"))
 
 
 def _replies(answers: QuerySet[Answer]) -> Iterator[Reply]:

@@ -62,10 +62,15 @@ class Study(models.Model):
         return self.state == self.State.OPEN and not self.simulated
 
     @property
+    def is_linked(self) -> bool:
+        """To a study on Prolific."""
+        return hasattr(self, "panel_study")
+
+    @property
     def panel_settings(self) -> PanelSettings:
         """[panel], under the id, codes and pay of the study on Prolific that it is linked to."""
         settings = self.config.panel
-        if settings.name == "prolific" and hasattr(self, "panel_study"):
+        if settings.name == "prolific" and self.is_linked:
             return settings.model_copy(update=self.panel_study.settings)
         return settings
 

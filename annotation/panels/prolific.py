@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 
 from annotation.config import PanelSettings
 from annotation.languages import _
@@ -10,8 +11,8 @@ from annotation.panels.panel import Arrival, Panel, bad_link, link_value
 
 PARAMETERS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID")
 COMPLETION_URL = "https://app.prolific.com/submissions/complete?cc={code}"
-# The minimum and the recommended, in cents an hour.
-HOURLY_RATES = {"GBP": (600, 900), "USD": (800, 1200)}
+RATE_NAMES = ("minimum", "recommended rate")
+HOURLY_RATES = {"GBP": (600, 900), "USD": (800, 1200)}  # in cents
 SHORT_STUDY_MINUTES = 5
 
 AWAITING_REVIEW, RETURNED, TIMED_OUT = "AWAITING REVIEW", "RETURNED", "TIMED-OUT"
@@ -38,34 +39,57 @@ def checks_for_grounds(minutes: int) -> int:
 
 
 @dataclass(frozen=True)
+class Rate:
+    name: str
+    hourly: str
+    is_met: bool
+    reward: str  # the least that meets it
+
+
+@dataclass(frozen=True)
 class HourlyPay:
     reward_cents: int
-    minutes: int
+    minutes: int | Fraction
     currency: str
 
     def __str__(self) -> str:
-        return f"{money(self.reward_cents * 60 // max(self.minutes, 1), self.currency)} an hour"
+        return f"{self.hourly} an hour"
+
+    @property
+    def hourly(self) -> str:
+        return money(self.reward_cents * 60 // (self.minutes or 1), self.currency)
+
+    @property
+    def rates(self) -> list[Rate]:
+        """The minimum, then the recommended; none in a currency that Prolific does not pay in."""
+        return [
+            Rate(
+                name,
+                money(cents, self.currency),
+                self.reward_cents * 60 >= cents * self.minutes,
+                money(reward_at(cents, self.minutes), self.currency),
+            )
+            for name, cents in zip(RATE_NAMES, HOURLY_RATES.get(self.currency, ()), strict=False)
+        ]
 
     @property
     def too_low(self) -> str:
-        return self._falls_short(0, "minimum")
+        return self._falls_short(self.rates[:1])
 
     @property
     def low(self) -> str:
-        return self._falls_short(1, "recommended rate")
+        return self._falls_short(self.rates[1:])
 
-    def _falls_short(self, which: int, name: str) -> str:
-        rate = HOURLY_RATES.get(self.currency, (0, 0))[which]
-        if self.reward_cents * 60 >= rate * self.minutes:
-            return ""
-        enough = money(reward_at(rate, self.minutes), self.currency)
-        return (
-            f"That is {self}, under Prolific’s {name} of {money(rate, self.currency)}. "
-            f"A reward of {enough} reaches it."
+    def _falls_short(self, rates: list[Rate]) -> str:
+        return "".join(
+            f"That is {self}, under Prolific’s {rate.name} of {rate.hourly}. "
+            f"A reward of {rate.reward} reaches it."
+            for rate in rates
+            if not rate.is_met
         )
 
 
-def reward_at(hourly_cents: int, minutes: int) -> int:
+def reward_at(hourly_cents: int, minutes: int | Fraction) -> int:
     return -(-hourly_cents * minutes // 60)
 
 

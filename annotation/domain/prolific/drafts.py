@@ -9,7 +9,7 @@ from django.utils.html import linebreaks
 
 from annotation.domain.importing import new_code
 from annotation.domain.locks import lock_study
-from annotation.domain.pay import advertised_minutes, has_panel_study
+from annotation.domain.pay import advertised_minutes
 from annotation.domain.prolific.listing import UNPUBLISHED, fields_of, linked, require_prolific
 from annotation.domain.prolific.tokens import has_own_token
 from annotation.errors import InputError, counted
@@ -49,7 +49,7 @@ def suggested_draft(study: Study, minutes: int | None = None) -> Draft:
     places = study.lists.filter(retired=False).count() * study.config.annotators_per_list
     filled = study.annotators.filter(excluded=False, simulated_kind="").exclude(finished_at=None)
     recommended = reward_at(HOURLY_RATES.get(panel.currency, (0, 0))[1], minutes)
-    reward = round(panel.reward * 100) if panel.reward else recommended
+    reward = panel.reward_cents or recommended
     return Draft(study.config.title, DESCRIPTION, max(places - filled.count(), 1), minutes, reward)
 
 
@@ -105,6 +105,7 @@ def unlink(study: Study) -> None:
     if not may_unlink(panel_study):
         raise InputError("The study on Prolific is not over. Stop it and review everyone first.")
     panel_study.delete()
+    study.refresh_from_db()  # which forgets the link too
     study.events.create(action="panel_unlinked", text="The link to Prolific was removed.")
 
 
@@ -114,7 +115,7 @@ def may_unlink(panel_study: PanelStudy) -> bool:
 
 def _require_unlinked(study: Study) -> None:
     require_prolific(study)
-    if has_panel_study(study):
+    if study.is_linked:
         raise InputError(f"Study '{study}' is already linked to a study on Prolific.")
 
 

@@ -16,14 +16,14 @@ from studyapp.console.models import Invitation, Role
 LIFETIME = timedelta(days=7)
 
 
-def _hashed(token: str) -> str:
+def hashed(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
 def _new(**fields: object) -> str:
     token = secrets.token_urlsafe(24)
     expires_at = timezone.now() + LIFETIME
-    Invitation.objects.create(token_hash=_hashed(token), expires_at=expires_at, **fields)
+    Invitation.objects.create(token_hash=hashed(token), expires_at=expires_at, **fields)
     return token
 
 
@@ -50,7 +50,7 @@ def pending() -> QuerySet[Invitation]:
 
 
 def find_invitation(token: str) -> Invitation | None:
-    return pending().filter(token_hash=_hashed(token)).first()
+    return pending().filter(token_hash=hashed(token)).first()
 
 
 @transaction.atomic

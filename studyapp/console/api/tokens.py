@@ -1,6 +1,5 @@
 """Tokens for the REST API. Each is shown once, and only its hash is stored."""
 
-import hashlib
 import secrets
 from contextlib import suppress
 from datetime import timedelta
@@ -10,6 +9,7 @@ from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from annotation.errors import InputError
+from studyapp.console.accounts.invitations import hashed
 from studyapp.console.models import ApiToken
 
 PREFIX = "studyapp_"  # so that a person or a secret scanner knows one on sight
@@ -27,12 +27,12 @@ def make_token(user: User, name: str) -> str:
     if mine.count() >= MAX_TOKENS:
         raise InputError(f"An account has at most {MAX_TOKENS} tokens. Revoke one first.")
     token = PREFIX + secrets.token_urlsafe(32)
-    ApiToken.objects.create(user=user, name=name, token_hash=_hashed(token))
+    ApiToken.objects.create(user=user, name=name, token_hash=hashed(token))
     return token
 
 
 def user_of(token: str) -> User | None:
-    matching = ApiToken.objects.filter(token_hash=_hashed(token), user__is_active=True)
+    matching = ApiToken.objects.filter(token_hash=hashed(token), user__is_active=True)
     found = matching.select_related("user").first()
     if found is None:
         return None
@@ -41,7 +41,3 @@ def user_of(token: str) -> User | None:
         with suppress(OperationalError):  # a full disk must not keep answers from being rescued
             ApiToken.objects.filter(pk=found.pk).update(used_at=now)
     return found.user
-
-
-def _hashed(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()

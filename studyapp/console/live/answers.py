@@ -4,13 +4,13 @@ import json
 from dataclasses import dataclass, replace
 
 from annotation.config import StudyConfig
+from annotation.domain.review import check_of
 from annotation.models import Annotator, Answer, Study, Trial
 from studyapp.console.stimuli.questions import StepCard, is_right, step_cards
 from studyapp.console.stimuli.tallies import (
     Distribution,
     Order,
     Placed,
-    check_of,
     distributions,
     mean_orders,
 )

@@ -1,19 +1,18 @@
 """How long sessions take, and the hourly pay that follows from it."""
 
-import math
 from dataclasses import dataclass
 from datetime import timedelta
+from fractions import Fraction
 from statistics import median
 from typing import Any
 
 from django.db.models import FloatField, Func
 
-from annotation.domain.pay import pay_terms
 from annotation.models import Study
 from annotation.panels.money import money
-from annotation.panels.prolific import HOURLY_RATES
+from annotation.panels.prolific import HourlyPay, Rate
 
-HOUR = timedelta(hours=1)
+TICK = timedelta.resolution
 
 
 class SecondsBetween(Func):
@@ -27,19 +26,11 @@ class SecondsBetween(Func):
 
 
 @dataclass(frozen=True)
-class Rate:
-    name: str
-    hourly: str
-    is_met: bool
-    reward: str  # the least that meets it
-
-
-@dataclass(frozen=True)
 class Pace:
     median: str
     reward: str = ""
     hourly: str = ""
-    rates: tuple[Rate, ...] = ()  # the minimum, then the recommended; none in other currencies
+    rates: tuple[Rate, ...] = ()
 
 
 def find_pace(study: Study) -> Pace | None:
@@ -49,23 +40,13 @@ def find_pace(study: Study) -> Pace | None:
     if not times:
         return None
     typical = timedelta(seconds=max(median(times), 1))
-    terms = pay_terms(study)
-    if terms.reward is None:
+    panel = study.panel_settings
+    if panel.reward_cents is None:
         return Pace(time_in_words(typical))
-    cents, currency = int(terms.reward * 100), terms.currency
-    hourly = HOUR * cents // typical
-    rates = tuple(
-        Rate(
-            name,
-            money(rate, currency),
-            hourly >= rate,
-            money(math.ceil(typical * rate / HOUR), currency),
-        )
-        for name, rate in zip(
-            ("minimum", "recommended rate"), HOURLY_RATES.get(currency, ()), strict=False
-        )
-    )
-    return Pace(time_in_words(typical), money(cents, currency), money(hourly, currency), rates)
+    minutes = Fraction(typical // TICK, timedelta(minutes=1) // TICK)
+    pay = HourlyPay(panel.reward_cents, minutes, panel.currency)
+    reward = money(panel.reward_cents, panel.currency)
+    return Pace(time_in_words(typical), reward, pay.hourly, tuple(pay.rates))
 
 
 def time_in_words(time: timedelta) -> str:

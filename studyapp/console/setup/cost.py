@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from annotation.budget import Budget
 from annotation.config import StudyConfig
-from annotation.domain.pay import advertised_minutes, pay_terms
+from annotation.domain.pay import advertised_minutes
 from annotation.models import Study
 from annotation.panels.money import money, with_fee
-from annotation.panels.prolific import HOURLY_RATES, reward_at
+from annotation.panels.prolific import HOURLY_RATES, HourlyPay, reward_at
 
 BUDGET = Budget()
 
@@ -30,9 +30,10 @@ class Cost:
 def estimate_cost(study: Study, config: StudyConfig) -> Cost:
     imagined = copy(study)
     imagined.settings = config.model_dump_json()
-    minutes, terms = advertised_minutes(imagined), pay_terms(imagined)
-    least, recommended = HOURLY_RATES.get(terms.currency, (0, round(100 * BUDGET.hourly_pay)))
-    cents = int(100 * terms.reward) if terms.reward else reward_at(recommended, minutes)
+    minutes, panel = advertised_minutes(imagined), imagined.panel_settings
+    _, recommended = HOURLY_RATES.get(panel.currency, (0, round(100 * BUDGET.hourly_pay)))
+    cents = panel.reward_cents or reward_at(recommended, minutes)
+    pay = HourlyPay(cents, minutes, panel.currency)
     places = study.lists.filter(retired=False).count() * config.annotators_per_list
     recruits = BUDGET.recruited(places)
     return Cost(
@@ -40,10 +41,10 @@ def estimate_cost(study: Study, config: StudyConfig) -> Cost:
         places=places,
         recruits=recruits,
         excluded_percent=round(100 * BUDGET.exclusion_rate),
-        reward=money(cents, terms.currency),
-        is_assumed=terms.reward is None,
-        hourly=money(cents * 60 // minutes, terms.currency),
-        minimum=money(least, terms.currency) if cents * 60 < least * minutes else "",
-        fee_percent=100 * terms.fee,
-        total=money(with_fee(cents * recruits, terms.fee), terms.currency),
+        reward=money(cents, panel.currency),
+        is_assumed=panel.reward is None,
+        hourly=pay.hourly,
+        minimum=pay.rates[0].hourly if pay.too_low else "",
+        fee_percent=100 * panel.fee,
+        total=money(with_fee(cents * recruits, panel.fee), panel.currency),
     )

@@ -7,10 +7,10 @@ from typing import Any
 from annotation.api.presenting import safe_html
 from annotation.config import StudyConfig
 from annotation.config.benchmark_wording import WORDING
+from annotation.domain.review import check_of
 from annotation.models import Study
 from studyapp.console.setup.cost import estimate_cost
 from studyapp.console.setup.sections import ASKED
-from studyapp.console.stimuli.tallies import check_of
 
 
 def _wording(study: Study, config: StudyConfig) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def _rules(study: Study, config: StudyConfig) -> dict[str, Any]:
         "failing": sorted(failing.items()),
         "fast_seconds": config.quality.fast_ms / 1000,
         "fast_percent": 100 * config.quality.fast_share,
-        "margin": config.analysis.margin or scale.span / 8,
+        "margin": config.analysis.margin_on(scale),
         "rebuilds": config.lists != study.config.lists,
     }
 

@@ -1,8 +1,13 @@
 """Which keys of the study file each page edits, and the words for them."""
 
 from dataclasses import dataclass
+from typing import get_args
+
+from django.utils.translation import get_language_info
 
 from annotation.config.benchmark_wording import WORDING
+from annotation.languages import Language
+from annotation.panels import PANELS
 
 MARKDOWN = "Markdown: **bold**, lists and links work."
 
@@ -16,15 +21,11 @@ class Setting:
     choices: tuple[tuple[str, str], ...] = ()
 
 
-PANEL_NAMES = (
-    ("prolific", "Prolific"),
-    ("connect", "CloudResearch Connect"),
-    ("sona", "SONA"),
-    ("other", "Another panel"),
-    ("personal", "Personal links"),
-    ("open", "An open link"),
+PANEL_NAMES = tuple((panel.name, panel.title) for panel in PANELS.values())
+REMARKS = {"fr": " (a model’s translation)"}
+LANGUAGES = tuple(
+    (code, get_language_info(code)["name"] + REMARKS.get(code, "")) for code in get_args(Language)
 )
-LANGUAGES = (("en", "English"), ("fr", "French (a model’s translation)"))
 
 # By page, then by heading.
 SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {

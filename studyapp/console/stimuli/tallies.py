@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from django.db.models import Count, QuerySet
 
 from annotation.config import StudyConfig
+from annotation.domain.review import check_of
 from annotation.models import Annotator, Answer, Stimulus, Study
-from annotation.quality import Check
 
 
 class Column(NamedTuple):
@@ -122,10 +122,6 @@ def marks_on(stimulus: Stimulus) -> Marks:
     asked = [value for value in given if "problem" in value]
     points = [(f"{m['x']:.1%}", f"{m['y']:.1%}") for value in asked for m in value["marks"]]
     return Marks(len(asked), sum(value["problem"] for value in asked), points)
-
-
-def check_of(stimulus: Stimulus) -> Check:
-    return Check(stimulus.hypothetical_score, stimulus.labels.get("control_type"))
 
 
 def check_failures(study: Study, stimulus: Stimulus) -> tuple[int, int]:

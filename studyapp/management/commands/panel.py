@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain import demographics, personal_links
-from annotation.domain.pay import has_panel_study
 from annotation.domain.prolific import approval, bonuses, drafts, listing, recipients, submissions
 from annotation.domain.prolific.tokens import prolific_for
 from annotation.errors import InputError, counted
@@ -97,7 +96,7 @@ class Command(UserCommand):
         given = handout(study, site_address())
         self.say(f"{given.title}. {given.advice}")
         lines = {"Link": given.link, **given.codes, "Way back": given.way_back}
-        if has_panel_study(study):
+        if study.is_linked:
             there = listing.linked(study)
             places = counted(there.places, "place")
             lines["On Prolific"] = f"{there}, {there.status.lower()}, {places}"
