@@ -4,12 +4,16 @@ from annotation import views
 from annotation.api import views as api
 
 urlpatterns = [
-    re_path(r"^api/v1/session/answers/(?P<position>[0-9]{1,9})$", api.AnswerView.as_view()),
+    re_path(
+        r"^api/v1/session/answers/(?P<position>[0-9]{1,9})$",
+        api.AnswerView.as_view(),
+        name="answer",
+    ),
     re_path(r"^images/(?P<name>[0-9a-f]{32})\.webp$", views.image, name="image"),
     path("api/v1/session", api.SessionView.as_view(), name="session"),
     path("api/v1/session/profile", api.ProfileView.as_view()),
     path("api/v1/session/comment", api.CommentView.as_view()),
-    path("api/v1/session/complete", api.CompleteView.as_view()),
+    path("api/v1/session/complete", api.CompleteView.as_view(), name="complete"),
     path("api/v1/session/comparison", api.ComparisonView.as_view()),
     path("api/v1/studies/<slug:slug>/intro", api.IntroView.as_view(), name="intro"),
     path("api/v1/studies/<slug:slug>/sessions", api.ArrivalView.as_view(), name="sessions"),

@@ -55,7 +55,6 @@ INSTALLED_APPS = [
     "django_tasks_db",
 ]
 MIDDLEWARE = [
-    "studyapp.shortcut.ShortcutMiddleware",
     "csp.middleware.CSPMiddleware",  # early, so that static files and redirects carry it too
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",

@@ -1,35 +1,47 @@
-"""A short way for the annotators' API, which needs no cookie, account, form or static file."""
+"""A short way for annotators' busiest requests, which need no cookie, account or form."""
 
-from collections.abc import Callable
+from contextlib import suppress
+from wsgiref.types import WSGIEnvironment
 
 from csp.utils import build_policy
-from django.http import HttpRequest, HttpResponseBase
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIRequest, get_script_name
+from django.http import HttpRequest, HttpResponse
 from django.middleware.security import SecurityMiddleware
-from django.urls import resolve
+from django.urls import Resolver404, ResolverMatch, resolve, set_script_prefix
 
-from studyapp.turns import ANSWER, ENTRY_OR_EXIT
-
-
-class ShortcutMiddleware:
-    """The other middleware would be a tenth of an answer's cost."""
-
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self.long_way, self.short_way = get_response, SecurityMiddleware(_call_view)
-        self.policy = build_policy()
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
-        path = request.path_info
-        is_busiest = ANSWER.fullmatch(path) or ENTRY_OR_EXIT.fullmatch(path)
-        if not is_busiest or not request.META.get("CONTENT_LENGTH"):
-            return self.long_way(request)
-        request.get_host()  # refuses a host that is not ours
-        response = self.short_way(request)
-        assert isinstance(response, HttpResponseBase)
-        response["Content-Security-Policy"] = self.policy
-        return response
+BUSIEST = ("answer", "sessions", "complete", "image")
+POLICY = build_policy()
 
 
-def _call_view(request: HttpRequest) -> HttpResponseBase:
-    view, arguments, named = resolve(request.path_info)
-    response: HttpResponseBase = view(request, *arguments, **named).render()
+def busy_route(path: str) -> ResolverMatch | None:
+    if path.startswith(("/api/", "/images/")):
+        with suppress(Resolver404):
+            route = resolve(path)
+            return route if route.url_name in BUSIEST else None
+    return None
+
+
+def respond_directly(environ: WSGIEnvironment, route: ResolverMatch) -> HttpResponse:
+    """May be repeated. It sends no signal, so the database connection is the caller's to close."""
+    set_script_prefix(get_script_name(environ))
+    environ["wsgi.input"].seek(0)
+    request = WSGIRequest(environ)
+    request.resolver_match = route
+    response = _guarded(request)
+    assert isinstance(response, HttpResponse)
+    response["Content-Security-Policy"] = POLICY
+    response["Content-Length"] = len(response.content)
     return response
+
+
+@convert_exception_to_response
+def _call_view(request: HttpRequest) -> HttpResponse:
+    request.get_host()  # refuses a host that is not ours
+    assert request.resolver_match
+    view, arguments, named = request.resolver_match
+    response: HttpResponse = view(request, *arguments, **named)
+    return response.render() if hasattr(response, "render") else response
+
+
+_guarded = convert_exception_to_response(SecurityMiddleware(_call_view))

@@ -3,42 +3,49 @@
 Python gains nothing from running more than a few, and SQLite's writers do not queue but poll.
 """
 
-import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache
 from itertools import count
 from queue import PriorityQueue
 from threading import Lock, Semaphore, Thread
-from time import monotonic
-from typing import Any
+from time import monotonic, sleep
+from typing import NamedTuple
 
-from django.db import connection
+from django.db import Error as DatabaseFailure
+from django.db import close_old_connections, connection, transaction
+from django.http import HttpResponse
 
 from studyapp.environment import RUNNING_AT_ONCE
 
-ANSWER = re.compile(r"/api/v1/session/answers/[0-9]{1,9}")
-ENTRY_OR_EXIT = re.compile(r"/api/v1/(session/complete|studies/[-a-zA-Z0-9_]+/sessions)")
 # In a rush, those at work go first. Arriving and finishing cost several answers each.
 HEAD_START_S = 2.0
-WRITERS = 1 if connection.vendor == "sqlite" else RUNNING_AT_ONCE
+# PostgreSQL's writers run side by side, and would deadlock if they kept each request's locks.
+SHARES_COMMITS = connection.vendor == "sqlite"
+WRITERS = 1 if SHARES_COMMITS else RUNNING_AT_ONCE
+LONGEST_SHARE_S = 0.02
+REST_S = 0.001  # between shared commits, so that other processes find the write lock free
 
-Respond = Callable[[], Any]  # gives Django's response
 
-_due: PriorityQueue[tuple[float, int, Respond, Future[bytes]]] = PriorityQueue()
-_tickets, _starting, _others = count(), Lock(), Semaphore(RUNNING_AT_ONCE)
+class Turn(NamedTuple):
+    due: float
+    ticket: int
+    respond: Callable[[], HttpResponse]
+    reply: Future[HttpResponse]
 
 
-def in_turn(path: str, respond: Respond) -> Iterable[bytes]:
-    is_answer = ANSWER.fullmatch(path)
-    if not (is_answer or ENTRY_OR_EXIT.fullmatch(path)):
-        with _others:
-            return respond()
+other_requests = Semaphore(RUNNING_AT_ONCE)
+_due: PriorityQueue[Turn] = PriorityQueue()
+_tickets, _starting = count(), Lock()
+
+
+def written(respond: Callable[[], HttpResponse], is_answer: bool) -> HttpResponse:
+    """The response, once what it wrote is committed. `respond` may be called twice."""
     with _starting:
         _start_writers()
-    reply: Future[bytes] = Future()
-    _due.put((monotonic() + (0 if is_answer else HEAD_START_S), next(_tickets), respond, reply))
-    return [reply.result()]
+    turn = Turn(monotonic() + (0 if is_answer else HEAD_START_S), next(_tickets), respond, Future())
+    _due.put(turn)
+    return turn.reply.result()
 
 
 @cache
@@ -50,10 +57,45 @@ def _start_writers() -> None:
 
 def _write() -> None:
     while True:
-        *_, respond, reply = _due.get()
+        turns = [_due.get()]
         try:
-            response = respond()
-            response.close()  # which gives the connection back, and so belongs on this thread
-            reply.set_result(response.content)
+            if SHARES_COMMITS and not _due.empty() and (responses := _commit_together(turns)):
+                for turn, response in zip(turns, responses, strict=True):
+                    turn.reply.set_result(response)
+                sleep(REST_S)
+            else:
+                for turn in turns:
+                    turn.reply.set_result(_commit_alone(turn))
         except BaseException as error:
-            reply.set_exception(error)
+            for turn in turns:
+                if not turn.reply.done():
+                    turn.reply.set_exception(error)
+
+
+def _commit_together(turns: list[Turn]) -> list[HttpResponse] | None:
+    """Adds those that wait to `turns`, as one sync of the disk serves them all.
+
+    None if anything failed, and then nothing was stored.
+    """
+    responses: list[HttpResponse] = []
+    try:
+        with transaction.atomic():
+            deadline = monotonic() + LONGEST_SHARE_S
+            while True:
+                responses.append(turns[-1].respond())
+                if responses[-1].status_code >= 500 or transaction.get_rollback():
+                    transaction.set_rollback(True)
+                    return None
+                if _due.empty() or monotonic() > deadline:
+                    break
+                turns.append(_due.get())
+    except DatabaseFailure:
+        return None
+    return responses
+
+
+def _commit_alone(turn: Turn) -> HttpResponse:
+    try:
+        return turn.respond()
+    finally:
+        close_old_connections()  # gives it back to PostgreSQL's pool, or drops a broken one

@@ -9,10 +9,13 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
 from studyapp.body_limit import receive_small_body
-from studyapp.turns import in_turn
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.settings")
 _django = get_wsgi_application()
+
+# These read the settings as they load.
+from studyapp.shortcut import busy_route, respond_directly  # noqa: E402
+from studyapp.turns import other_requests, written  # noqa: E402
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -28,4 +31,14 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
         environ["CONTENT_TYPE"] = environ["CONTENT_TYPE"].partition(";")[0]
     if not receive_small_body(environ):
         return _django(environ, start_response)  # a long upload would keep others from their turn
-    return in_turn(environ["PATH_INFO"], partial(_django, environ, start_response))
+    route = busy_route(environ["PATH_INFO"])
+    if route is None:
+        with other_requests:
+            return _django(environ, start_response)
+    if route.url_name == "image":
+        with other_requests:
+            response = respond_directly(environ, route)
+    else:
+        response = written(partial(respond_directly, environ, route), route.url_name == "answer")
+    start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
+    return [response.content]

@@ -139,17 +139,48 @@ def test_the_receipt_form_takes_no_large_upload(study, client):
     assert client.post("/s/pilot/withdraw/", form).status_code == 413
 
 
+@pytest.fixture
+def served(monkeypatch):
+    """Status, headers and body from the WSGI application, writing on the test's own thread."""
+    monkeypatch.setattr("studyapp.wsgi.written", lambda respond, is_answer: respond())
+
+    def serve(environ):
+        head = []
+        [body] = application(environ, lambda *given: head.extend(given))
+        return int(head[0][:3]), dict(head[1]), body
+
+    return serve
+
+
+def test_the_short_way_replies_as_the_middleware_would(study, client, served):
+    image = Visitor().arrive().trials[0]["images"][0]
+    for status, method, path, host in [
+        (200, "GET", image, "localhost"),
+        (404, "GET", f"/images/{'0' * 32}.webp", "localhost"),
+        (405, "POST", image, "localhost"),
+        (400, "GET", image, "elsewhere.example"),
+        (401, "PUT", "/api/v1/session/answers/1", "localhost"),
+        (400, "POST", "/api/v1/studies/pilot/sessions", "localhost"),
+        (400, "POST", "/api/v1/session/complete", "elsewhere.example"),
+    ]:
+        request = RequestFactory().generic(method, path, "{}", headers={"Host": host})
+        usual = client.generic(method, path, "{}", headers={"Host": host})
+        found, headers, body = served(request.environ)
+        assert (found, usual.status_code, body) == (status, status, usual.content)
+        del usual["X-Frame-Options"]  # the policy's frame-ancestors says the same
+        assert dict(usual.headers).items() <= headers.items()
+
+
 def chunked(body):
     environ = RequestFactory().post("/api/v1/studies/pilot/sessions", body, "text/plain").environ
     del environ["CONTENT_LENGTH"]
     return environ | {"HTTP_TRANSFER_ENCODING": "chunked", "wsgi.input": io.BytesIO(body)}
 
 
-def test_a_body_without_a_length_is_read_up_to_a_limit(study, client, monkeypatch):
+def test_a_body_without_a_length_is_read_up_to_a_limit(study, client, served, monkeypatch):
     monkeypatch.setattr("studyapp.wsgi._django", lambda environ, _: client.request(**environ))
-    monkeypatch.setattr("studyapp.wsgi.in_turn", lambda path, respond: respond())
-    assert application(chunked(b'{"consent": true}'), None).status_code == 201
-    assert application(chunked(bytes(2**20)), None).status_code == 413
+    assert served(chunked(b'{"consent": true}'))[0] == 201
+    assert served(chunked(bytes(2**20)))[0] == 413
     endless = chunked(bytes(8 * 2**20))
     assert application(endless, None).status_code == 411
     assert (endless["wsgi.input"].tell(), Annotator.objects.count()) == (3 * 2**20 + 1, 1)

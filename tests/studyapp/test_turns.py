@@ -1,50 +1,92 @@
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
 from threading import Event
 from urllib.parse import urlsplit
 
 import pytest
+from django.contrib.auth.models import Group
+from django.db import IntegrityError, OperationalError, transaction
 from django.http import HttpResponse
 
 from studyapp import turns
+from tests.processes import eventually
 from tests.studies import write_folder
 from tests.visitors import Visitor
 
 ANSWER, ARRIVAL = "/api/v1/session/answers/1", "/api/v1/studies/pilot/sessions"
 
 
+def in_one_rush(*calls):
+    """Each call's response. All wait in line, as (respond, is_answer), before the first runs."""
+    held, holds = [], [Event() for _ in range(turns.WRITERS)]
+
+    def hold(event):
+        held.append(event)
+        event.wait()
+        return HttpResponse()
+
+    with ThreadPoolExecutor(len(holds) + len(calls)) as pool:
+        for count, event in enumerate(holds, 1):
+            pool.submit(turns.written, partial(hold, event), True)
+            eventually(lambda count=count: len(held) == count)
+        replies = []
+        for call in calls:
+            replies.append(pool.submit(turns.written, *call))
+            eventually(lambda: turns._due.qsize() == len(replies))
+        holds[0].set()
+        try:
+            return [reply.result() for reply in replies]
+        finally:
+            for event in holds:
+                event.set()
+
+
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(("head_start", "first"), [(60, ANSWER), (0, ARRIVAL)])
 def test_an_answer_overtakes_an_arrival_only_within_its_head_start(monkeypatch, head_start, first):
     monkeypatch.setattr(turns, "HEAD_START_S", head_start)
-    served, holds = [], [Event() for _ in range(turns.WRITERS)]
-
-    def hold(event):
-        served.append("hold")
-        event.wait()
-        return HttpResponse()
+    served = []
 
     def note(path):
         served.append(path)
         return HttpResponse(path)
 
-    with ThreadPoolExecutor(len(holds) + 2) as pool:
-        for event in holds:
-            pool.submit(turns.in_turn, ANSWER, lambda event=event: hold(event))
-        while len(served) < len(holds):
-            pass
-        replies = []
-        for path in (ARRIVAL, ANSWER):
-            replies.append(pool.submit(turns.in_turn, path, lambda path=path: note(path)))
-            while turns._due.qsize() < len(replies):
-                pass
-        holds[0].set()
-        bodies = [reply.result() for reply in replies]
-        for event in holds:
-            event.set()
-    assert served[len(holds)] == first
-    assert bodies == [[ARRIVAL.encode()], [ANSWER.encode()]]
+    replies = in_one_rush((partial(note, ARRIVAL), False), (partial(note, ANSWER), True))
+    assert served[0] == first
+    assert [reply.text for reply in replies] == [ARRIVAL, ANSWER]
+
+
+def store(name):
+    Group.objects.create(name=name)
+    return HttpResponse(name, status=201)
+
+
+def fail_half_way():
+    with suppress(OperationalError), transaction.atomic(savepoint=False):
+        Group.objects.create(name="half")
+        raise OperationalError
+    return HttpResponse(status=503)
+
+
+def fail_only_at_the_commit():
+    try:
+        with transaction.atomic():
+            Group.permissions.through.objects.create(group_id=404, permission_id=404)
+    except IntegrityError:
+        return HttpResponse(status=500)
+    return HttpResponse(status=201)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(("fail", "status"), [(fail_half_way, 503), (fail_only_at_the_commit, 500)])
+def test_a_failure_takes_no_other_write_with_it(monkeypatch, fail, status):
+    monkeypatch.setattr(turns, "LONGEST_SHARE_S", 60)
+    calls = (partial(store, "before"), fail, partial(store, "after"))
+    replies = in_one_rush(*((call, True) for call in calls))
+    assert [reply.status_code for reply in replies] == [201, status, 201]
+    assert sorted(Group.objects.values_list("name", flat=True)) == ["after", "before"]
 
 
 def test_stalled_senders_hold_up_nobody(installation, tmp_path):
