@@ -53,7 +53,7 @@ def _checks(ratings: pd.DataFrame, dataset: Dataset | None) -> Mapping[str, Chec
     return {
         row["sample_id"]: Check(
             None if pd.isna(row["hypothetical_score"]) else row["hypothetical_score"],
-            row.get("control_type") or None,
+            row.get("control_type", "").lower() or None,
         )
         for row in rows
     }

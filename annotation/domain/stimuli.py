@@ -76,6 +76,9 @@ def _stimuli(study: Study, materials: Materials) -> Iterator[Stimulus]:
         }
 
     for each in dataset.stimuli:
+        labels = model.flat_labels(each.labels)
+        if each.attention_check and each.control_type:  # as the reader understood it, for the rules
+            labels["control_type"] = each.control_type
         yield Stimulus(
             study=study,
             kind="rating",
@@ -84,7 +87,7 @@ def _stimuli(study: Study, materials: Materials) -> Iterator[Stimulus]:
             images=[image(image_id) for image_id in each.image_ids],
             attention_check=each.attention_check,
             hypothetical_score=each.hypothetical_score,
-            labels=model.flat_labels(each.labels),
+            labels=labels,
         )
     for group in dataset.groups:
         first = group.members[0]

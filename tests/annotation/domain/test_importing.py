@@ -7,7 +7,8 @@ from django.core.management import CommandError
 from annotation.domain import importing
 from annotation.models import Metric, Study
 from annotation.storage import stored_files
-from tests.studies import command, write_folder
+from tests.studies import command, exported, write_folder
+from tests.visitors import Visitor
 
 pytestmark = pytest.mark.django_db
 
@@ -125,3 +126,15 @@ def test_flags_and_names_are_checked(folder):
         command("import_dataset", folder, "--study", "My Study")
     with pytest.raises(CommandError, match="annotators_per_list: must be greater"):
         run_import(folder, "--annotators-per-list", 0)
+
+
+def test_a_check_of_an_absent_subject_fails_at_three_however_the_dataset_says_so(folder):
+    (folder / "metadata.csv").write_text(
+        "file_name,prompt,attention_check,control_type,category,level\n"
+        "S00.png,item,,,,\n"
+        "C0.png,decoy 0,true,Absent,,\n"
+        "C1.png,decoy 1,,,attention_check,absent\n"
+    )
+    run_import(folder, "--open")
+    Visitor().arrive().finish(lambda trial: {"value": 3 if "decoy" in trial["prompt"] else 5})
+    assert exported("annotators")[0]["failed_checks"] == "2"
