@@ -1,14 +1,17 @@
 """The objects in a stimulus's image, and how its prompt stands to each."""
 
 import io
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from PIL import Image
 
+from annotation.datasets.labelling.facts import listed_objects
 from annotation.datasets.model import Dataset, Record
+from annotation.datasets.read import segments_name
+from annotation.errors import InputError
+from annotation.masks.categories import is_thing, read_segments, whole_number
 from annotation.masks.mentions import find_mentions
 
 Status = Literal["mentioned", "negated", "unmentioned"]
@@ -25,8 +28,7 @@ class SceneObject:
 
 def scene_objects(dataset: Dataset, sample_id: str) -> list[SceneObject]:
     stimulus = dataset.by_id[sample_id]
-    listed = stimulus.labels.get("objects")
-    return _described(dataset, stimulus.image_id, listed) if isinstance(listed, list) else []
+    return _described(dataset, stimulus.image_id, listed_objects(stimulus.labels))
 
 
 def read_objects(dataset: Dataset, image_id: str, prompt: str) -> list[SceneObject]:
@@ -53,13 +55,12 @@ def mask_pixels(dataset: Dataset, image_id: str) -> int:
     return mask.width * mask.height
 
 
-def _described(dataset: Dataset, image_id: str, listed: Sequence[object]) -> list[SceneObject]:
+def _described(dataset: Dataset, image_id: str, listed: Sequence[Record]) -> list[SceneObject]:
     # Only the segmentation's JSON has `isthing`. Without it, every segment is a thing.
-    background = [s.get("id") for s in _segments(dataset, image_id) if not s.get("isthing", 1)]
+    background = [s["id"] for s in _segments(dataset, image_id) if not is_thing(s)]
     objects = []
-    for entry in (entry for entry in listed if isinstance(entry, Mapping)):
-        segment_id, area = entry.get("segment_id"), entry.get("area")
-        segment_id = segment_id if isinstance(segment_id, int) else None
+    for entry in listed:
+        segment_id, area = whole_number(entry.get("segment_id")), entry.get("area")
         status: Status = "mentioned" if entry.get("mentioned") else "unmentioned"
         objects.append(
             SceneObject(
@@ -74,11 +75,8 @@ def _described(dataset: Dataset, image_id: str, listed: Sequence[object]) -> lis
 
 
 def _segments(dataset: Dataset, image_id: str) -> list[Record]:
-    name = dataset.segmentations.get(image_id, "").rpartition(".")[0] + ".json"
-    if name not in dataset.files:
-        return []
+    mask = dataset.segmentations.get(image_id)
     try:
-        segments = json.loads(dataset.files.read(name))["segments_info"]
-        return [segment for segment in segments if isinstance(segment, Mapping)]
-    except (ValueError, LookupError, TypeError):
+        return read_segments(dataset.files, segments_name(mask)) if mask else []
+    except InputError:
         return []

@@ -12,7 +12,7 @@ from annotation.datasets.model import Dataset, Group, Pair, Record, Stimulus
 from annotation.datasets.read import segments_name
 from annotation.errors import InputError, Problem, counted
 from annotation.images import open_image
-from annotation.masks.categories import is_thing, parse_json, whole_number
+from annotation.masks.categories import is_thing, read_segments, whole_number
 from annotation.masks.panoptic import SegmentIds, decode_ids
 from annotation.masks.row_objects import objects_of, standing
 from annotation.tables.table import cell_text
@@ -161,14 +161,8 @@ def load_panel(dataset: Dataset, member: Member) -> Panel:
 
 
 def _segments(dataset: Dataset, name: str) -> list[Record]:
-    files = dataset.files
-    document = parse_json(files.read(name), files.place(name)) if name in files else []
-    infos = document.get("segments_info") if isinstance(document, dict) else document
-    blank = dict.fromkeys(("id", "bbox", "area", "attributes"))
+    blank = dict.fromkeys(("bbox", "area", "attributes"))
     return [
-        blank
-        | info
-        | {"id": whole_number(info.get("id")), "category": cell_text(info.get("category"))}
-        for info in (infos if isinstance(infos, list) else ())
-        if isinstance(info, dict)
+        blank | info | {"category": cell_text(info.get("category"))}
+        for info in read_segments(dataset.files, name)
     ]

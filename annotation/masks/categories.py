@@ -1,4 +1,4 @@
-"""COCO's JSON documents, and the category list among them."""
+"""COCO's JSON documents, and the categories and segments in them."""
 
 from typing import Any
 
@@ -7,17 +7,9 @@ from annotation.datasets.vocabulary import CATEGORIES_FILE
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet
 from annotation.tables.table import FALSE, cell_text
-from annotation.tables.text import decode_text, json_values
+from annotation.tables.text import json_document
 
 Category = dict[str, Any]
-
-
-def parse_json(content: bytes, origin: str) -> Any:
-    """JSON Lines read as the list of their lines."""
-    values = [value for _, value in json_values(decode_text(content, origin)[0], origin)]
-    if not values:
-        raise InputError(Problem(origin, "is empty."))
-    return values[0] if len(values) == 1 else values
 
 
 def parse_categories(document: Any, origin: str) -> list[Category]:
@@ -37,7 +29,18 @@ def read_categories(files: FileSet) -> list[Category]:
     if CATEGORIES_FILE not in files:
         return []
     place = files.place(CATEGORIES_FILE)
-    return parse_categories(parse_json(files.read(CATEGORIES_FILE), place), place)
+    return parse_categories(json_document(files.read(CATEGORIES_FILE), place), place)
+
+
+def read_segments(files: FileSet, name: str) -> list[dict[str, Any]]:
+    """Those that a mask's JSON lists, each with its id as a number; none if it has no JSON."""
+    document = json_document(files.read(name), files.place(name)) if name in files else []
+    infos = document.get("segments_info") if isinstance(document, dict) else document
+    return [
+        info | {"id": whole_number(info.get("id"))}
+        for info in (infos if isinstance(infos, list) else ())
+        if isinstance(info, dict)
+    ]
 
 
 def is_thing(record: Record) -> bool:

@@ -20,13 +20,14 @@ from annotation.datasets.vocabulary import CATEGORIES_FILE, SVG_SOURCE
 from annotation.errors import InputError, Problem, counted, raise_problems
 from annotation.files import FileSet, open_files
 from annotation.images import open_image
-from annotation.masks.categories import Category, is_thing, parse_json, read_categories
+from annotation.masks.categories import Category, is_thing, read_categories
 from annotation.masks.label_map import mapped_label
 from annotation.masks.matching import match_images
 from annotation.masks.panoptic import SegmentIds, decode_ids, encode_ids, measure_segments
 from annotation.masks.row_objects import Synonyms, objects_of
 from annotation.masks.segmenter import Annotation, Segment
 from annotation.progress import with_progress
+from annotation.tables.text import json_document
 
 UNNAMED = "an unnamed segmenter"
 
@@ -183,7 +184,7 @@ def _document(
     files: FileSet, name: str, segments: list[dict[str, Any]], source: str | None
 ) -> dict[str, Any]:
     """What the author had added to the file, or to a segment that is unchanged, stays."""
-    old = parse_json(files.read(name), files.place(name)) if name in files else {}
+    old = json_document(files.read(name), files.place(name)) if name in files else {}
     old = old if isinstance(old, dict) and isinstance(old.get("segments_info"), list) else {}
     unchanged = {
         _identity(own): own for own in old.get("segments_info", ()) if isinstance(own, dict)

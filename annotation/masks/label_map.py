@@ -7,11 +7,10 @@ from pathlib import Path
 
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.files import read_file
-from annotation.masks.categories import parse_json
 from annotation.masks.words import word_set
 from annotation.tables import parse_table
 from annotation.tables.table import cell_text
-from annotation.tables.text import decode_text
+from annotation.tables.text import decode_text, json_document
 
 COCO_LABELS = {
     "couch": "sofa",
@@ -65,7 +64,7 @@ def _read_word_pairs(path: Path, columns: tuple[str, str]) -> Iterator[tuple[str
     content, origin = read_file(path), str(path)
     is_binary = content.startswith((b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0"))
     if not is_binary and decode_text(content, origin)[0].lstrip().startswith("{"):
-        document = parse_json(content, origin)
+        document = json_document(content, origin)
         if isinstance(document, dict) and set(document) != set(columns):
             yield from _object_pairs(document, origin)
             return

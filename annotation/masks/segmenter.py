@@ -11,12 +11,12 @@ from annotation.masks.categories import (
     Category,
     is_thing,
     parse_categories,
-    parse_json,
     whole_number,
 )
 from annotation.masks.label_map import is_coco_region
 from annotation.masks.panoptic import MAX_SEGMENT_ID
 from annotation.tables.table import cell_text
+from annotation.tables.text import json_document
 
 NOT_PANOPTIC = (
     "is not COCO panoptic output, which has `segments_info` for each image and a PNG of ids. "
@@ -48,7 +48,7 @@ def read_annotations(path: Path, categories_path: Path | None) -> list[Annotatio
     given = None
     if categories_path:
         origin = str(categories_path)
-        given = parse_categories(parse_json(read_file(categories_path), origin), origin)
+        given = parse_categories(json_document(read_file(categories_path), origin), origin)
     elif beside := next((place for place in listed if place.endswith("categories.json")), None):
         given = parse_categories(listed[beside], beside)
     annotations: list[Annotation] = []
@@ -61,10 +61,10 @@ def read_annotations(path: Path, categories_path: Path | None) -> list[Annotatio
 
 def _documents(path: Path) -> dict[str, Any]:
     if not path.is_dir():
-        return {str(path): parse_json(read_file(path), str(path))}
+        return {str(path): json_document(read_file(path), str(path))}
     files = open_files(path)
     names = [name for name in files if name.lower().endswith(".json") and "/" not in name]
-    return {files.place(name): parse_json(files.read(name), files.place(name)) for name in names}
+    return {files.place(name): json_document(files.read(name), files.place(name)) for name in names}
 
 
 def _entries(document: Any) -> list[Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from analysis.findings.pairs import sides
 from analysis.findings.scenes import SceneObject, scene_objects
+from annotation.datasets.labelling.facts import stated
 from annotation.datasets.model import Dataset, Pair
 
 Cells = Mapping[str, Sequence[str]]  # level → the sample ids at that level
@@ -81,8 +82,7 @@ def kept_and_broken(dataset: Dataset, pair: Pair) -> tuple[list[str], list[str]]
 
 
 def factors(dataset: Dataset, sample_id: str) -> Mapping[str, Any]:
-    given = dataset.by_id[sample_id].labels.get("factors")
-    return {k: v for k, v in given.items() if v is not None} if isinstance(given, Mapping) else {}
+    return stated(dataset.by_id[sample_id].labels.get("factors"))
 
 
 def count_factor(dataset: Dataset, sample_id: str, name: str) -> int | None:

@@ -15,12 +15,12 @@ from annotation.errors import InputError
 from annotation.masks.categories import (
     Category,
     is_thing,
-    parse_json,
     read_categories,
     whole_number,
 )
 from annotation.masks.panoptic import Extent, decode_ids, measure_segments
 from annotation.progress import with_progress
+from annotation.tables.text import json_document
 
 Segments = dict[int, Entry]
 Categories = dict[int | None, Category]
@@ -94,7 +94,7 @@ def _categories(reading: Reading) -> Categories | None:
 def _segments(reading: Reading, mask_name: str) -> Segments | None:
     files, name = reading.metadata.files, segments_name(mask_name)
     try:
-        document = parse_json(files.read(name), files.place(name))
+        document = json_document(files.read(name), files.place(name))
     except InputError as error:
         reading.log.errors += error.problems
         return None

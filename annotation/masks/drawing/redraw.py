@@ -11,7 +11,7 @@ from annotation.datasets.vocabulary import CATEGORIES_FILE, GROUPS_FILE, METADAT
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet, open_files
 from annotation.images import open_image
-from annotation.masks.categories import parse_json, read_categories
+from annotation.masks.categories import read_categories
 from annotation.masks.drawing.artwork import Artwork, draw_scenes, files_of
 from annotation.masks.drawing.existing import (
     LAST_RUN_FILE,
@@ -24,6 +24,7 @@ from annotation.masks.drawing.finish import finish_lines, overlaid
 from annotation.masks.drawing.lines import ID_FIELDS, Line, dataset_lines
 from annotation.masks.drawing.merge import in_order_of, merged, merged_lines, new_marks
 from annotation.masks.drawing.sources import read_sources
+from annotation.tables.text import json_document
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,7 @@ def _descriptions(artwork: Artwork, old: FileSet) -> dict[str, bytes]:
     contents = {CATEGORIES_FILE: _json(list(artwork.categories.values()))}
     for scene, segments in artwork.segments.items():
         name = files_of(scene)[2]
-        before = parse_json(old.read(name), old.place(name)) if name in old else {}
+        before = json_document(old.read(name), old.place(name)) if name in old else {}
         line = Line({"image_id": scene, "segments_info": segments}, {})
         contents[name] = _json(merged(line, before if isinstance(before, dict) else {}))
     return contents

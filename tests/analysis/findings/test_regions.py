@@ -84,6 +84,20 @@ def test_marks_against_area_in_the_images_that_have_the_region():
     assert found.regions["negated"].excess.reason == "it rests on one prompt"
 
 
+@pytest.mark.parametrize(
+    "as_saved", [json.dumps, lambda own: [o | {"segment_id": float(o["segment_id"])} for o in own]]
+)
+def test_objects_count_as_they_come_from_a_csv_or_from_pandas(as_saved):
+    one, files = scene("plain")
+    one.labels["objects"] = as_saved(one.labels["objects"])
+    segments = [{"id": PEAR, "isthing": None}, {"id": WALL, "isthing": "0"}]
+    files["segmentation/plain.json"] = json.dumps(segments).encode()
+    data = study([(one, files)], marks=[("a", "plain", 0.1, 0.1)])
+    assert find_marks(data).regions["mentioned"].share.value == 1
+    shares = find_areas(data).stimuli.loc["plain", ["unmentioned", "unmentioned_things"]]
+    assert list(shares) == pytest.approx([0.55, 0.05])
+
+
 def test_a_damaged_mask_is_named_and_left_out():
     marks = [("a", name, 0.1, 0.1) for name in ("good", "bad")]
     broken = {"segmentation/bad.png": b"junk", "segmentation/good.json": b"["}
