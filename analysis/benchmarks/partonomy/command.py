@@ -3,8 +3,7 @@
 import re
 from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, cast
 
@@ -12,22 +11,26 @@ from analysis.benchmarks.output import json_text, write_json
 from analysis.benchmarks.partonomy import report
 from analysis.benchmarks.partonomy.likeliest import LikeliestChoice
 from analysis.benchmarks.partonomy.numbered import NumberedChoices
-from analysis.benchmarks.partonomy.prediction_files import prediction_record, read_predictions
+from analysis.benchmarks.partonomy.prediction_files import (
+    files_at,
+    prediction_record,
+    read_predictions,
+)
 from analysis.benchmarks.partonomy.run import Chooser, run_model
 from analysis.benchmarks.partonomy.scores import Prediction, mark, summarise
 from analysis.scorers.models.choosing import add_model_arguments, chosen_model
 from analysis.scorers.models.local import LocalModel
 from analysis.scorers.models.remote import RemoteModel
 from annotation.datasets.partonomy import (
-    IMAGES_ARCHIVE,
     QUESTIONS_FILE,
     TYPES,
     Partonomy,
     Question,
     read_partonomy,
 )
+from annotation.datasets.questions.convert import with_its_images
 from annotation.errors import InputError, Problem, counted
-from annotation.files import FileSet, open_files, read_file
+from annotation.files import open_files, read_file
 from annotation.management.base import UserCommand
 from annotation.progress import with_progress
 
@@ -81,12 +84,7 @@ def _read_dataset(path: Path, need_images: bool) -> Partonomy:
     if not path.is_file():
         message = "there is no such file. Download Partonomy-Core, and name it with --dataset."
         raise InputError(Problem(str(path), message))
-    # Only what belongs to it, since it may lie in a home folder.
-    own = [file for file in (path, path.with_name(IMAGES_ARCHIVE)) if file.is_file()]
-    loaders: dict[str, Any] = {file.name: partial(read_file, file) for file in own}
-    if (folder := path.with_name("images")).is_dir():
-        loaders |= {f"images/{name}": load for name, load in open_files(folder).loaders.items()}
-    return read_partonomy(FileSet(str(path.parent), loaders), path.name, need_images)
+    return read_partonomy(with_its_images(path), path.name, need_images)
 
 
 def _selected(questions: Sequence[Question], flags: Flags) -> list[Question]:
@@ -103,7 +101,7 @@ def _selected(questions: Sequence[Question], flags: Flags) -> list[Question]:
 
 def _from_files(command: UserCommand, dataset: Partonomy, flags: Flags) -> Predicted:
 
-    paths = list(_prediction_paths(flags["predictions"]))
+    paths = [file for path in flags["predictions"] for file in files_at(path)]
     files = ((str(path), read_file(path)) for path in paths)
     wanted = _selected(dataset.questions, flags)
     predictions, warnings = read_predictions(files, dataset.questions, wanted)
@@ -112,14 +110,6 @@ def _from_files(command: UserCommand, dataset: Partonomy, flags: Flags) -> Predi
     usual = first.name if first.is_dir() else first.stem if len(paths) == 1 else first.parent.name
     run = {"protocol": "prediction_files", "files": [path.name for path in paths]}
     return predictions, flags["name"] or usual, run
-
-
-def _prediction_paths(given: Sequence[Path]) -> Iterator[Path]:
-    for path in given:
-        found = sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]
-        if not found:
-            raise InputError(Problem(str(path), "holds no .json file of predictions."))
-        yield from found
 
 
 def _from_model(command: UserCommand, dataset: Partonomy, flags: Flags) -> Predicted:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from analysis.benchmarks.partonomy.scores import Prediction
@@ -13,6 +14,12 @@ from annotation.errors import InputError, Problem, counted, raise_problems
 from annotation.files import composed
 from annotation.masks.rle import MAX_PIECES, check_mask
 from annotation.tables.text import json_document
+
+
+def files_at(path: Path) -> list[Path]:
+    if not (found := sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]):
+        raise InputError(Problem(str(path), "holds no .json file of predictions."))
+    return found
 
 
 def read_predictions(

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain.predictions import remove_predictions
-from annotation.errors import InputError, Problem
+from annotation.errors import InputError
 from annotation.files import read_file
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
@@ -26,6 +26,7 @@ class Command(UserCommand):
         parser.add_argument("--remove", metavar="NAME", help="drop this model's answers instead")
 
     def handle(self, *, paths: list[Path], name: str, remove: str | None, **options: Any) -> None:
+        from analysis.benchmarks.partonomy.prediction_files import files_at
         from analysis.benchmarks.people.predictions import import_predictions
 
         if bool(paths) == bool(remove):
@@ -34,13 +35,7 @@ class Command(UserCommand):
         if remove:
             self.say(remove_predictions(study, remove))
             return
-        files = [(str(file), read_file(file)) for path in paths for file in _files_at(path)]
+        files = [(str(file), read_file(file)) for path in paths for file in files_at(path)]
         news, warnings = import_predictions(study, files, name)
         self.warn(warnings)
         self.say(news)
-
-
-def _files_at(path: Path) -> list[Path]:
-    if not (found := sorted(path.glob("[!.]*.json")) if path.is_dir() else [path]):
-        raise InputError(Problem(str(path), "holds no .json file of predictions."))
-    return found
