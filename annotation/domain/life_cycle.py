@@ -9,7 +9,7 @@ from annotation.domain.locks import lock_study
 from annotation.domain.plan import current_plan, digest
 from annotation.domain.review import clean_reason, review_list
 from annotation.errors import InputError, did_you_mean
-from annotation.models import Answer, Stimulus, Study, Trial
+from annotation.models import Answer, Stimulus, Study, Trial, Withdrawal
 
 
 @transaction.atomic
@@ -108,6 +108,7 @@ def reset_study(study: Study) -> int:
     Answer.objects.filter(trial__annotator__study=study).delete()
     Trial.objects.filter(annotator__study=study).only("id").delete()
     study.annotators.all().delete()
+    study.withdrawals.filter(keyed_hash=Withdrawal.SIMULATED).delete()
     study.lists.update(included=0)
     if study.simulated:
         study.simulated = False

@@ -7,7 +7,7 @@ from annotation.domain.mentions import erase_mentions
 from annotation.domain.panel_ids import known_ids
 from annotation.domain.review import named_annotator, review_list
 from annotation.errors import counted
-from annotation.models import Annotator, Answer, Study, sql
+from annotation.models import Annotator, Answer, Study, Withdrawal, sql
 
 
 @transaction.atomic
@@ -19,7 +19,10 @@ def withdraw(annotator: Annotator) -> None:
     current = study.annotators.select_for_update().filter(pk=annotator.pk).first()
     if current is None:
         return
-    study.withdrawals.create(keyed_hash=current.panel_hash or current.resume_hash)
+    identity = current.panel_hash or current.resume_hash
+    study.withdrawals.create(
+        keyed_hash=Withdrawal.SIMULATED if current.simulated_kind else identity
+    )
     names = {current.pseudonym, *known_ids(study, annotator__pseudonym=current.pseudonym)}
     current.delete()
     sql.recount_included(study, current.study_list_id)

@@ -107,6 +107,8 @@ class PanelIdentity(models.Model):
 class Withdrawal(models.Model):
     """All that is left of someone who withdrew: enough to refuse them a second go."""
 
+    SIMULATED = "simulated"  # in place of the hash, so that a reset takes it away
+
     study = models.ForeignKey(Study, models.CASCADE, related_name="withdrawals")
     # Of the panel id or, for someone who had none, of the random resume key.
     keyed_hash = models.CharField(max_length=64, blank=True, db_index=True)

@@ -12,6 +12,7 @@ from annotation.domain.locks import lock_study
 from annotation.domain.pay import advertised_minutes
 from annotation.domain.prolific.listing import UNPUBLISHED, fields_of, linked, require_prolific
 from annotation.domain.prolific.tokens import has_own_token
+from annotation.domain.totals import count_totals
 from annotation.errors import InputError, counted
 from annotation.links import panel_link, study_link
 from annotation.models import PanelStudy, Study
@@ -46,11 +47,11 @@ class Draft:
 def suggested_draft(study: Study, minutes: int | None = None) -> Draft:
     """A place for each of ours that is not filled, at the recommended pay unless one is set."""
     panel, minutes = study.config.panel, minutes or advertised_minutes(study)
-    places = study.lists.filter(retired=False).count() * study.config.annotators_per_list
-    filled = study.annotators.filter(excluded=False, simulated_kind="").exclude(finished_at=None)
+    totals = count_totals(study)
+    places = totals.places - (0 if study.simulated else totals.filled)
     recommended = reward_at(HOURLY_RATES.get(panel.currency, (0, 0))[1], minutes)
     reward = panel.reward_cents or recommended
-    return Draft(study.config.title, DESCRIPTION, max(places - filled.count(), 1), minutes, reward)
+    return Draft(study.config.title, DESCRIPTION, max(places, 1), minutes, reward)
 
 
 def create_draft(study: Study, prolific: Prolific, draft: Draft, site: str) -> PanelStudy:
