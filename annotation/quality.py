@@ -67,21 +67,41 @@ class Verdict:
     failed_instructed_checks: int = 0  # among `failed_checks`
 
 
+class Totals:
+    """The sum and the number of everyone's ratings of each stimulus."""
+
+    def __init__(self, ratings: Iterable[tuple[str, float]]) -> None:
+        self.sums: dict[str, float] = defaultdict(float)
+        self.counts: dict[str, int] = defaultdict(int)
+        for sample_id, value in ratings:
+            self.sums[sample_id] += value
+            self.counts[sample_id] += 1
+
+    def beside_others(self, own: Iterable[Rating]) -> list[tuple[float, float]]:
+        return [
+            (r.value, (self.sums[r.sample_id] - r.value) / (self.counts[r.sample_id] - 1))
+            for r in own
+            if self.counts[r.sample_id] > MIN_OTHERS
+        ]
+
+
 def judge_annotators(
     ratings: Iterable[Rating],
     checks: Mapping[str, Check],
     scale: Scale,
     rules: QualityRules,
     instructed: Iterable[Instructed] = (),
+    totals: Totals | None = None,
 ) -> dict[str, Verdict]:
-    """A verdict for everyone who answered. `checks` holds the attention checks by sample id."""
+    """A verdict for everyone who answered. `checks` holds the attention checks by sample id.
+
+    `totals` are those of a larger group, if these ratings are only a part of it.
+    """
+    ratings = list(ratings)
+    totals = totals or Totals((rating.sample_id, rating.value) for rating in ratings)
     by_annotator: dict[str, list[Rating]] = defaultdict(list)
-    totals: dict[str, float] = defaultdict(float)
-    counts: dict[str, int] = defaultdict(int)
     for rating in ratings:
         by_annotator[rating.annotator].append(rating)
-        totals[rating.sample_id] += rating.value
-        counts[rating.sample_id] += 1
     missed: dict[str, list[Instructed]] = defaultdict(list)
     for answer in sorted(instructed):
         by_annotator.setdefault(answer.annotator, [])
@@ -89,12 +109,7 @@ def judge_annotators(
             missed[answer.annotator].append(answer)
     verdicts = {}
     for annotator, own in by_annotator.items():
-        beside_others = [
-            (r.value, (totals[r.sample_id] - r.value) / (counts[r.sample_id] - 1))
-            for r in own
-            if counts[r.sample_id] > MIN_OTHERS
-        ]
-        correlation = _correlation(beside_others)
+        correlation = _correlation(totals.beside_others(own))
         verdicts[annotator] = _judge(own, missed[annotator], correlation, checks, scale, rules)
     return verdicts
 

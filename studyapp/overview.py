@@ -7,7 +7,7 @@ from typing import Any
 from annotation.domain.plan import planned_lists
 from annotation.domain.totals import count_totals
 from annotation.errors import counted
-from annotation.exports.tables import timestamp
+from annotation.exports.rows import timestamp
 from annotation.links import panel_link, site_address, study_link
 from annotation.models import Study
 
@@ -71,7 +71,7 @@ def contents_in_words(study: Study) -> str:
 
 
 def standing_in_lines(study: Study) -> Iterator[str]:
-    facts = standing(study)
+    facts, totals = standing(study), count_totals(study)
     people = facts["annotators"]
     frozen = f"{study.opened_at:%Y-%m-%d %H:%M} UTC, {study.fingerprint}" if study.opened_at else ""
     summary = {
@@ -83,7 +83,7 @@ def standing_in_lines(study: Study) -> Iterator[str]:
         "Link": facts["link"],
         "Panel link": facts["panel_link"],
         "Code": facts["completion_code"],
-        "Places": f"{people['included']} of {facts['places']} filled",
+        "Places": f"{totals.filled} of {totals.places} filled",
         "Annotators": f"{people['started']} started, and {facts['withdrawals']} more withdrew",
         "Answers": f"{facts['answers']:,}",
         "Metrics": ", ".join(facts["metrics"]),

@@ -1,6 +1,7 @@
 """A short way for annotators' busiest requests, which need no cookie, account or form."""
 
 from contextlib import suppress
+from typing import Any
 from wsgiref.types import WSGIEnvironment
 
 from csp.utils import build_policy
@@ -35,7 +36,6 @@ def respond_directly(environ: WSGIEnvironment, route: ResolverMatch) -> HttpResp
     return response
 
 
-@convert_exception_to_response
 def _call_view(request: HttpRequest) -> HttpResponse:
     request.get_host()  # refuses a host that is not ours
     assert request.resolver_match
@@ -44,4 +44,5 @@ def _call_view(request: HttpRequest) -> HttpResponse:
     return response.render() if hasattr(response, "render") else response
 
 
-_guarded = convert_exception_to_response(SecurityMiddleware(_call_view))
+_view_or_error: Any = convert_exception_to_response(_call_view)
+_guarded = convert_exception_to_response(SecurityMiddleware(_view_or_error))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, Problem, counted
@@ -66,14 +67,14 @@ def _join(study: Study, file: DemographicsFile, origin: str) -> Joined:
 @transaction.atomic
 def remove_demographics(study: Study) -> None:
     lock_study(study)
-    if Demographics.objects.filter(annotator__study=study).delete()[0]:
+    if demographics_of(study).delete()[0]:
         study.events.create(action="demographics", text="The demographics were deleted.")
 
 
-def demographics_of(study: Study) -> dict[int, dict[str, str | None]]:
-    """By annotator."""
-    return dict(Demographics.objects.filter(annotator__study=study).values_list("pk", "traits"))
+def demographics_of(study: Study) -> QuerySet[Demographics]:
+    return Demographics.objects.filter(annotator__study=study)
 
 
-def trait_names(traits: dict[int, dict[str, str | None]]) -> list[str]:
-    return sorted({name for each in traits.values() for name in each})
+def trait_names(study: Study) -> list[str]:
+    everyone = demographics_of(study).values_list("traits", flat=True).iterator()
+    return sorted({name for traits in everyone for name in traits})

@@ -14,6 +14,7 @@ from annotation.quality import (
     Instructed,
     Rating,
     Reply,
+    Totals,
     Verdict,
     judge_annotators,
     judge_replies,
@@ -24,12 +25,14 @@ from annotation.trials.instructed import INSTRUCTED, asked_for
 MAX_REASON = 2000
 
 
-def judge(study: Study, annotators: QuerySet[Annotator]) -> dict[str, Verdict]:
-    """Verdicts by pseudonym on those who finished. "The others" are the rest of `annotators`."""
-    answers = Answer.objects.filter(
-        trial__annotator__in=annotators.filter(finished_at__isnull=False),
-        trial__stimulus__retired_reason="",
-    )
+def judge(
+    study: Study, annotators: QuerySet[Annotator], totals: Totals | None = None
+) -> dict[str, Verdict]:
+    """Verdicts by pseudonym on those who finished.
+
+    "The others" are the rest of those in `totals`, or else of `annotators`.
+    """
+    answers = _judged_answers(annotators)
     if study.config.benchmark:
         return judge_replies(_replies(answers), study.config.quality)
     given = answers.values_list("trial__annotator__pseudonym", "trial__stimulus", "value", "rt_ms")
@@ -48,7 +51,22 @@ def judge(study: Study, annotators: QuerySet[Annotator]) -> dict[str, Verdict]:
         if each.attention_check and each.kind != INSTRUCTED.name
     }
     config = study.config
-    return judge_annotators(ratings, checks, config.rating_scale, config.quality, instructed)
+    return judge_annotators(
+        ratings, checks, config.rating_scale, config.quality, instructed, totals
+    )
+
+
+def list_totals(study_list: StudyList) -> Totals:
+    answers = _judged_answers(study_list.annotators.all()).filter(trial__stimulus__kind="rating")
+    given = answers.values_list("trial__stimulus__name", "value").iterator()
+    return Totals((name, value["value"]) for name, value in given if "value" in value)
+
+
+def _judged_answers(annotators: QuerySet[Annotator]) -> QuerySet[Answer]:
+    return Answer.objects.filter(
+        trial__annotator__in=annotators.filter(finished_at__isnull=False),
+        trial__stimulus__retired_reason="",
+    )
 
 
 def check_of(stimulus: Stimulus) -> Check:

@@ -2,58 +2,87 @@
 
 import io
 import json
+import time
 import zipfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from pathlib import Path
+from typing import IO
 
 from annotation import VERSION
 from annotation.bundle import DESCRIPTION, PREDICTIONS, StudyDescription
 from annotation.domain.locks import snapshot
 from annotation.domain.plan import planned_lists
-from annotation.exports.tables import export_table, keys_sorted, tables_of, timestamp
-from annotation.files import FileSet, written_whole
+from annotation.exports.rows import keys_sorted, timestamp
+from annotation.exports.tables import export_table, tables_of
+from annotation.files import FileSet
 from annotation.models import MetricScore, Study
 from annotation.origins import MetricDescription
 from annotation.progress import with_progress
 from annotation.storage import stored_files
-from annotation.tables import csv_bytes
+from annotation.tables import write_csv
 
-COMPRESSIBLE = (".csv", ".json", ".jsonl", ".md", ".tsv")
+COMPRESSIBLE = (".csv", ".json", ".jsonl", ".md", ".tsv", ".html")
 
 
-def bundle_files(study: Study, panel_ids: bool = False) -> FileSet:
+def bundle_files(study: Study) -> FileSet:
     """The tables are read now, as of one moment; the dataset's files when they are asked for."""
-    with snapshot():
-        study.refresh_from_db()
-        made = {
-            f"{name}.csv": csv_bytes(*export_table(study, name, panel_ids and name == "annotators"))
-            for name in tables_of(study)
-        }
-        made[DESCRIPTION] = _describe(study).model_dump_json(indent=2).encode()
-        if study.metrics.exists():
-            made["metrics.csv"] = _scores_csv(study)
-        if predictions := dict(study.predictions.values_list("name", "answers")):
-            made[PREDICTIONS] = json.dumps(
-                {name: keys_sorted(each) for name, each in predictions.items()}
-            ).encode()
-        stored = stored_files(study)
-    loaders = {name: io.BytesIO(content).getvalue for name, content in made.items()}
+    made: dict[str, io.BytesIO] = {}
+    stored = _write_tables(study, lambda name: nullcontext(made.setdefault(name, io.BytesIO())))
+    loaders = {name: content.getvalue for name, content in made.items()}
     return FileSet(study.slug, {**loaders, **stored.loaders})
 
 
-def write_bundle(study: Study, path: Path, panel_ids: bool = False) -> None:
-    files = bundle_files(study, panel_ids)
-    with written_whole(path) as out, zipfile.ZipFile(out, "w") as archive:
-        for name in with_progress(list(files), "Writing the bundle"):
-            method = zipfile.ZIP_DEFLATED if name.endswith(COMPRESSIBLE) else zipfile.ZIP_STORED
-            archive.writestr(name, files.read(name), method)
+def write_bundle(out: IO[bytes], study: Study, panel_ids: bool = False) -> None:
+    with zipfile.ZipFile(out, "w") as archive:
+
+        def entry(name: str) -> IO[bytes]:
+            # A table's size is not known beforehand, and may pass the plain format's 2 GB.
+            return archive.open(_entry_for(name), "w", force_zip64=True)
+
+        add_files(archive, _write_tables(study, entry, panel_ids))
 
 
-def _scores_csv(study: Study) -> bytes:
+def add_files(archive: zipfile.ZipFile, files: FileSet) -> None:
+    for name in with_progress(list(files), "Packing the files"):
+        archive.writestr(_entry_for(name), files.read(name))
+
+
+def _entry_for(name: str) -> zipfile.ZipInfo:
+    entry = zipfile.ZipInfo(name, time.localtime()[:6])
+    if name.endswith(COMPRESSIBLE):
+        entry.compress_type = zipfile.ZIP_DEFLATED
+    return entry
+
+
+def _write_tables(
+    study: Study,
+    create: Callable[[str], AbstractContextManager[IO[bytes]]],
+    panel_ids: bool = False,
+) -> FileSet:
+    """Returns the stored files that belong with them."""
+    with snapshot():
+        study.refresh_from_db()
+        for name in tables_of(study):
+            with create(f"{name}.csv") as out:
+                write_csv(out, *export_table(study, name, panel_ids and name == "annotators"))
+        with create(DESCRIPTION) as out:
+            out.write(_describe(study).model_dump_json(indent=2).encode())
+        if study.metrics.exists():
+            with create("metrics.csv") as out:
+                _write_scores(out, study)
+        if predictions := dict(study.predictions.values_list("name", "answers")):
+            ordered = {name: keys_sorted(each) for name, each in predictions.items()}
+            with create(PREDICTIONS) as out:
+                out.write(json.dumps(ordered).encode())
+        return stored_files(study)
+
+
+def _write_scores(out: IO[bytes], study: Study) -> None:
     columns = ("sample_id", "image_id", "prompt", "metric", "score")
     scores = MetricScore.objects.filter(metric__study=study).order_by("metric_id", "id")
-    cells = scores.values_list(*columns[:3], "metric__name", "score")
-    return csv_bytes(columns, (dict(zip(columns, row, strict=True)) for row in cells))
+    cells = scores.values_list(*columns[:3], "metric__name", "score").iterator()
+    write_csv(out, columns, (dict(zip(columns, row, strict=True)) for row in cells))
 
 
 def _describe(study: Study) -> StudyDescription:

@@ -5,43 +5,40 @@ Rows are read as they are written out, so do both inside `snapshot()`.
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import datetime
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db import OperationalError
-from django.db.models import Count, Q
 
+from annotation.batches import in_batches
 from annotation.domain.answers import TIMINGS
-from annotation.domain.demographics import demographics_of, trait_names
-from annotation.domain.review import judge
-from annotation.models import Annotator, Answer, PanelIdentity, Study
+from annotation.exports.annotators import annotators_table
+from annotation.exports.rows import STATUS, Export, Row, keys_sorted, status_of, timestamp
+from annotation.models import Answer, PanelIdentity, Study
 from annotation.tables import column_name
 from annotation.trials import KINDS, QUESTION_KINDS
 from annotation.trials.kind import TrialKind
 
-Row = dict[str, Any]
-
-STATUS = ("status", "excluded", "exclusion_reason", "simulated")
 CIRCUMSTANCES = ("list", "position", "retired", *TIMINGS, "answered_at", *STATUS)
 PANEL_IDS = ("participant_id", "submission_id")
-
-
-class Export(NamedTuple):
-    columns: tuple[str, ...]
-    rows: Iterator[Row]
 
 
 def export_table(study: Study, name: str, panel_ids: bool = False) -> Export:
     columns, rows = TABLES[name](study)
     if not panel_ids:
         return Export(columns, rows)
-    identities = PanelIdentity.objects.filter(annotator__study=study)
-    ids = {
-        pseudonym: dict(zip(PANEL_IDS, values, strict=True))
-        for pseudonym, *values in identities.values_list("annotator__pseudonym", *PANEL_IDS)
-    }
-    return Export((*columns, *PANEL_IDS), (row | ids.get(row["annotator"], {}) for row in rows))
+    return Export((*columns, *PANEL_IDS), _with_panel_ids(study, rows))
+
+
+def _with_panel_ids(study: Study, rows: Iterator[Row]) -> Iterator[Row]:
+    for batch in in_batches(rows):
+        people = study.annotators.filter(pseudonym__in={row["annotator"] for row in batch})
+        identities = PanelIdentity.objects.filter(annotator__in=people)
+        ids = {
+            pseudonym: dict(zip(PANEL_IDS, values, strict=True))
+            for pseudonym, *values in identities.values_list("annotator__pseudonym", *PANEL_IDS)
+        }
+        yield from (row | ids.get(row["annotator"], {}) for row in batch)
 
 
 def tables_of(study: Study) -> list[str]:
@@ -57,28 +54,6 @@ def log_export(study: Study, name: str, panel_ids: bool = False) -> None:
     # A full disk or a busy database must not keep answers from being rescued.
     with suppress(OperationalError):
         study.events.create(action="exported", text=text)
-
-
-def keys_sorted(value: Any) -> Any:
-    """PostgreSQL reorders JSON's keys and SQLite does not; an export is the same from both."""
-    if isinstance(value, dict):
-        return {key: keys_sorted(value[key]) for key in sorted(value)}
-    return [keys_sorted(each) for each in value] if isinstance(value, list) else value
-
-
-def timestamp(moment: datetime | None) -> str | None:
-    return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z") if moment else None
-
-
-def _status(annotator: Annotator) -> Row:
-    return {
-        "annotator": annotator.pseudonym,
-        "list": annotator.study_list.number,
-        "status": annotator.status,
-        "excluded": annotator.excluded,
-        "exclusion_reason": annotator.exclusion_reason,
-        "simulated": bool(annotator.simulated_kind),
-    }
 
 
 def _answers(study: Study, kind: str | None = None) -> Iterator[tuple[Answer, Row]]:
@@ -99,7 +74,7 @@ def _answers(study: Study, kind: str | None = None) -> Iterator[tuple[Answer, Ro
         trial.stimulus = stimuli[trial.stimulus_id]
         if trial.annotator_id != person_id:
             person_id = trial.annotator_id
-            status = _status(next(each for each in people if each.pk == person_id))
+            status = status_of(next(each for each in people if each.pk == person_id))
         circumstances = {
             **status,
             **{name: getattr(answer, name) for name in TIMINGS},
@@ -179,55 +154,9 @@ def _marks(study: Study) -> Export:
     return Export((*own, *STATUS), rows())
 
 
-def _annotators(study: Study) -> Export:
-    # Warnings compare people with the others, so they move as those come in and are not stored.
-    warnings = {
-        pseudonym: verdict.warnings
-        for study_list in study.lists.all()
-        for pseudonym, verdict in judge(study, study_list.annotators.all()).items()
-    }
-    annotators = study.annotators.select_related("study_list").annotate(
-        answers=Count("trials__answer"),
-        skips=Count("trials__answer", filter=Q(trials__answer__skipped=True)),
-    )
-    traits = demographics_of(study)
-
-    def row(annotator: Any) -> Row:
-        finished = annotator.finished_at
-        return _status(annotator) | {
-            "simulated_kind": annotator.simulated_kind,
-            "flags": "; ".join(annotator.flags),
-            "warnings": "; ".join(warnings.get(annotator.pseudonym, ())),
-            "failed_checks": annotator.failed_checks,
-            "failed_instructed_checks": annotator.failed_instructed_checks,
-            "overruled": annotator.overrule is not None,
-            "overrule_reason": annotator.overrule_reason,
-            "panel": annotator.panel,
-            "panel_status": annotator.panel_status,
-            "started_at": timestamp(annotator.started_at),
-            "finished_at": timestamp(finished),
-            "duration_s": finished and round((finished - annotator.started_at).total_seconds(), 1),
-            "answers": annotator.answers,
-            "skips": annotator.skips,
-            "comment": annotator.comment,
-            **{f"profile.{name}": text for name, text in (annotator.profile or {}).items()},
-            **{f"demographics.{name}": text for name, text in traits.get(annotator.pk, {}).items()},
-        }
-
-    columns = (
-        *("annotator", "list", *STATUS, "simulated_kind"),
-        *("flags", "warnings", "failed_checks", "overruled", "overrule_reason", "panel"),
-        *("started_at", "finished_at", "duration_s", "answers", "skips", "comment"),
-        *("failed_instructed_checks", "panel_status"),
-        *(f"profile.{question.name}" for question in study.config.profile),
-        *(f"demographics.{name}" for name in trait_names(traits)),
-    )
-    return Export(columns, map(row, annotators.order_by("id").iterator()))
-
-
 TABLES: dict[str, Callable[[Study], Export]] = {
     **{kind.table: partial(_kind_table, kind) for kind in KINDS.values()},
     "answers": _all_answers,
     "marks": _marks,
-    "annotators": _annotators,
+    "annotators": annotators_table,
 }

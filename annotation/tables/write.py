@@ -13,7 +13,7 @@ from typing import IO, Any
 from annotation.errors import InputError, Problem
 from annotation.files import written_whole
 from annotation.tables.formulas import guard
-from annotation.tables.packed import load_pyarrow
+from annotation.tables.parquet import write_parquet
 
 Rows = Iterable[Mapping[str, Any]]
 
@@ -109,20 +109,7 @@ def _write_xlsx(out: IO[bytes], columns: Sequence[str], rows: Rows) -> None:
 
 
 def _write_parquet(out: IO[bytes], columns: Sequence[str], rows: Rows) -> None:
-    pyarrow = load_pyarrow("")
-    cells: dict[str, list[Any]] = {column: [] for column in columns}
-    for row in rows:
-        for column, values in cells.items():
-            values.append(_flat(row.get(column)))
-
-    def array(values: list[Any]) -> Any:
-        try:
-            return pyarrow.array(values)
-        except (pyarrow.ArrowException, OverflowError):  # a label that mixes numbers and words
-            return pyarrow.array([None if value is None else str(value) for value in values])
-
-    arrays = {column: array(values) for column, values in cells.items()}
-    pyarrow.parquet.write_table(pyarrow.table(arrays), out)
+    write_parquet(out, columns, ([_flat(row.get(column)) for column in columns] for row in rows))
 
 
 WRITERS: dict[str, Callable[[IO[bytes], Sequence[str], Rows], None]] = {

@@ -18,6 +18,7 @@ from benchmarks.launch.annotators import answer_all, arrive, open_demo
 from benchmarks.launch.client import connected, percentile, timed
 
 SESSIONS = 370
+EXPORTS = ("ratings.csv", "ratings.parquet", "annotators.csv", "bundle.zip")
 DOUBLINGS = (4, 3)  # to about 5,000 annotators, then to a million answers
 
 
@@ -79,12 +80,12 @@ def live_view_seconds():
     return ", ".join(f"{k} {min(seconds(p) for _ in range(3)):.2f} s" for k, p in pages.items())
 
 
-def export_cost(lab, table):
-    command = [*lab.program, "export", table, "--study", "demo"]
-    process = subprocess.Popen(command, env=lab.env, stdout=subprocess.DEVNULL)
+def export_cost(lab, name):
+    command = [*lab.program, "export", name.partition(".")[0], "--study", "demo", "--out", name]
+    process = subprocess.Popen(command, cwd=lab.folder, env=lab.env, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     assert not status
-    return f"{table} {usage.ru_utime + usage.ru_stime:.0f} s and {usage.ru_maxrss / 1024:.0f} MB"
+    return f"{name} {usage.ru_utime + usage.ru_stime:.0f} s and {usage.ru_maxrss / 1024:.0f} MB"
 
 
 def main():
@@ -101,7 +102,7 @@ def main():
             print(f"{Annotator.objects.count():,} annotators, {Answer.objects.count():,} answers")
             print(" ", live_view_seconds())
             print(" ", asyncio.run(take_parts(site, 56)))
-            exports = (export_cost(lab, table) for table in ("ratings", "annotators"))
+            exports = (export_cost(lab, name) for name in EXPORTS)
             print("  export:", ", ".join(exports), flush=True)
 
 

@@ -3,13 +3,13 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from django.db import connection
 from django.db.migrations.state import ProjectState
 from django.db.models import AutoField, Field, JSONField, Model
 
+from annotation.batches import in_batches
 from annotation.progress import with_progress
 from studyapp.backups.archive import ROWS, Table, Writer
 
@@ -38,7 +38,8 @@ def dump(model: type[Model], writer: Writer) -> Table:
     encode = json.JSONEncoder(separators=(",", ":"), default=_as_text).encode
 
     def lines() -> Iterator[bytes]:
-        for batch in _batches(with_progress(rows, f"Saving {model._meta.verbose_name_plural}")):
+        shown = with_progress(rows, f"Saving {model._meta.verbose_name_plural}")
+        for batch in in_batches(shown, BATCH):
             table.rows += len(batch)
             yield "".join(f"{encode(row)}\n" for row in batch).encode()
 
@@ -60,16 +61,11 @@ def load(model: type[Model], table: Table, lines: Iterable[bytes]) -> None:
         database = cursor.db  # `connection` is a proxy, and slow when asked for every value
         # A migration may have put rows here, which the backup holds too.
         cursor.execute(f"DELETE FROM {quoted(model._meta.db_table)}")
-        for batch in _batches(lines):
+        for batch in in_batches(lines, BATCH):
             rows = (zip(fields, json.loads(line), strict=True) for line in batch)
             cursor.executemany(insert, [[_cell(*cell, database) for cell in row] for row in rows])
     if table.last_id:
         _set_last_id(model, table.last_id)
-
-
-def _batches(items: Iterable[Any]) -> Iterator[list[Any]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, BATCH)), [])
 
 
 def _as_text(value: Any) -> str:

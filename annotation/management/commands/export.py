@@ -6,6 +6,7 @@ from annotation.domain.locks import snapshot
 from annotation.errors import InputError
 from annotation.exports.bundle import write_bundle
 from annotation.exports.tables import TABLES, export_table, log_export
+from annotation.files import written_whole
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.progress import with_progress
@@ -34,7 +35,8 @@ class Command(UserCommand):
         if what == "bundle":
             if out is None or out.suffix.lower() != ".zip":
                 raise InputError("A bundle needs a file to go to: --out FILE.zip.")
-            write_bundle(study, out, panel_ids)
+            with written_whole(out) as file:
+                write_bundle(file, study, panel_ids)
         else:
             with snapshot():
                 columns, rows = export_table(study, what, panel_ids)

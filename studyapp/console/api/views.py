@@ -11,7 +11,8 @@ from annotation.domain.locks import snapshot
 from annotation.domain.metric_files import read_metric_files
 from annotation.domain.metrics import store_scores
 from annotation.domain.totals import People, count_totals
-from annotation.exports.tables import TABLES, export_table, log_export, timestamp
+from annotation.exports.rows import timestamp
+from annotation.exports.tables import TABLES, export_table, log_export
 from annotation.links import panel_link, study_link
 from annotation.models import Metric, Study
 from annotation.refusal import Refusal, invalid

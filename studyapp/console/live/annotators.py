@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.domain.locks import snapshot
 from annotation.domain.places import holds_a_place
-from annotation.domain.review import judge, overrule
+from annotation.domain.review import judge, list_totals, overrule
 from annotation.models import Annotator, PanelIdentity, Study, Trial
 from annotation.quality import Verdict
 from studyapp.console.access import ConsoleRequest, study_view
@@ -75,7 +75,8 @@ def annotator(request: ConsoleRequest, study: Study, pseudonym: str) -> HttpResp
     profile = person.profile or {}
     identities = PanelIdentity.objects.filter(annotator=person)
     with snapshot():
-        verdicts = judge(study, person.study_list.annotators.all()) if person.finished_at else {}
+        alone = study.annotators.filter(pk=person.pk)
+        verdicts = judge(study, alone, list_totals(person.study_list))
         context = {
             "session": _sessions([person])[0],
             "person": person,

@@ -29,8 +29,8 @@ def demographics(request: ConsoleRequest, study: Study) -> HttpResponse:
             joined = traits.import_demographics(study, file.read(MAX_BYTES + 1), file.name)
             messages.success(request, str(joined))
             return redirect("demographics", study.slug)
-    known = traits.demographics_of(study)
-    context = {"form": form, "people": len(known), "columns": traits.trait_names(known)}
+    people = traits.demographics_of(study).count()
+    context = {"form": form, "people": people, "columns": traits.trait_names(study)}
     status = 400 if form.errors else 200
     return render(request, "console/panel/demographics.html", context, status=status)
 

@@ -14,7 +14,7 @@ from django.http import FileResponse, Http404
 from annotation.bundle import DATASET_FOLDER
 from annotation.domain.locks import snapshot
 from annotation.errors import InputError
-from annotation.exports.bundle import COMPRESSIBLE, bundle_files
+from annotation.exports.bundle import add_files, write_bundle
 from annotation.exports.tables import TABLES, export_table, log_export
 from annotation.files import FileSet
 from annotation.models import Study
@@ -69,11 +69,12 @@ def download(study: Study, name: str, panel_ids: bool = False) -> FileResponse:
 def _write(out: IO[bytes], study: Study, name: str, panel_ids: bool) -> None:
     table, _, end = name.partition(".")
     if name == BUNDLE:
-        _write_zip(out, bundle_files(study, panel_ids))
+        write_bundle(out, study, panel_ids)
     elif name in REPORT_FILES:
         files = _report_files(study)
         if end == "zip":
-            _write_zip(out, files.under(DATASET_FOLDER) if table == "dataset" else files)
+            with zipfile.ZipFile(out, "w") as archive:
+                add_files(archive, files.under(DATASET_FOLDER) if table == "dataset" else files)
         else:
             out.write(files.read(name))
     elif end == "parquet":
@@ -88,14 +89,6 @@ def _report_files(study: Study) -> FileSet:
     if standing.report is None:
         raise Http404(f"{standing.why_gone or 'There is no report yet.'} Run the analysis.")
     return files_of(standing.report)
-
-
-def _write_zip(out: IO[bytes], files: FileSet) -> None:
-    with zipfile.ZipFile(out, "w") as archive:
-        for name in files:
-            squeeze = name.endswith((*COMPRESSIBLE, ".html"))
-            method = zipfile.ZIP_DEFLATED if squeeze else zipfile.ZIP_STORED
-            archive.writestr(name, files.read(name), method)
 
 
 def _write_parquet(out: IO[bytes], study: Study, table: str, panel_ids: bool) -> None:

@@ -45,7 +45,7 @@ def test_a_later_file_replaces_and_a_withdrawal_erases(study):
     import_demographics(study, FILE, "export.csv")
     import_demographics(study, f"ParticipantId;Age\n{PEOPLE[0].upper()};32".encode(), "connect.csv")
     withdraw(study.annotators.order_by("pk")[1])
-    assert list(demographics_of(study).values()) == [{"age": "32"}]
+    assert [each.traits for each in demographics_of(study)] == [{"age": "32"}]
 
 
 def test_a_useless_file_is_refused_with_its_cause(study):

@@ -1,17 +1,19 @@
 import json
 import zipfile
+from functools import partial
 
 import openpyxl
 import pytest
 from django.core.management import CommandError
 
+from annotation.batches import in_batches
 from annotation.bundle import read_description
 from annotation.errors import InputError
 from annotation.exports.bundle import bundle_files
 from annotation.files import FileSet
 from annotation.tables import parse_table, read_table
 from tests.studies import command, exported, make_study, write_folder
-from tests.visitors import Visitor
+from tests.visitors import Visitor, careful_answer
 
 pytestmark = pytest.mark.django_db
 
@@ -114,3 +116,13 @@ def test_a_bundle_from_a_later_version_says_to_upgrade():
     files = FileSet("later.zip", {"study.json": lambda: json.dumps({"format": 2}).encode()})
     with pytest.raises(InputError, match=r"has format 2.*Upgrade"):
         read_description(files)
+
+
+def test_a_warning_compares_someone_with_their_whole_list_across_batches(tmp_path, monkeypatch):
+    monkeypatch.setattr("annotation.exports.annotators.in_batches", partial(in_batches, size=2))
+    make_study(tmp_path, lists=1)
+    for _ in range(5):
+        Visitor().arrive().finish()
+    Visitor().arrive().finish(lambda trial: {"value": 6 - careful_answer(trial)["value"]})
+    warnings = [row["warnings"] for row in exported("annotators")]
+    assert warnings == [""] * 5 + ["correlation -1.00 with the others"]

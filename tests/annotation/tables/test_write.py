@@ -1,6 +1,7 @@
 import csv
 import io
 
+import pyarrow.parquet
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -43,3 +44,19 @@ def test_no_cell_starts_a_formula_and_the_reader_undoes_that(text):
 def test_negative_numbers_stay_numbers_and_gaps_stay_empty():
     row = {"a": -2, "b": float("nan"), "c": True}
     assert csv_bytes("abcd", [row]) == b"a,b,c,d\r\n-2,,true,\r\n"
+
+
+def test_a_parquet_column_has_the_type_that_holds_its_last_cell_too(tmp_path, monkeypatch):
+    monkeypatch.setattr("annotation.tables.parquet.ROWS_A_GROUP", 1)
+    given_and_read = {
+        "whole": ([None, 1, 2**62], [None, 1, 2**62]),
+        "broken": ([1, None, 0.5], [1.0, None, 0.5]),
+        "flags": ([True, None, False], [True, None, False]),
+        "empty": ([None] * 3, [None] * 3),
+        "worded": ([1, None, "two"], ["1", None, "two"]),
+        "inexact": ([0.5, None, 2**53 + 1], ["0.5", None, "9007199254740993"]),
+    }
+    rows = [{name: cells[n] for name, (cells, _) in given_and_read.items()} for n in range(3)]
+    write_table(tmp_path / "a.parquet", list(given_and_read), rows)
+    found = pyarrow.parquet.read_table(tmp_path / "a.parquet").to_pydict()
+    assert repr(found) == repr({name: read for name, (_, read) in given_and_read.items()})

@@ -1,0 +1,65 @@
+"""The table with a row for each annotator."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.db.models import Count, Q
+
+from annotation.batches import in_batches
+from annotation.domain.demographics import trait_names
+from annotation.domain.review import judge, list_totals
+from annotation.exports.rows import STATUS, Export, Row, status_of, timestamp
+from annotation.models import Annotator, Demographics, Study
+from annotation.quality import Verdict
+
+
+def annotators_table(study: Study) -> Export:
+    columns = (
+        *("annotator", "list", *STATUS, "simulated_kind"),
+        *("flags", "warnings", "failed_checks", "overruled", "overrule_reason", "panel"),
+        *("started_at", "finished_at", "duration_s", "answers", "skips", "comment"),
+        *("failed_instructed_checks", "panel_status"),
+        *(f"profile.{question.name}" for question in study.config.profile),
+        *(f"demographics.{name}" for name in trait_names(study)),
+    )
+    return Export(columns, _rows(study))
+
+
+def _rows(study: Study) -> Iterator[Row]:
+    # Warnings compare people with the others, so they move as those come in and are not stored.
+    totals = {study_list.pk: list_totals(study_list) for study_list in study.lists.all()}
+    for ids in in_batches(study.annotators.order_by("id").values_list("id", flat=True).iterator()):
+        batch = Annotator.objects.filter(pk__in=ids)
+        verdicts: dict[str, Verdict] = {}
+        for list_id in set(batch.values_list("study_list", flat=True)):
+            verdicts |= judge(study, batch.filter(study_list=list_id), totals[list_id])
+        traits = dict(Demographics.objects.filter(pk__in=ids).values_list("pk", "traits"))
+        counted = batch.select_related("study_list").annotate(
+            answers=Count("trials__answer"),
+            skips=Count("trials__answer", filter=Q(trials__answer__skipped=True)),
+        )
+        for each in counted.order_by("id"):
+            yield _row(each, verdicts.get(each.pseudonym, Verdict()), traits.get(each.pk, {}))
+
+
+def _row(annotator: Any, verdict: Verdict, traits: Mapping[str, str | None]) -> Row:
+    finished = annotator.finished_at
+    return status_of(annotator) | {
+        "simulated_kind": annotator.simulated_kind,
+        "flags": "; ".join(annotator.flags),
+        "warnings": "; ".join(verdict.warnings),
+        "failed_checks": annotator.failed_checks,
+        "failed_instructed_checks": annotator.failed_instructed_checks,
+        "overruled": annotator.overrule is not None,
+        "overrule_reason": annotator.overrule_reason,
+        "panel": annotator.panel,
+        "panel_status": annotator.panel_status,
+        "started_at": timestamp(annotator.started_at),
+        "finished_at": timestamp(finished),
+        "duration_s": finished and round((finished - annotator.started_at).total_seconds(), 1),
+        "answers": annotator.answers,
+        "skips": annotator.skips,
+        "comment": annotator.comment,
+        **{f"profile.{name}": text for name, text in (annotator.profile or {}).items()},
+        **{f"demographics.{name}": text for name, text in traits.items()},
+    }
