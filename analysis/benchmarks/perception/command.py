@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from analysis.benchmarks.perception.judge import JUDGE_SETTINGS, connect_judge
+from analysis.benchmarks.perception.plan import Plan
 from analysis.benchmarks.perception.results import results_path
-from analysis.benchmarks.perception.run import Outcome, Plan, run_benchmark
+from analysis.benchmarks.perception.run import Outcome, run_benchmark
 from analysis.endpoint import Sampling
 from analysis.endpoint.settings import (
     CONCURRENCY,
@@ -83,6 +84,11 @@ def _warnings(plan: Plan, outcome: Outcome) -> list[str]:
         warnings.append(
             f"The score is too low by up to {counted(len(failed), 'question')} without a finished "
             f"call. Run again to retry. Index {failed[0].index}: {failed[0].judge_reason}"
+        )
+    if outcome.unrenewed:
+        warnings.append(
+            f"The judge's call failed for {counted(outcome.unrenewed, 'question')}, where its "
+            "earlier verdict stands. Run again to retry."
         )
     if cut := sum(result.finish_reason == "length" for result in outcome.results):
         warnings.append(f"MAX_TOKENS cut {counted(cut, 'reply', 'replies')} short.")

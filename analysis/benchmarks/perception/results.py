@@ -13,6 +13,20 @@ from annotation.errors import InputError, Problem
 Failure = Literal["call_failed", "empty_reply", "judge_failed", "missing_marker", "not_judged"]
 
 
+class Judgement(BaseModel):
+    """What one judge made of a reply, against one reference."""
+
+    judge_result: int
+    judge_reason: str | None
+    failure: Failure | None
+    reference: str | None
+    judged_with: dict[str, Any] | None
+    judging: int
+
+    def is_by(self, judged_with: dict[str, Any] | None, reference: str | None) -> bool:
+        return (self.judged_with, self.reference) == (judged_with, reference)
+
+
 class Result(BaseModel):
     """The first six fields are the original harness's, whose files have no others."""
 
@@ -31,6 +45,7 @@ class Result(BaseModel):
     asked_with: dict[str, Any] | None = None
     judged_with: dict[str, Any] | None = None
     judging: int = 0  # counts the times that the file was re-judged
+    other_verdicts: list[Judgement] = []  # by other judges, or against another reference
 
     @property
     def replied(self) -> bool:
@@ -40,6 +55,28 @@ class Result(BaseModel):
     def judged(self) -> bool:
         """The judge answered, if not always with a verdict."""
         return bool(self.prediction) and self.failure in (None, "missing_marker")
+
+    @property
+    def met_judge(self) -> bool:
+        return self.judged or self.failure == "judge_failed"
+
+    @property
+    def verdicts(self) -> list[Judgement]:
+        """All that a judge was paid for."""
+        own = Judgement(**{name: getattr(self, name) for name in Judgement.model_fields})
+        return [*self.other_verdicts, *([own] if self.judged else [])]
+
+    def with_judgement(self, new: Judgement) -> "Result":
+        """A failure never costs a verdict, and only its own judge's next verdict replaces one."""
+        others = []
+        for old in self.verdicts:
+            if not old.is_by(new.judged_with, new.reference):
+                others.append(old)
+            elif new.failure == "judge_failed":
+                new = old  # of an earlier judging, so the next run tries again
+            elif new.failure:
+                new = old.model_copy(update={"judging": new.judging})
+        return self.model_copy(update={**dict(new), "other_verdicts": others})
 
 
 def results_path(folder: Path, model: str) -> Path:

@@ -1,40 +1,16 @@
 """Asking and judging every question that the per-item file does not settle yet."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from analysis.benchmarks.perception import judge as judging
-from analysis.benchmarks.perception.results import Result, latest_results
-from analysis.endpoint import CallFailed, Endpoint, Sampling, concurrently, image_part, text_part
+from analysis.benchmarks.perception.plan import Plan, check_questions, check_settings
+from analysis.benchmarks.perception.results import Judgement, Result, latest_results
+from analysis.endpoint import CallFailed, Endpoint, concurrently, image_part, text_part
 from analysis.endpoint.messages import without_thinking
 from analysis.journal import Journal, digest, open_journal
 from annotation.datasets.perception import Item, read_items
-from annotation.errors import InputError, Problem
 from annotation.progress import with_progress
-
-PROMPT_VERSION = 1  # of the way that a question becomes a message
-
-
-@dataclass(frozen=True)
-class Plan:
-    dataset: Path
-    path: Path  # of the per-item file
-    model_name: str
-    model: Endpoint | None  # None re-judges the stored replies
-    sampling: Sampling
-    judge: Endpoint
-    concurrency: int
-
-    @cached_property
-    def asked_with(self) -> dict[str, Any]:
-        return {"model": self.model_name, "prompt_version": PROMPT_VERSION, **self.sampling.given()}
-
-    @cached_property
-    def judged_with(self) -> dict[str, Any]:
-        return judging.judged_with(self.judge)
 
 
 @dataclass(frozen=True)
@@ -42,6 +18,7 @@ class Outcome:
     results: list[Result]  # one for each question, in the dataset's order
     worked_on: int
     others: int  # lines of the per-item file whose question is not in the dataset
+    unrenewed: int  # verdicts that stand because the call to re-judge them failed
 
 
 def run_benchmark(plan: Plan) -> Outcome:
@@ -52,9 +29,9 @@ def run_benchmark(plan: Plan) -> Outcome:
     }
     with open_journal(plan.path) as (journal, entries):
         results = latest_results(entries, plan.path)
-        _check_questions(plan, questions, results)
+        check_questions(plan, questions, results)
         if plan.model:
-            _check_settings(plan, results.values())
+            check_settings(plan, results.values())
         run = _Run(plan, journal, questions, results)
         open_ones = {key for key in questions if run.is_open(key)}
         items = (item for item in read_items(plan.dataset) if str(item.index) in open_ones)
@@ -69,7 +46,9 @@ def run_benchmark(plan: Plan) -> Outcome:
         results.get(key, question).model_copy(update={"error_category": question.error_category})
         for key, question in questions.items()
     ]
-    return Outcome(final, len(open_ones), len(results.keys() - questions.keys()))
+    unrenewed = sum(result.judged and result.judging != run.judging for result in final)
+    others = len(results.keys() - questions.keys())
+    return Outcome(final, len(open_ones), others, unrenewed)
 
 
 class _Run:
@@ -80,6 +59,9 @@ class _Run:
         self.judging = max((result.judging for result in results.values()), default=0)
         if plan.model is None and self._starts_afresh():
             self.judging += 1
+        asked = [results[key] for key in questions.keys() & results.keys()]
+        if any(r.met_judge and r.judged_with != plan.judged_with for r in asked):
+            self._take_up_own_verdicts()
 
     def is_open(self, key: str) -> bool:
         result = self.results.get(key)
@@ -100,16 +82,27 @@ class _Run:
             return
         reply = without_thinking(result.prediction or "")
         verdict = judging.grade(self.plan.judge, item.problem, item.answer, reply)
-        graded = {
-            "error_category": item.error_category,
-            "judge_result": int(verdict.correct),
-            "judge_reason": verdict.reason,
-            "failure": verdict.failure,
-            "reference": item.answer,
-            "judged_with": self.plan.judged_with,
-            "judging": self.judging,
-        }
-        self._keep(result.model_copy(update=graded))
+        judgement = Judgement.model_validate(
+            {
+                "judge_result": int(verdict.correct),
+                "judge_reason": verdict.reason,
+                "failure": verdict.failure,
+                "reference": item.answer,
+                "judged_with": self.plan.judged_with,
+                "judging": self.judging,
+            }
+        )
+        labelled = result.model_copy(update={"error_category": item.error_category})
+        self._keep(labelled.with_judgement(judgement))
+
+    def _take_up_own_verdicts(self) -> None:
+        """A change of judge does not pay again for what the new one has graded before."""
+        for key in self.questions.keys() & self.results.keys():
+            result, reference = self.results[key], self.questions[key].reference
+            for verdict in result.verdicts:
+                if verdict.is_by(self.plan.judged_with, reference):
+                    current = verdict.model_copy(update={"judging": self.judging})
+                    self._keep(result.with_judgement(current))
 
     def _starts_afresh(self) -> bool:
         """A re-judging that was interrupted is finished, and not begun again."""
@@ -149,39 +142,3 @@ def _unasked(item: Item) -> Result:
 def _entries(questions: dict[str, Result], results: dict[str, Result]) -> list[dict[str, Any]]:
     keys = dict.fromkeys([*questions, *results])
     return [results[key].model_dump() for key in keys if key in results]
-
-
-def _check_questions(plan: Plan, questions: dict[str, Result], results: dict[str, Result]) -> None:
-    replied = {key: results[key] for key in questions if key in results and results[key].replied}
-    if plan.model is None and not replied:
-        raise InputError(Problem(str(plan.path), "holds no reply to these questions to re-judge."))
-    for key, result in replied.items():
-        if result.question_hash not in (None, questions[key].question_hash):
-            message = (
-                f"answers another question under index {key} than {plan.dataset} asks. "
-                "Give the earlier dataset, or another --out."
-            )
-            raise InputError(Problem(str(plan.path), message))
-
-
-def _check_settings(plan: Plan, results: Iterable[Result]) -> None:
-    """One score must not mix two sets of settings."""
-    replied = [result for result in results if result.replied]
-    for result in replied:
-        if result.asked_with is None:
-            message = "does not say how it was made. Add --rejudge to grade it, or give --out."
-        elif changes := _changes(result.asked_with, plan.asked_with):
-            message = f"was begun with {changes}. Give the same settings, or another --out."
-        elif result.judged and (changes := _changes(result.judged_with or {}, plan.judged_with)):
-            message = f"was judged with {changes}. Name that judge, or add --rejudge."
-        else:
-            continue
-        raise InputError(Problem(str(plan.path), message))
-
-
-def _changes(then: dict[str, Any], now: dict[str, Any]) -> str:
-    return ", ".join(
-        f"{name} {then.get(name, 'unset')} (now {now.get(name, 'unset')})"
-        for name in then | now
-        if then.get(name) != now.get(name)
-    )

@@ -191,6 +191,26 @@ def test_rejudging_asks_only_the_judge_and_can_be_interrupted(lab):
     assert (len(lab.calls), asked(lab, "stern")) == (10, list(range(10)))
 
 
+def test_a_failed_rejudging_loses_no_verdict_and_mixes_no_judges(lab):
+    run()
+    faults = {0: fails(500), 2: "Who can say?"}
+    lab.respond = lambda call: faults.get(asked_index(call)) or fair_verdict(call)
+    warned = command("benchmark", "perception", "--rejudge", "--max-retries", "0")[1]
+    assert "failed for 1 question, where its earlier verdict stands" in warned
+    assert [(row["judge_result"], row["failure"]) for row in rows()] == [(1, None), (0, None)] * 5
+    lab.respond, lab.calls = fair_verdict, []
+    assert (run("--rejudge")["overall"], asked(lab, JUDGE)) == (0.5, [0])
+
+    lab.respond = lambda call: faults.get(asked_index(call)) or "[judge] True"
+    scores = run("--rejudge", "--judge-model", "mild", "--max-retries", "0")
+    assert (scores["overall"], scores["failures"]["judge_failed"]) == (0.8, 1)
+    lab.calls = []
+    scores = run("--rejudge")
+    assert (scores["overall"], scores["failures"], lab.calls) == (0.5, NO_FAILURES, [])
+    faults.clear()
+    assert (run("--rejudge", "--judge-model", "mild")["overall"], asked(lab, "mild")) == (0.9, [0])
+
+
 def test_the_original_harness_s_file_can_be_rejudged(lab):
     ITEMS.parent.mkdir()
     lines = [{"index": i, "prediction": f"answer {i}", "judge_result": False} for i in range(8)]
