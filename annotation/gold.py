@@ -5,7 +5,7 @@ import unicodedata
 
 from annotation.masks.rle import Mask
 
-MIN_SHARE_ON_TARGET = 0.25
+MIN_AIM = 0.25  # of the way from the share that blind marks put on the target to all of them
 NUMBER_WORDS = {
     word: str(number)
     for words in (
@@ -26,8 +26,10 @@ def text_passes(text: str, reference: str) -> bool:
 
 
 def region_passes(marked: Mask, target: Mask) -> bool:
-    """Pointing at the target passes as well as painting all of it."""
-    return bool(marked.any() and (marked & target).sum() >= MIN_SHARE_ON_TARGET * marked.sum())
+    """Pointing at the target passes as well as painting all of it. Painting everything fails."""
+    blind = target.mean()
+    needed = blind + MIN_AIM * (1 - blind)
+    return bool(marked.any() and (marked & target).sum() >= needed * marked.sum())
 
 
 def _words(text: str) -> list[str]:

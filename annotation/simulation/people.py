@@ -15,6 +15,7 @@ TYPICAL_NOISE_SD = 0.55
 SLIP_CHANCE = 0.01  # even careful people sometimes press the wrong key
 RANKING_NOISE = 1.6  # times a person's rating noise, against a gap of 1 between neighbours
 SPEEDER_PACE = 0.15
+SPEEDER_MS = 600  # for any trial: someone who does not look is no slower over a hard one
 
 
 def true_score(name: str, hypothetical_score: float | None, check: bool = False) -> float:
@@ -79,7 +80,8 @@ class Person:
         return not self.careless and self.random.random() < chance
 
     def timings(self, typical_ms: int) -> dict[str, int]:
-        total = typical_ms * self.pace * self.random.lognormvariate(0, 0.35)
+        usual = SPEEDER_MS if self.kind == "speeder" else typical_ms * self.pace
+        total = usual * self.random.lognormvariate(0, 0.35)
         return {
             "rt_ms": round(total),
             "first_choice_ms": round(total * self.random.uniform(0.6, 0.9)),

@@ -11,7 +11,7 @@ import pytest
 
 from annotation.domain.life_cycle import retire_stimulus
 from annotation.domain.order import draw_trials
-from annotation.gold import text_passes
+from annotation.gold import region_passes, text_passes
 from annotation.links import preview_link
 from annotation.masks.strokes import painted
 from tests.benchmark_studies import (
@@ -212,6 +212,31 @@ def test_a_typed_check_takes_the_number_however_it_is_written(text, passes):
 
 def test_a_typed_check_whose_answer_is_a_sign_takes_that_sign_alone():
     assert [text_passes(text, "→") for text in (" → ", "←", "no idea")] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("target", "marked", "passes"),
+    [
+        (30, (0, 100), False),
+        (90, (0, 100), False),
+        (30, (29, 30), True),
+        (30, (0, 60), True),  # half on it, where 30 + 70 / 4 percent are needed
+        (30, (0, 70), False),
+        (2, (0, 7), True),
+        (30, (30, 31), False),
+        (30, (0, 0), False),
+    ],
+)
+def test_a_gold_region_must_beat_painting_blindly(target, marked, passes):
+    pixels = np.arange(100).reshape(10, 10)
+    assert region_passes((marked[0] <= pixels) & (pixels < marked[1]), pixels < target) is passes
+
+
+def test_simulated_speeders_are_flagged_on_typed_answers(tmp_path):
+    import_benchmark(write_perception(tmp_path), "see", "", tmp_path, opened=False)
+    command("simulate", "--annotators", 9, "--careless", 1, "--quitting", 0)
+    flagged = {(r["simulated_kind"], "under 1 s" in r["flags"]) for r in exported("annotators")}
+    assert flagged == {("speeder", True), ("random", False), ("straight_liner", False)}
 
 
 def test_gold_items_flag_and_exclude_once_each(parts, tmp_path):
