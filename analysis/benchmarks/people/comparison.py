@@ -39,9 +39,13 @@ class Tallies:
 
 @dataclass(frozen=True)
 class Standing:
-    questions: int
+    units: dict[str, set[tuple[str, str]]]  # by measure, what its score rests on
     scores: dict[str, Estimate]  # by measure, for those that it has answers to
     gaps: dict[str, Estimate]  # people's score minus a model's, on the questions that both answered
+
+    @property
+    def questions(self) -> int:
+        return len({item for units in self.units.values() for item, _ in units})
 
 
 @dataclass(frozen=True)
@@ -49,22 +53,29 @@ class Comparison:
     people: Standing
     models: dict[str, Standing]
 
+    def comparable(self, measure: str) -> dict[str, Standing]:
+        """The models that answered the very same questions as the one that answered most."""
+        rivals = {name: own for name, own in sorted(self.models.items()) if measure in own.gaps}
+        most = max((own.units[measure] for own in rivals.values()), key=len, default=None)
+        return {name: own for name, own in rivals.items() if own.units[measure] == most}
+
 
 def compare(tallies: Tallies) -> Comparison:
     people = _by_measure(tallies.people)
 
     def standing(own: Sequence[Tally], is_model: bool) -> Standing:
-        scores, gaps, by_measure = {}, {}, _by_measure(own)
+        units, scores, gaps, by_measure = {}, {}, {}, _by_measure(own)
         for name, measure in tallies.measures.items():
             mine, theirs = by_measure.get(name, []), people.get(name)
             if is_model and theirs:
                 mine = _on_units_of(theirs, mine)
             if mine:
+                units[name] = {tally.unit for tally in mine}
                 scores[name] = pooled_share(shares(mine, measure))
             if mine and is_model and theirs:
                 both = (shares(side, measure) for side in (_on_units_of(mine, theirs), mine))
                 gaps[name] = pooled_gap(*both)
-        return Standing(len({tally.question.id for tally in own}), scores, gaps)
+        return Standing(units, scores, gaps)
 
     models = {name: standing(own, True) for name, own in tallies.models.items() if own}
     return Comparison(standing(tallies.people, False), models)

@@ -1,5 +1,6 @@
 """PerceptionBench: the judge's verdicts, on people's answers and on each model's."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path, PurePath
 from typing import Any
@@ -7,9 +8,10 @@ from typing import Any
 from pydantic import BaseModel
 
 from analysis.benchmarks.people.comparison import Measure, Tallies, Tally
-from analysis.benchmarks.people.data import BenchmarkData
+from analysis.benchmarks.people.data import BenchmarkData, Given
 from analysis.benchmarks.perception.results import latest_results
 from analysis.endpoint.messages import without_thinking
+from analysis.journal import digest
 from annotation.datasets.questions.model import Question
 from annotation.errors import InputError, Problem
 from annotation.tables.text import decode_text, json_values
@@ -37,7 +39,7 @@ def read_answers(
             "is not the per-item file, PerceptionBench_MODEL.jsonl, of `benchmark perception`."
         )
         raise InputError(Problem(origin, message))
-    answers = {}
+    answers, judges = {}, set()
     for index, result in latest_results(entries, Path(origin)).items():
         if index not in questions:
             continue
@@ -46,6 +48,8 @@ def read_answers(
                 f"has another reference answer for index {index}, so it is of other questions."
             )
             raise InputError(Problem(origin, message))
+        if result.met_judge:
+            judges.add(digest(result.judged_with))
         reply = without_thinking(result.prediction or "")
         answers[index] = Answer(
             correct=result.judge_result == 1 and not result.failure,
@@ -53,14 +57,24 @@ def read_answers(
             reply=reply if len(reply) <= REPLY_KEPT else f"…{reply[-REPLY_KEPT:]}",
             judged_with=result.judged_with,
         )
+    if len(judges) > 1:
+        message = "holds the verdicts of several judges. Finish `benchmark perception --rejudge`."
+        raise InputError(Problem(origin, message))
     return PurePath(origin).stem.removeprefix("PerceptionBench_"), answers, []
+
+
+def graded(data: BenchmarkData) -> list[Given]:
+    """By the judge that graded most of them, since a re-judging can stop half-way."""
+    seen = [given for given in data.answers if given.correct is not None]
+    judges = Counter(given.judged_with for given in seen)
+    main = max(sorted(judges), key=judges.__getitem__, default=None)
+    return [given for given in seen if given.judged_with == main]
 
 
 def tallies(data: BenchmarkData) -> Tallies:
     people = [
-        Tally("accuracy", given.question, given.correct, 1, given.annotator)
-        for given in data.answers
-        if given.correct is not None
+        Tally("accuracy", given.question, bool(given.correct), 1, given.annotator)
+        for given in graded(data)
     ]
     models = {
         name: [Tally("accuracy", q, answer.correct, 1) for q, answer in data.predicted(name)]

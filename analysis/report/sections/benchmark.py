@@ -19,11 +19,10 @@ from analysis.data import StudyData
 from analysis.figures.rows import Band, Row, bands_that_fit, draw_rows
 from analysis.figures.style import VERMILION
 from analysis.report.blocks import Block, FigureBlock, Heading, Paragraph, Section, TableBlock
-from analysis.report.phrases import with_interval
-from analysis.report.sections.benchmark_wording import WORDING, Wording, cautions
+from analysis.report.sections.benchmark_findings import findings, methods, unequal_questions
+from analysis.report.sections.benchmark_wording import WORDING, cautions
 from analysis.stats.estimate import Estimate
 from analysis.stats.pooled import in_percent
-from annotation.errors import counted
 
 TITLE = "People and models"
 PERCENT = "In percent, with 95% intervals."
@@ -51,6 +50,7 @@ def section(data: StudyData, tallies: Tallies) -> Section:
     blocks: list[Block] = [
         Paragraph(words.explanation),
         *cautions(data.benchmark),
+        *unequal_questions(overall),
         *_tables("benchmark", "All questions", {"": overall}, measures, people, ""),
     ]
     if len(measures) > 1:
@@ -73,40 +73,15 @@ def section(data: StudyData, tallies: Tallies) -> Section:
     return Section(
         key="benchmark",
         title=TITLE,
-        findings=list(_findings(overall, words, people)),
+        findings=list(findings(overall, words, people)),
         blocks=blocks,
-        methods=[words.methods, *_shared_methods(overall)],
+        methods=[words.methods, *methods(overall)],
         results={"benchmark": results},
     )
 
 
 def _standings(comparison: Comparison, people: str) -> dict[str, Standing]:
     return {people: comparison.people, **comparison.models}
-
-
-def _findings(overall: Comparison, words: Wording, people: str) -> Iterator[str]:
-    for measure, phrase in words.headlines.items():
-        if (score := overall.people.scores.get(measure)) is None:
-            continue
-        sentence = f"{people}'s {phrase} was {with_interval(in_percent(score), 1)} percent."
-        rivals = {name: own for name, own in overall.models.items() if measure in own.gaps}
-        if rivals:
-            name = max(rivals, key=lambda name: rivals[name].scores[measure].value or 0)
-            who = f"The best of {len(rivals)} models, {name}," if len(rivals) > 1 else name
-            theirs, gap = (
-                in_percent(each[measure]) for each in (rivals[name].scores, rivals[name].gaps)
-            )
-            fewer = rivals[name].questions < overall.people.questions
-            where = (
-                f" on the {rivals[name].questions:,} questions that it answered" if fewer else ""
-            )
-            sentence += (
-                f" {who} had {with_interval(theirs, 1)}{where}: people minus the model is "
-                f"{with_interval(gap, 1, signed=True)} points."
-            )
-        yield sentence
-    if not overall.models:
-        yield "No model's answers are stored with the study. `import_predictions` adds them."
 
 
 def _tables(
@@ -174,11 +149,3 @@ def _results(comparison: Comparison) -> dict[str, Any]:
             for name, own in comparison.models.items()
         },
     }
-
-
-def _shared_methods(overall: Comparison) -> Iterator[str]:
-    yield "Each question had the same weight, shared among those who answered it."
-    if overall.models:
-        models = counted(len(overall.models), "model")
-        yield f"We scored {models} on the same questions, with the same code."
-    yield "Variances came from the jackknife over images and, for people, over annotators too."

@@ -32,7 +32,7 @@ def section(data: StudyData) -> Section:
     finished = counts.annotators + counts.excluded_annotators
     blocks: list[Block] = [
         Paragraph(
-            f"Of {counted(finished, 'annotator')} who finished, {counts.excluded_annotators:,} "
+            f"{counted(finished, 'annotator')} finished, with {counts.excluded_annotators:,} "
             "excluded. Gold items count towards no score. Excluding those who fail them raises "
             "people's scores, which describe attentive annotators."
         )
@@ -41,7 +41,7 @@ def section(data: StudyData) -> Section:
         blocks.append(
             Caution(
                 f"A third or more of the people failed {listed(doubtful)}. If a gold item is "
-                "unfair, `study retire` takes it out and judges everyone again."
+                "unfair, retiring it takes it out and judges everyone again."
             )
         )
     excluded = [

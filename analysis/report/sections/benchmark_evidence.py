@@ -8,11 +8,12 @@ from matplotlib.figure import Figure
 
 from analysis.benchmarks.okdcl.figures import overlay
 from analysis.benchmarks.people.data import BenchmarkData
-from analysis.benchmarks.people.evidence import Agreement, find_evidence, marks_on
+from analysis.benchmarks.people.evidence import Agreement, Evidence, find_evidence, marks_on
 from analysis.data import StudyData
 from analysis.figures.gallery import Tile, draw_gallery
 from analysis.report.blocks import Block, FigureBlock, Paragraph, Section, TableBlock
 from analysis.report.phrases import number, with_interval
+from annotation.errors import counted
 from annotation.images import open_image
 
 TITLE = "Where people and models look"
@@ -36,18 +37,11 @@ def section(data: StudyData) -> Section:
     assert benchmark
     evidence = find_evidence(benchmark)
     if not evidence.models:
-        why = "It needs a model's submission (`import_predictions`), and marks on the same images."
+        why = "It needs a model's submission (import_predictions), and marks on the same images."
         return Section("evidence", TITLE, skipped=why)
     ranked = sorted(evidence.models, key=lambda n: -(evidence.models[n].correlation.value or 0))
     rows = [{"map": name, **_numbers(evidence.models[name])} for name in ranked]
     rows += [{"map": REFERENCES[key], **_numbers(own)} for key, own in evidence.references.items()]
-    best = f"the closest model, {ranked[0]}," if len(ranked) > 1 else ranked[0]
-    finding = (
-        f"The maps of {best} correlated with a person's marks at "
-        f"{with_interval(evidence.models[ranked[0]].correlation)}."
-    )
-    if others := evidence.references.get("other_people"):
-        finding += f" Other people's marks did at {with_interval(others.correlation)}."
     blocks: list[Block] = [
         Paragraph(
             "Each map is compared with the marks of each person who named the class rightly. Other "
@@ -72,8 +66,30 @@ def section(data: StudyData) -> Section:
         "each annotator who chose that class, by Pearson's correlation."
     )
     return Section(
-        "evidence", TITLE, [finding], blocks, [methods], {"benchmark": {"cam_agreement": results}}
+        "evidence",
+        TITLE,
+        [_finding(evidence, ranked)],
+        blocks,
+        [methods],
+        {"benchmark": {"cam_agreement": results}},
     )
+
+
+def _finding(evidence: Evidence, ranked: list[str]) -> str:
+    """Only models with maps of the very same images are ranked."""
+    images = {name: set(evidence.by_image[name]) for name in ranked}
+    most = max((images[name] for name in sorted(images)), key=len)
+    name, *rivals = (name for name in ranked if images[name] == most)
+    who = f"the closest of {len(rivals) + 1} models, {name}," if rivals else name
+    finding = (
+        f"The maps of {who} correlated with a person's marks at "
+        f"{with_interval(evidence.models[name].correlation)}."
+    )
+    if apart := len(ranked) - len(rivals) - 1:
+        finding += f" That leaves out {counted(apart, 'model')} with fewer or other images."
+    if others := evidence.references.get("other_people"):
+        finding += f" Other people's marks correlated at {with_interval(others.correlation)}."
+    return finding
 
 
 def _numbers(agreement: Agreement) -> dict[str, object]:

@@ -52,7 +52,7 @@ def section(data: StudyData, tallies: Tallies) -> Section:
     }
     if beaten := [item for item in people if models[item] and not any(models[item])]:
         too = len(set(beaten) & {row["item"] for row in rows})
-        finding += f" Of the {len(beaten):,} that no model got right, most people failed {too:,}."
+        finding += f" That includes {too:,} of the {len(beaten):,} that no model got right."
     if not tallies.models:
         columns["models_right"] = ""
     cards = [

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from analysis.benchmarks.people.data import BenchmarkData
+from analysis.benchmarks.people.perception import graded
 from analysis.benchmarks.perception.scores import CATEGORIES
 from analysis.report.blocks import Caution
 from analysis.report.phrases import listed
@@ -91,13 +92,19 @@ def _about_the_judge(data: BenchmarkData) -> Iterator[Caution]:
     if waiting := sum(given.correct is None for given in data.answers):
         yield Caution(
             f"The judge has not seen {counted(waiting, 'answer')}, left out here. "
-            "Run `grade`, then analyse again."
+            "Run studyapp grade, then analyse again."
         )
-    if unclear := sum(bool(given.judge_failure) for given in data.answers):
+    kept = graded(data)
+    if mixed := len(data.answers) - waiting - len(kept):
+        yield Caution(
+            f"Another judge than that of the rest graded {counted(mixed, 'answer')}, left out "
+            "here. Finish studyapp grade --rejudge, then analyse again."
+        )
+    if unclear := sum(bool(given.judge_failure) for given in kept):
         yield Caution(
             f"The judge gave no verdict on {unclear:,} of people's answers, which score 0."
         )
-    judges = {"people": {_judge(json.loads(g.judged_with)) for g in data.answers if g.judged_with}}
+    judges = {"people": {_judge(json.loads(g.judged_with)) for g in kept if g.judged_with}}
     for name in data.models:
         answers = [answer for _, answer in data.predicted(name)]
         judges[name] = {_judge(answer.judged_with) for answer in answers if not answer.failure}
@@ -106,8 +113,8 @@ def _about_the_judge(data: BenchmarkData) -> Iterator[Caution]:
                 f"{name} scored 0 on {counted(failed, 'question')} without a reply or a verdict."
             )
     if len(set().union(*judges.values())) > 1:
-        graded = (f"{who} by {' and '.join(sorted(own))}" for who, own in judges.items() if own)
-        yield Caution(f"The judges differ, which may explain a gap: {listed(graded)}.")
+        said = (f"{who} by {' and '.join(sorted(own))}" for who, own in judges.items() if own)
+        yield Caution(f"The judges differ, which may explain a gap: {listed(said)}.")
 
 
 def _judge(settings: Mapping[str, object] | None) -> str:

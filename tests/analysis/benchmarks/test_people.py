@@ -11,7 +11,7 @@ from django.core.management import CommandError
 from analysis.benchmarks.people.comparison import Measure, Tallies, Tally, compare
 from analysis.benchmarks.people.evidence import overlap
 from annotation.datasets.questions.model import Question
-from annotation.models import Grade
+from annotation.models import Grade, Study
 from tests.benchmark_studies import (
     OKDCL,
     PARTONOMY,
@@ -24,7 +24,7 @@ from tests.benchmark_studies import (
     wrong_answer,
 )
 from tests.endpoint_stand_in import endpoint_serving, fails
-from tests.perception_files import fair_verdict, knowing_even_ones
+from tests.perception_files import fair_verdict, knowing_even_ones, write_questions
 from tests.studies import command, exported
 
 pytestmark = pytest.mark.django_db
@@ -109,6 +109,14 @@ def test_failed_calls_are_retried_and_judges_are_never_mixed_unsaid(seen, server
     assert command("grade")[0] == "Graded 4 answers in 2 calls.\n"
     with pytest.raises(CommandError, match="graded by gpt-oss-120b"):
         command("grade", "--judge-model", "another")
+    server.respond = lambda call: fails(500) if "question 1" in call.text else fair_verdict(call)
+    with pytest.raises(CommandError, match="1 call failed"):
+        command("grade", "--judge-model", "another", "--rejudge")
+    people = results_of(tmp_path)["benchmark"]["people"]  # without question 1, which all failed
+    assert (people["questions"], people["accuracy"]["value"]) == (5, pytest.approx(14 / 15))
+    assert "the rest graded 3 answers" in (tmp_path / "results" / "report.html").read_text()
+    assert Grade.objects.count() == 24
+    server.respond = fair_verdict
     command("grade", "--judge-model", "another", "--rejudge")
     results_of(tmp_path)
     assert (
@@ -121,6 +129,27 @@ def test_failed_calls_are_retried_and_judges_are_never_mixed_unsaid(seen, server
     assert Grade.objects.count() == 30
     assert leaver.call("DELETE", "session")[0] == 204
     assert Grade.objects.count() == 24
+
+
+def test_a_model_is_called_best_only_among_those_with_its_questions(seen, tmp_path):
+    command("grade")
+    lines = list(map(json.loads, (tmp_path / "PerceptionBench_toy.jsonl").read_text().splitlines()))
+    files = {
+        "lucky": lines[::2],
+        "blind": [line | {"judge_result": 0} for line in lines],
+        "mixed": [*lines[1:], lines[0] | {"judged_with": {"model": "another"}}],
+    }
+    paths = [write_questions(tmp_path / f"{name}.jsonl", own) for name, own in files.items()]
+    for path in paths[:2]:
+        command("import_predictions", path)
+    with pytest.raises(CommandError, match="verdicts of several judges"):
+        command("import_predictions", paths[2])
+    assert results_of(tmp_path)["benchmark"]["models"]["lucky"]["accuracy"]["value"] == 1
+    report = (tmp_path / "results" / "report.html").read_text()
+    assert "The best of 2 models, toy, had 50.0" in report
+    assert "leaves out 1 model with fewer" in report
+    assert "People answered 6 questions, but lucky only 3" in report
+    assert "on the same questions" not in (tmp_path / "results" / "methods.md").read_text()
 
 
 def test_people_measure_the_judge_on_a_sample_of_its_verdicts(seen, tmp_path):
@@ -206,8 +235,13 @@ def test_okdcl_has_a_row_for_people_and_the_model_keeps_its_scores(tmp_path):
         "did not answer 10 questions"
         in command("import_predictions", submission, "--name", "net")[1]
     )
+    net = Study.objects.get().predictions.get()
+    short = {item: net.answers[item] for item in ("test_000019", "test_000020")}
+    net.study.predictions.create(name="short", answers=short)
     take("look", failing("test_000001", "test_000002", "test_000003"))
     found = results_of(tmp_path)["benchmark"]
+    report = (tmp_path / "results" / "report.html").read_text()
+    assert re.search(r"maps of net correlated .* leaves out 1 model with fewer", report)
     flags = ("--labels", OKDCL / "labels.csv", "--masks", OKDCL / "Hard_masks", "--json")
     own = json.loads(command("benchmark", "okdcl", "score", submission, *flags)[0])
     net = found["models"]["net"]
