@@ -17,7 +17,7 @@ from annotation.budget import Budget
 from annotation.config import StudyConfig
 from annotation.datasets.model import Dataset, PlannedList
 from annotation.duration import estimated_minutes
-from annotation.errors import Problem, raise_problems
+from annotation.errors import InputError, Problem, raise_problems
 from annotation.progress import with_progress
 
 SIZES = (10, 20, 30, 40, 60, 80, 100, 150, 200)
@@ -60,7 +60,10 @@ class Power:
     seed: int
 
     def at(self, per_list: int) -> PowerAt:
-        return next(point for point in self.curve if point.per_list == per_list)
+        for point in self.curve:
+            if point.per_list == per_list:
+                return point
+        raise InputError(f"{per_list} annotators a list were not simulated. Add that to sizes.")
 
 
 def find_power(

@@ -46,7 +46,7 @@ def kind_label(kind: str, margin: float) -> str:
         design.NO_CHANGE: f"within ±{within}",
         design.SMALL_DROP: f"{small} to {large}",
         design.LARGE_DROP: f"{large} or more",
-        design.UNCLEAR: "near the margin, or a rise",
+        design.UNCLEAR: "borderline, or a rise",
     }
     return f"{kind} ({ranges[kind]})"
 

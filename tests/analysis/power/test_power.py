@@ -12,6 +12,7 @@ from analysis.power import Budget, find_power, power_summary
 from analysis.power.design import Member, PairDesign, Rule
 from analysis.power.inputs import planned_design
 from analysis.power.truth import assume_truth, bells
+from annotation.errors import InputError
 from annotation.scale import Scale
 from tests.rated_pairs import between_subjects, write_pairs
 from tests.studies import command, make_study
@@ -61,6 +62,8 @@ def test_the_number_needed_reaches_the_power_for_every_clear_kind(folder):
     )
     assert min(map(power.at(power.needed).power, power.needed_by_kind)) >= 0.9
     assert power.at(29).power("no change") == 0
+    with pytest.raises(InputError, match="28 annotators a list were not simulated"):
+        power.at(28)
     assert power.at(9).by_pair["FAR"]["no verdict"] == power.at(1).by_pair["FAR"]["no verdict"] == 1
 
 

@@ -15,7 +15,9 @@ from analysis.scorers.models.asking import Answer
 from analysis.scorers.work import Missing
 from annotation.config import StudyConfig
 from annotation.domain.copying import copy_study
+from annotation.domain.life_cycle import delete_draft
 from annotation.exports.bundle import bundle_files
+from annotation.models import Study
 from tests.conftest import ROOT
 from tests.direct_scores import scored
 from tests.endpoint_stand_in import KEY, fails, says
@@ -69,6 +71,25 @@ def test_vqascore_at_an_endpoint(endpoint, tmp_path):
     scored(*flags, "--fresh")
     replies[3] = says("Yes", {"Yes": 0.4})
     assert (scored(*flags)["S03"], len(endpoint.calls)) == (pytest.approx(0.4), 15)  # not 0.9
+
+
+@pytest.mark.django_db
+def test_a_deleted_study_s_replies_serve_only_the_same_image_and_prompt(endpoint, tmp_path):
+    folder = write_folder(tmp_path / "set", lists=1, items=3, checks=0)
+    endpoint.respond = lambda call: says("Yes", {"Yes": 0.1 + image_number(call.images[0]) / 10})
+
+    def import_score_and_delete():
+        command("import_dataset", folder, "--study", "reused")
+        command("score", "vqascore", *AT_ENDPOINT)
+        study = Study.objects.get()
+        scores = dict(study.metrics.get().scores.values_list("sample_id", "score"))
+        delete_draft(study)
+        return scores
+
+    assert import_score_and_delete() == pytest.approx({"S00": 0.1, "S01": 0.2, "S02": 0.3})
+    Image.new("RGB", (8, 8), (40, 0, 0)).save(next(folder.rglob("*01.png")))
+    assert import_score_and_delete() == pytest.approx({"S00": 0.1, "S01": 0.6, "S02": 0.3})
+    assert len(endpoint.calls) == 4
 
 
 def test_a_server_that_cannot_do_it_is_not_asked_about_everything(endpoint, tmp_path):
