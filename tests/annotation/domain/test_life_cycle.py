@@ -5,6 +5,7 @@ import pytest
 from django.core.management import CommandError
 
 from annotation.bundle import read_description
+from annotation.domain.prolific.drafts import suggested_draft
 from annotation.exports.bundle import bundle_files
 from annotation.models import Annotator, Study
 from tests.studies import command, exported, make_study
@@ -172,3 +173,20 @@ def test_which_study_a_command_means(tmp_path):
     assert "'second' (simulated answers)" in command("export", "ratings")[1]
     Visitor("first").arrive().finish()
     assert "'first'" in command("export", "ratings")[1]
+
+
+def test_places_on_a_retired_list_fill_no_other(tmp_path):
+    study = make_study(tmp_path, items=1, toml="annotators_per_list = 2")
+    Visitor().arrive().finish()
+    command("study", "retire", f"S{Annotator.objects.get().study_list.number}0", "--reason", "bad")
+    assert "0 of 2 filled" in command("study", "show")[0]
+    assert suggested_draft(study).places == 2
+
+
+def test_a_simulated_annotator_who_was_erased_is_no_withdrawal_after_a_reset(tmp_path):
+    study = make_study(tmp_path)
+    Visitor().arrive().call("DELETE", "session")
+    command("simulate", "--annotators", 1)
+    command("study", "erase", Annotator.objects.get().pseudonym, "--yes")
+    command("study", "reset")
+    assert read_description(bundle_files(study)).withdrawals == 1
