@@ -77,6 +77,6 @@ def _described(dataset: Dataset, image_id: str, listed: Sequence[Record]) -> lis
 def _segments(dataset: Dataset, image_id: str) -> list[Record]:
     mask = dataset.segmentations.get(image_id)
     try:
-        return read_segments(dataset.files, segments_name(mask)) if mask else []
+        return list(read_segments(dataset.files, segments_name(mask))) if mask else []
     except InputError:
         return []

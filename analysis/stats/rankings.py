@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 from scipy import special
 
 from analysis.stats.estimate import CONFIDENCE, Estimate
+from analysis.stats.multiplicity import holm
 
 Ranks = NDArray[np.int64]  # a row for each annotator and a column for each member; 1 is best
 
@@ -50,7 +51,7 @@ def duels(ranks: Ranks) -> Duels:
     p = np.minimum(1, 2 * special.bdtr(np.minimum(wins, wins.T), len(ranks), 0.5))
     upper = np.triu_indices_from(p, k=1)
     adjusted = np.ones_like(p)
-    adjusted[upper] = _holm(p[upper])
+    adjusted[upper] = holm(p[upper])
     return Duels(len(ranks), wins, p, np.minimum(adjusted, adjusted.T))
 
 
@@ -91,10 +92,3 @@ def kendall_w(ranks: Ranks) -> Estimate:
 def friedman_p(w: float, n: int, size: int) -> float:
     """The chance of a W this high if everyone ranked at random (chi-squared approximation)."""
     return float(special.chdtrc(size - 1, n * (size - 1) * w))
-
-
-def _holm(p: NDArray[np.float64]) -> NDArray[np.float64]:
-    """statsmodels collects garbage on each call, which takes far longer than a whole group."""
-    order = np.argsort(p)
-    stepped = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(1, stepped)[np.argsort(order)]

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from analysis.journal import Entry, read_journal
+from analysis.journal import Entry
 from annotation.errors import InputError, Problem
 
 Failure = Literal["call_failed", "empty_reply", "judge_failed", "missing_marker", "not_judged"]
@@ -82,10 +82,6 @@ class Result(BaseModel):
 def results_path(folder: Path, model: str) -> Path:
     name = re.sub(r"[/\\\x00-\x1f]", "_", model)
     return folder / f"PerceptionBench_{name}.jsonl"
-
-
-def read_results(path: Path) -> dict[str, Result]:
-    return latest_results(read_journal(path), path)
 
 
 def latest_results(entries: Mapping[int, Entry], path: Path) -> dict[str, Result]:
