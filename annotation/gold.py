@@ -17,12 +17,13 @@ NUMBER_WORDS = {
 
 
 def text_passes(text: str, reference: str) -> bool:
-    """The reference's words must come together in the text, which names no other number."""
+    """The reference's words must come together in the text, and a number without any other."""
     given, wanted = _words(text), _words(reference)
     if not wanted:  # a sign, such as an arrow
         return text.strip() == reference.strip()
     holds = any(given[at : at + len(wanted)] == wanted for at in range(len(given)))
-    return holds and {word for word in given if word.isdigit()} <= set(wanted)
+    hedged = any(map(str.isdigit, wanted)) and set(filter(str.isdigit, given)) - set(wanted)
+    return holds and not hedged
 
 
 def region_passes(marked: Mask, target: Mask) -> bool:

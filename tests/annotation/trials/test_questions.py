@@ -210,6 +210,11 @@ def test_a_typed_check_takes_the_number_however_it_is_written(text, passes):
     assert text_passes(text, "3") is passes
 
 
+def test_a_typed_check_whose_answer_is_no_number_does_not_mind_one():
+    asked = [("the red one", "red"), ("un chat", "chat"), ("the blue one", "red")]
+    assert [text_passes(*pair) for pair in asked] == [True, True, False]
+
+
 def test_a_typed_check_whose_answer_is_a_sign_takes_that_sign_alone():
     assert [text_passes(text, "→") for text in (" → ", "←", "no idea")] == [True, False, False]
 
