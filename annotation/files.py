@@ -53,6 +53,10 @@ class FileSet:
         }
         return FileSet(self.place(folder), inside)
 
+    def with_contents(self, contents: Mapping[str, bytes]) -> "FileSet":
+        loaders = {name: partial(bytes, content) for name, content in contents.items()}
+        return FileSet(self.origin, {**self.loaders, **loaders})
+
 
 def open_files(path: Path) -> FileSet:
     """A folder or a zip. Hidden files, and links that lead outside, are not part of it."""

@@ -13,6 +13,11 @@ def percent(share: float) -> str:
     return f"{100 * share:.0f}%"
 
 
+def percent_with_interval(share: Estimate) -> str:
+    value, low, high = (percent(end or 0) for end in (share.value, share.low, share.high))
+    return value if share.low is None or share.high is None else f"{value} [{low}, {high}]"
+
+
 def with_interval(estimate: Estimate, digits: int = 2, signed: bool = False) -> str:
     """ "0.68 [0.65, 0.71]"; the report says once that brackets hold 95% intervals."""
     if estimate.value is None:

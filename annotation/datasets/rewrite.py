@@ -52,6 +52,10 @@ def _shown(value: Any) -> str:
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[: SHOWN_CHARACTERS - 1]}…"
 
 
+def json_bytes(document: object) -> bytes:
+    return f"{json.dumps(document, ensure_ascii=False, indent=1)}\n".encode()
+
+
 def jsonl_bytes(records: Iterable[Record]) -> bytes:
     lines = (json.dumps(dict(record), ensure_ascii=False, allow_nan=False) for record in records)
     return "".join(f"{line}\n" for line in lines).encode()

@@ -1,6 +1,5 @@
 """A segmenter's output as a dataset's segmentation: the files that this changes."""
 
-import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,7 +14,7 @@ from annotation.datasets.entries import Log
 from annotation.datasets.labelling.facts import listed_objects
 from annotation.datasets.model import Dataset, Record
 from annotation.datasets.read import read_dataset, segments_name
-from annotation.datasets.rewrite import metadata_file, spelling
+from annotation.datasets.rewrite import json_bytes, metadata_file, spelling
 from annotation.datasets.vocabulary import CATEGORIES_FILE, SVG_SOURCE
 from annotation.errors import InputError, Problem, counted, raise_problems
 from annotation.files import FileSet, open_files
@@ -73,11 +72,11 @@ def plan_import(
         ids[~np.isin(ids, [segment["id"] for segment in segments])] = 0
         name = _mask_name(image_id)
         document = _document(files, segments_name(name), segments, choices.source)
-        contents |= {name: encode_ids(ids), segments_name(name): _json_bytes(document)}
+        contents |= {name: encode_ids(ids), segments_name(name): json_bytes(document)}
         result.segments[image_id] = segments
     raise_problems(result.log.errors)
     if len(categories) > known:
-        contents[CATEGORIES_FILE] = _json_bytes(list(categories.values()))
+        contents[CATEGORIES_FILE] = json_bytes(list(categories.values()))
     result.contents = {
         name: content
         for name, content in contents.items()
@@ -226,7 +225,3 @@ def _mask_name(image_id: str) -> str:
     stem = re.sub(r'[/\\:*?"<>|]', lambda found: quote(found[0], safe=""), image_id)
     is_taken = stem.startswith(".") or stem.lower() == "categories"
     return f"segmentation/{'_' if is_taken else ''}{stem}.png"
-
-
-def _json_bytes(document: Any) -> bytes:
-    return f"{json.dumps(document, ensure_ascii=False, indent=1)}\n".encode()

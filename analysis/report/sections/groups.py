@@ -19,7 +19,7 @@ from analysis.report.blocks import (
     Section,
     TableBlock,
 )
-from analysis.report.phrases import listed, number, percent, with_interval
+from analysis.report.phrases import listed, number, percent_with_interval, with_interval
 from analysis.stats.plackett_luce import PENALTY
 from annotation.datasets.model import Dataset
 from annotation.errors import counted
@@ -75,14 +75,12 @@ def _findings(found: Groups, ranked: Sequence[GroupFinding]) -> list[str]:
 
 def _overview(found: Groups, ranked: Sequence[GroupFinding]) -> Iterator[Block]:
     if (share := found.rating_agreement).value is not None:
-        ends = ""
-        if share.low is not None and share.high is not None:
-            ends = f" [{percent(share.low)}, {percent(share.high)}]"
         yield Paragraph(
-            f"The member ranked higher also had the higher mean rating in {percent(share.value)}"
-            f"{ends} of the {counted(found.rated_pairs, 'pair')} of members whose mean ratings "
-            "differ, however slightly. Intervals across groups speak of groups like these; those "
-            "within a group, of other annotators ranking the same members."
+            "The member ranked higher also had the higher mean rating in "
+            f"{percent_with_interval(share)} of the {counted(found.rated_pairs, 'pair')} of "
+            "members whose mean ratings differ, however slightly. Intervals across groups speak "
+            "of groups like these; those within a group, of other annotators ranking the same "
+            "members."
         )
     if penalised := [group.group_id for group in ranked if group.penalty]:
         yield Caution(

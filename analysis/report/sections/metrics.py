@@ -6,7 +6,7 @@ from analysis.data import Skipped, StudyData
 from analysis.findings.leaderboard import Leaderboard
 from analysis.findings.metrics import MetricsFinding, find_metrics
 from analysis.report.blocks import Block, Caution, Paragraph, Section
-from analysis.report.phrases import listed, number, percent, with_interval
+from analysis.report.phrases import listed, number, percent_with_interval, with_interval
 from analysis.report.sections.metric_audit import audit_blocks, ranking_blocks
 from analysis.report.sections.metric_leaderboard import (
     TARGETS,
@@ -15,7 +15,6 @@ from analysis.report.sections.metric_leaderboard import (
 )
 from analysis.report.sections.metric_origins import kind_sentences, origin_blocks
 from analysis.report.sections.metric_results import metric_results
-from analysis.stats.estimate import Estimate
 from analysis.stats.resampling import FOLDS
 from annotation.errors import counted
 
@@ -85,18 +84,13 @@ def _audit(found: MetricsFinding) -> Iterator[str]:
         families, verbs = audit.expected, ("a drop was expected", "none was expected")
     parts = []
     if pairs := families.get("sensitivity"):
-        share = _share(pairs.drops)
+        share = percent_with_interval(pairs.drops)
         parts.append(f"dropped on {share} of the {counted(pairs.n, 'pair')} where {verbs[0]}")
     if pairs := families.get("invariance"):
-        share = _share(pairs.holds_still)
+        share = percent_with_interval(pairs.holds_still)
         parts.append(f"held still on {share} of the {counted(pairs.n, 'pair')} where {verbs[1]}")
     if parts:
         yield f"In the pair audit, {name} {' and '.join(parts)}."
-
-
-def _share(share: Estimate) -> str:
-    value, low, high = (percent(end or 0) for end in (share.value, share.low, share.high))
-    return value if share.low is None else f"{value} [{low}, {high}]"
 
 
 def _rankings(found: MetricsFinding) -> Iterator[str]:

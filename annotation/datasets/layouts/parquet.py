@@ -5,10 +5,9 @@ It is read as the metadata.jsonl and images that it was built from.
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import date, time
 from decimal import Decimal
-from functools import partial
 from typing import Any
 
 from annotation.datasets.entries import Entry, Log, entries_of, within_limit
@@ -35,18 +34,13 @@ def find_metadata(files: FileSet, log: Log) -> Metadata | None:
         log.errors += error.problems
         return Metadata(LAYOUT, files, METADATA_FILE, None)
     rows = jsonl_bytes(entry.record for entry in entries)
-    unpacked = with_contents(files, images | {METADATA_FILE: rows})
+    unpacked = files.with_contents(images | {METADATA_FILE: rows})
     return Metadata(LAYOUT, unpacked, METADATA_FILE, within_limit(entries, files.origin, log))
 
 
 def shard_names(files: FileSet) -> list[str]:
     in_data = [name for name in files if re.fullmatch(r"data/[^/]+\.parquet", name)]
     return in_data or [name for name in files if "/" not in name and SHARD.fullmatch(name)]
-
-
-def with_contents(files: FileSet, contents: Mapping[str, bytes]) -> FileSet:
-    loaders = {name: partial(bytes, content) for name, content in contents.items()}
-    return FileSet(files.origin, {**files.loaders, **loaders})
 
 
 def read_shards(files: FileSet, log: Log) -> tuple[list[Entry], dict[str, bytes]]:

@@ -30,4 +30,4 @@ def _with_embedded_images(files: FileSet, log: Log) -> FileSet:
     except InputError as error:
         log.warnings += error.problems
         return files
-    return parquet.with_contents(files, {n: c for n, c in images.items() if n not in files})
+    return files.with_contents({n: c for n, c in images.items() if n not in files})

@@ -1,8 +1,6 @@
 """The work of label_dataset and assign_lists, for sources that ask for it to follow the drawing."""
 
 import re
-from collections.abc import Mapping
-from functools import partial
 
 from annotation.config import ListRules
 from annotation.datasets.labelling import Outcome
@@ -23,16 +21,11 @@ def finish_lines(draft: FileSet, sources: Sources) -> tuple[Lines, list[Problem]
     try:
         for step in (step for is_wanted, step in steps if is_wanted):
             contents, found = step(draft)
-            draft = overlaid(draft, contents)
+            draft = draft.with_contents(contents)
             warnings += found
         return read_lines(draft), warnings
     except InputError as error:
         raise InputError(*(_in_sources(own, sources) for own in error.problems)) from error
-
-
-def overlaid(files: FileSet, contents: Mapping[str, bytes]) -> FileSet:
-    loaders = {name: partial(bytes, content) for name, content in contents.items()}
-    return FileSet(files.origin, {**files.loaders, **loaders})
 
 
 def _label(files: FileSet) -> tuple[dict[str, bytes], list[Problem]]:

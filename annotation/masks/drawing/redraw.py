@@ -1,12 +1,16 @@
 """From a sources folder to a dataset: everything is worked out first, and only then written."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-from annotation.datasets.rewrite import Change, changes_between, jsonl_bytes, replace_files
+from annotation.datasets.rewrite import (
+    Change,
+    changes_between,
+    json_bytes,
+    jsonl_bytes,
+    replace_files,
+)
 from annotation.datasets.vocabulary import CATEGORIES_FILE, GROUPS_FILE, METADATA_FILE
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet, open_files
@@ -20,7 +24,7 @@ from annotation.masks.drawing.existing import (
     Lines,
     read_existing,
 )
-from annotation.masks.drawing.finish import finish_lines, overlaid
+from annotation.masks.drawing.finish import finish_lines
 from annotation.masks.drawing.lines import ID_FIELDS, Line, dataset_lines
 from annotation.masks.drawing.merge import in_order_of, merged, merged_lines, new_marks
 from annotation.masks.drawing.sources import read_sources
@@ -56,7 +60,7 @@ def plan_redrawing(sources_folder: Path, folder: Path | None = None) -> Redrawin
 
     contents = artwork.pngs | _descriptions(artwork, existing.files)
     lines = {name: merged_lines(name, described[name], existing) for name in ID_FIELDS}
-    draft = overlaid(existing.files, contents | _line_files(lines, existing))
+    draft = existing.files.with_contents(contents | _line_files(lines, existing))
     finished, warnings = finish_lines(draft, sources)
     lines = {
         name: {own: in_order_of(existing.lines[name].get(own, {}), r) for own, r in found.items()}
@@ -70,7 +74,7 @@ def plan_redrawing(sources_folder: Path, folder: Path | None = None) -> Redrawin
     to_write = {name: contents[name] for name in new_files + changed}
     run = LastRun(scenes=list(sources.scenes), marks=new_marks(described, lines, existing))
     if run != existing.last_run:
-        to_write[LAST_RUN_FILE] = _json(run.model_dump())
+        to_write[LAST_RUN_FILE] = json_bytes(run.model_dump())
     changes = [
         change
         for name, key in ID_FIELDS.items()
@@ -92,12 +96,12 @@ def _default_folder(sources_folder: Path) -> Path:
 
 
 def _descriptions(artwork: Artwork, old: FileSet) -> dict[str, bytes]:
-    contents = {CATEGORIES_FILE: _json(list(artwork.categories.values()))}
+    contents = {CATEGORIES_FILE: json_bytes(list(artwork.categories.values()))}
     for scene, segments in artwork.segments.items():
         name = files_of(scene)[2]
         before = json_document(old.read(name), old.place(name)) if name in old else {}
         line = Line({"image_id": scene, "segments_info": segments}, {})
-        contents[name] = _json(merged(line, before if isinstance(before, dict) else {}))
+        contents[name] = json_bytes(merged(line, before if isinstance(before, dict) else {}))
     return contents
 
 
@@ -123,7 +127,3 @@ def _differs(old: FileSet, name: str, content: bytes) -> bool:
         with suppress(InputError):
             return open_image(before, name) != open_image(content, name)
     return before != content
-
-
-def _json(value: Any) -> bytes:
-    return f"{json.dumps(value, ensure_ascii=False, indent=1)}\n".encode()
