@@ -60,7 +60,7 @@ def prolific(settings, monkeypatch):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    for slow in ("real_models", "cluster"):
+    for slow in ("real_models", "cluster", "schemathesis"):
         if slow not in config.option.markexpr:
             config.hook.pytest_deselected(items=[i for i in items if slow in i.keywords])
             items[:] = [item for item in items if slow not in item.keywords]

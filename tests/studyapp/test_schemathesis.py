@@ -1,0 +1,109 @@
+"""Run with `-m schemathesis`. Its `st` must be on the PATH; give it an environment of its own."""
+
+import json
+import re
+import shutil
+import subprocess
+from urllib.request import urlopen
+
+import pytest
+
+from annotation.domain.answers import TIMINGS
+from annotation.trials import KINDS
+from tests.benchmark_studies import PARTONOMY, write_perception
+from tests.conftest import missing
+from tests.studies import write_folder
+from tests.visitors import Visitor
+
+pytestmark = pytest.mark.schemathesis
+
+CHECKS = "not_a_server_error,content_type_conformance,response_schema_conformance"
+STUDY = """marks = true
+compare = true
+annotators_per_list = 1000
+rank_by = "prompt"
+[[profile]]
+name = "age"
+question = "How old are you?"
+"""
+MAKE_TOKEN = (
+    "from studyapp.console.api.tokens import make_token;"
+    "print(make_token(User.objects.create(username='ada', is_superuser=True), 'fuzz'))"
+)
+
+
+@pytest.fixture
+def site(installation, tmp_path):
+    if not shutil.which("st"):
+        missing("schemathesis is not installed")
+    sources = {
+        "pilot": write_folder(tmp_path / "pilot", toml=STUDY),
+        "parts": PARTONOMY,
+        "seen": write_perception(tmp_path),
+    }
+    for slug, source in sources.items():
+        installation.run("import_dataset", source, "--study", slug, "--open")
+    with installation.serve() as address:
+        yield address
+    assert "Traceback" not in installation.log.read_text()
+
+
+def schema_of(site):
+    with urlopen(f"{site}/api/v1/schema") as reply:
+        return json.load(reply)
+
+
+def fuzz(site, folder, schema, token, *flags, **parameters):
+    """`parameters` are held fixed, so that requests get past the first look-up."""
+    (folder / "schema.json").write_text(json.dumps(schema))
+    fixed = "".join(f"{name} = {json.dumps(value)}\n" for name, value in parameters.items())
+    (folder / "schemathesis.toml").write_text(f"[parameters]\n{fixed}")
+    command = ["st", "run", "schema.json", "--url", site, "--checks", CHECKS, "--seed", "1"]
+    command += ["--header", f"Authorization: Bearer {token}", "--phases", "coverage,fuzzing"]
+    command += ["--suppress-health-check", "all", "--request-timeout", "120", *flags]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    print(*re.findall(r"\d+ generated, .*", done.stdout))
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_the_researchers_api(installation, site, tmp_path):
+    Visitor(site=site).arrive(PROLIFIC_PID="a" * 24).finish()
+    token = installation.run("shell", "-v", "0", "-c", MAKE_TOKEN).stdout.strip()
+    schema, only = schema_of(site), ("--exclude-tag", "Annotators")
+    fuzz(site, tmp_path, schema, token, *only, "--max-examples", "20")
+    fuzz(site, tmp_path, schema, token, *only, slug="pilot", name="ratings")
+
+
+def test_the_annotators_api(installation, site, tmp_path):
+    token = Visitor(site=site).arrive().token
+    flags = ("--include-tag", "Annotators", "--exclude-operation-id", "withdraw")
+    fuzz(site, tmp_path, schema_of(site), token, *flags, slug="pilot")
+    assert len(installation.rows("annotators", "--study", "pilot")) > 1
+
+
+@pytest.mark.parametrize(
+    ("slug", "kind"),
+    [
+        ("pilot", "rating"),
+        ("pilot", "ranking"),
+        ("seen", "text"),
+        ("parts", "choice"),
+        ("parts", "region"),
+    ],
+)
+def test_answers_of_each_kind(installation, site, tmp_path, slug, kind):
+    """With only that kind's fields, since any other is refused before the rest is looked at."""
+    visitor, schema = Visitor(slug, site).arrive(), schema_of(site)
+    position = next(trial["position"] for trial in visitor.trials if trial["kind"] == kind)
+    if kind == "region":  # it is locked until the choices before it are made
+        for earlier in range(1, position):
+            visitor.put(earlier, {"choice": 0})
+    answer = schema["components"]["schemas"]["AnswerRequest"]
+    own = (*KINDS[kind].fields, TIMINGS[0])
+    answer["properties"] = {name: answer["properties"][name] for name in sorted(own)}
+    answer["additionalProperties"] = False
+    flags = ("--include-operation-id", "answer", "--max-examples", "400")
+    fuzz(site, tmp_path, schema, visitor.token, *flags, position=position)
+    assert str(position) in [
+        row["position"] for row in installation.rows("answers", "--study", slug)
+    ]
