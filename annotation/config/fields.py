@@ -30,6 +30,7 @@ Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 OptionalLine = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Markdown = Annotated[str, StringConstraints(max_length=100_000), AfterValidator(_few_links)]
 Address = Annotated[str, StringConstraints(max_length=2000), AfterValidator(_web_address)]
+# Write a tighter limit as Annotated[Whole, Field(le=…)]: this one overrides `= Field(le=…)`.
 Whole = Annotated[int, Field(strict=True, le=1_000_000)]
 Number = Annotated[float, Field(strict=True)]
 Benchmark = Literal["perception", "partonomy", "okdcl", "verdicts"]

@@ -58,10 +58,10 @@ class ProfileQuestion(Section):
 
 
 class ListRules(Section):
-    size: Whole = Field(16, ge=1, le=1000)  # items, not counting checks
-    checks: Whole = Field(2, ge=0, le=100)
-    instructed: Whole = Field(0, ge=0, le=10)  # checks that say which rating to choose
-    rankings: Whole = Field(5, ge=0, le=1000)
+    size: Annotated[Whole, Field(ge=1, le=1000)] = 16  # items, not counting checks
+    checks: Annotated[Whole, Field(ge=0, le=100)] = 2
+    instructed: Annotated[Whole, Field(ge=0, le=10)] = 0  # checks that say which rating to choose
+    rankings: Annotated[Whole, Field(ge=0, le=1000)] = 5
     seed: Whole = Field(0, ge=0)
     # Of a benchmark: how many of its items are asked, and the ids of those that serve as checks.
     sample: Annotated[Whole, Field(ge=1)] | None = None
@@ -101,7 +101,7 @@ class StudyConfig(Section):
     marks: StrictBool = False
     compare: StrictBool = False  # at the end, show people their ratings beside others'
     rank_by: Literal["prompt"] | None = None
-    image_size: Whole = Field(1024, ge=64, le=4096)
+    image_size: Annotated[Whole, Field(ge=64, le=4096)] = 1024
     questions: Questions = Questions()
     scale: ScaleSettings = ScaleSettings()
     practice: tuple[PracticeTrial, ...] = Field(

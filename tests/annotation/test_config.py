@@ -66,3 +66,19 @@ def test_scales_from_the_command_line():
     for text in ("5-1", "3", "1,1", "a,b", "1,inf", "0-999999999"):
         with pytest.raises(InputError, match="is not a scale"):
             Scale.parse(text)
+
+
+@pytest.mark.parametrize(
+    ("key", "most"),
+    [
+        ("image_size", 4096),
+        ("lists.size", 1000),
+        ("lists.checks", 100),
+        ("lists.instructed", 10),
+        ("lists.rankings", 1000),
+    ],
+)
+def test_a_whole_number_keeps_its_own_upper_limit(key, most):
+    parse_config(f"{key} = {most}".encode(), "study.toml")
+    with pytest.raises(InputError, match=f"{key}: must be less than or equal to {most}\\."):
+        parse_config(f"{key} = {most + 1}".encode(), "study.toml")
