@@ -35,6 +35,11 @@ class Log:
         self.warnings.append(Problem(place, message))
 
 
+def file_and_line(problem: Problem) -> tuple[str, int]:
+    found = re.match(r"(.*?), (?:line|row|record) (\d+)", problem.place)
+    return (found[1], int(found[2])) if found else (problem.place, 0)
+
+
 @dataclass
 class Entry:
     """A typed reader gives None for a value that is missing, or that it has reported."""

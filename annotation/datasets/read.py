@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from annotation.datasets.entries import Entry, Log, read_entries
+from annotation.datasets.entries import Entry, Log, file_and_line, read_entries
 from annotation.datasets.groups import groups_by_prompt, read_groups
 from annotation.datasets.image_files import ImageFiles
 from annotation.datasets.layouts import find_metadata
@@ -41,7 +41,7 @@ def read_dataset(
 ) -> Dataset:
     """With images="decode", each must exist and open; otherwise missing ones are left out."""
     reading = read_leniently(files, rank_by=rank_by, images=images)
-    raise_problems(reading.log.errors)
+    raise_problems(sorted(reading.log.errors, key=file_and_line))
     return reading.dataset
 
 

@@ -4,7 +4,6 @@ An error breaks what the card states. A warning is something that the card only 
 a study can do without. A rule about a column that the dataset does not have is not applied.
 """
 
-import re
 from dataclasses import dataclass
 
 from annotation.datasets.checks.groups import check_groups
@@ -14,6 +13,7 @@ from annotation.datasets.checks.masks import check_masks
 from annotation.datasets.checks.pairs import check_pairs
 from annotation.datasets.checks.parquet import check_parquet
 from annotation.datasets.checks.rows import check_rows
+from annotation.datasets.entries import file_and_line
 from annotation.datasets.read import Reading, read_leniently
 from annotation.errors import InputError, Problem
 from annotation.files import FileSet
@@ -43,13 +43,8 @@ def check_dataset(files: FileSet) -> CheckReport:
         return CheckReport(error.problems)
     for rule in RULES:
         rule(reading)
-    errors = sorted(dict.fromkeys(reading.log.errors), key=_file_and_line)
+    errors = sorted(dict.fromkeys(reading.log.errors), key=file_and_line)
     # What the reader lets pass with a warning may be an error here.
     faulty = {error.place for error in errors if ", " in error.place}
     warnings = (w for w in dict.fromkeys(reading.log.warnings) if w.place not in faulty)
-    return CheckReport(tuple(errors), tuple(sorted(warnings, key=_file_and_line)), reading)
-
-
-def _file_and_line(problem: Problem) -> tuple[str, int]:
-    found = re.match(r"(.*?), (?:line|row|record) (\d+)", problem.place)
-    return (found[1], int(found[2])) if found else (problem.place, 0)
+    return CheckReport(tuple(errors), tuple(sorted(warnings, key=file_and_line)), reading)

@@ -212,13 +212,13 @@ def test_all_problems_come_at_once_with_file_line_and_field(data):
         "data/metadata.jsonl, line 7, image_id",
         "data/metadata.jsonl, line 8, sample_id",
         "data/metadata.jsonl, line 9, image_id",
+        "groups/groups.jsonl, line 1, members[0], image_id",
+        "groups/groups.jsonl, line 2, members",
         "pairs/pairs.jsonl, line 1, members[2], sample_id",
         "pairs/pairs.jsonl, line 1, members[3], role",
         "pairs/pairs.jsonl, line 1, members[3], sample_id",
         "pairs/pairs.jsonl, line 2, family_expected",
         "pairs/pairs.jsonl, line 2, pair_id",
-        "groups/groups.jsonl, line 1, members[0], image_id",
-        "groups/groups.jsonl, line 2, members",
     ]
 
 
