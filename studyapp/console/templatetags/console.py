@@ -4,6 +4,7 @@ from django import template
 from django.urls import reverse
 
 from studyapp.console.access import ConsoleRequest
+from studyapp.console.models import Job
 
 register = template.Library()
 
@@ -39,6 +40,14 @@ def study_tabs(context: template.Context) -> list[dict[str, Any]]:
 @register.simple_tag(takes_context=True)
 def setup_steps(context: template.Context) -> list[dict[str, Any]]:
     return _links(context["request"], SETUP_STEPS)
+
+
+@register.simple_tag(takes_context=True)
+def unapplied_change(context: template.Context) -> Job | None:
+    """A draft's last background change, if it is still running or has failed."""
+    changes = context["request"].study.jobs.filter(kind__in=["rebuild", "reimport"])
+    last: Job | None = changes.filter(study__opened_at=None).order_by("pk").last()
+    return last if last and last.state != Job.State.DONE else None
 
 
 def _links(request: ConsoleRequest, paths: dict[str, str]) -> list[dict[str, Any]]:

@@ -185,6 +185,21 @@ def test_new_list_rules_rebuild_the_lists_in_the_background(draft, editor):
     assert editor.get(f"{SETUP}lists/").text.count("4 items, 1 check, 0 rankings") == 2
 
 
+def test_set_up_tells_of_a_rebuild_that_is_pending_or_was_overtaken(draft, editor):
+    def change_rules():
+        editor.post(f"{SETUP}rules/", page_of(editor, "rules") | {"lists.instructed": "2"})
+
+    change_rules()
+    assert "still being saved" in editor.get(f"{SETUP}launch/").text
+    editor.post(SETUP, page_of(editor, "wording") | {"title": "Other"})
+    run_jobs()
+    assert "was not saved" in editor.get(SETUP).text
+    change_rules()
+    run_jobs()
+    assert "was not saved" not in editor.get(SETUP).text
+    assert Study.objects.get().config.lists.instructed == 2
+
+
 def test_an_open_study_takes_only_recruiting_and_the_contact(draft, editor):
     wording = page_of(editor, "wording")
     editor.post(f"{SETUP}state/", {"state": "open"})
