@@ -16,6 +16,7 @@ from annotation.exports.annotators import annotators_table
 from annotation.exports.rows import STATUS, Export, Row, keys_sorted, status_of, timestamp
 from annotation.models import Answer, PanelIdentity, Study
 from annotation.tables import column_name
+from annotation.tables.grid import letters_of
 from annotation.trials import KINDS, QUESTION_KINDS
 from annotation.trials.kind import TrialKind
 
@@ -122,7 +123,7 @@ def _label_columns(study: Study, kind: TrialKind, taken: set[str]) -> dict[str, 
 
 
 def _letters(name: str) -> str:
-    return column_name(name).replace("_", "").replace("-", "")
+    return letters_of(column_name(name))
 
 
 def _all_answers(study: Study) -> Export:

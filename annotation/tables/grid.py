@@ -14,7 +14,7 @@ HEADER_SEARCH_ROWS = 50
 NumberedRow = tuple[int, Sequence[Any]]
 
 
-def _letters(name: str) -> str:
+def letters_of(name: str) -> str:
     return re.sub(r"[\W_]+", "", name.lower())
 
 
@@ -23,13 +23,13 @@ def canonical_name(header: str, expected: Collection[str]) -> str:
     name = column_name(header)
     if name in expected:
         return name
-    return next((known for known in expected if _letters(known) == _letters(name)), name)
+    return next((known for known in expected if letters_of(known) == letters_of(name)), name)
 
 
 def header_fit(cells: Sequence[Any], expected: Collection[str]) -> tuple[int, int]:
     """Higher for a likelier header: its expected names, then how many cells it fills."""
     filled = [text for cell in cells[:MAX_COLUMNS] if (text := cell_text(cell))]
-    known = {_letters(name) for name in expected} & {_letters(text) for text in filled}
+    known = {letters_of(name) for name in expected} & {letters_of(text) for text in filled}
     return len(known), len(filled)
 
 

@@ -53,6 +53,15 @@ def test_a_label_never_takes_the_place_of_an_answer(tmp_path):
     ]
 
 
+def test_a_label_that_reads_as_one_of_our_columns_leaves_the_bundle_readable(tmp_path):
+    metadata = write_folder(tmp_path / "clash") / "metadata.csv"
+    metadata.write_text(metadata.read_text().replace("maker", "Rating?"))
+    command("import_dataset", metadata.parent, "--study", "pilot", "--open")
+    Visitor().arrive().put(1, {"value": 2})
+    ratings = parse_table(command("export", "ratings")[0].encode(), "ratings.csv", ["rating"])
+    assert "label_rating?" in ratings.columns
+
+
 @pytest.mark.parametrize("extension", ["csv", "tsv", "jsonl", "xlsx", "parquet"])
 def test_an_awkward_comment_survives_export_and_reading(tmp_path, extension):
     make_study(tmp_path)
