@@ -1,10 +1,9 @@
-"""Rows of small pictures with a few lines under each; and saving a benchmark's figure."""
+"""Rows of small pictures with a few lines under each."""
 
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from pathlib import Path
 
 import numpy as np
 from matplotlib.colors import to_rgb
@@ -12,8 +11,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from analysis.figures.labels import shortened
-from analysis.figures.style import GREY, PAGE_WIDTH, PNG_DPI, save_figure
-from annotation.files import written_whole
+from analysis.figures.style import GREY, PAGE_WIDTH, PNG_DPI
 
 TILE_PIXELS = 420
 MARGIN, GAP, HEADING, LINE = 0.1, 0.12, 0.46, 0.125  # inches
@@ -73,17 +71,6 @@ def draw_gallery(tiles: Sequence[Tile], title: str, key: str, columns: int) -> F
         for row, line in enumerate(lines):
             write(left, bottom + (2.1 + row) * LINE, line, width + GAP / 2, TEXT_SIZE)
     return figure
-
-
-def write_figure(figure: Figure | None, stem: Path) -> None:
-    """With nothing to show, an earlier run's figure goes, so that it cannot pass for this one's."""
-    for file_format in ("png", "pdf"):
-        path = Path(f"{stem}.{file_format}")
-        if figure:
-            with written_whole(path) as out:
-                save_figure(figure, out, file_format)
-        elif path.is_file():
-            path.unlink()
 
 
 def _wrapped(note: str, width: float) -> list[str]:

@@ -3,12 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import IO, Any
 
 import matplotlib
 from matplotlib.figure import Figure
 
 from analysis.figures.fonts import font_families
+from annotation.files import written_whole
 
 PAGE_WIDTH = 7.0  # inches: two columns of a paper
 PNG_DPI = 170
@@ -88,3 +90,14 @@ def save_figure(figure: Figure, out: IO[bytes], file_format: str) -> None:
         engine.execute(figure)
         figure.set_layout_engine(None)
     figure.savefig(out, format=file_format, **SAVING.get(file_format, {}))
+
+
+def write_figure(figure: Figure | None, stem: Path) -> None:
+    """With nothing to show, an earlier run's figure goes, so that it cannot pass for this one's."""
+    for file_format in ("png", "pdf"):
+        path = Path(f"{stem}.{file_format}")
+        if figure:
+            with written_whole(path) as out:
+                save_figure(figure, out, file_format)
+        elif path.is_file():
+            path.unlink()

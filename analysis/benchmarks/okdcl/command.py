@@ -86,8 +86,7 @@ def _score(command: UserCommand, flags: Flags) -> None:
     command.say(json_text(document) if flags["json"] else table)
     if out := flags["out"]:
         from analysis.benchmarks.okdcl.figures import draw_overlays
-        from analysis.figures.gallery import write_figure
-        from analysis.figures.style import house_style
+        from analysis.figures.style import house_style, write_figure
 
         write_json(out / "scores.json", document)
         _write_rows(out / "classes.csv", per_class)
@@ -113,8 +112,7 @@ def _leaderboard(command: UserCommand, flags: Flags) -> None:
     command.say(json_text(document) if flags["json"] else report.leaderboard_table(standings))
     if out := flags["out"]:
         from analysis.benchmarks.okdcl.figures import draw_leaderboard
-        from analysis.figures.gallery import write_figure
-        from analysis.figures.style import house_style
+        from analysis.figures.style import house_style, write_figure
 
         write_json(out / "leaderboard.json", document)
         _write_rows(out / "leaderboard.csv", list(map(report.standing_row, standings)))

@@ -56,8 +56,7 @@ def write_figures(
     stem: Path, results: Results, marked: Sequence[Marked], dataset: Partonomy, name: str
 ) -> None:
     from analysis.benchmarks.partonomy import figures
-    from analysis.figures.gallery import write_figure
-    from analysis.figures.style import house_style
+    from analysis.figures.style import house_style, write_figure
 
     with house_style():
         drawn = {

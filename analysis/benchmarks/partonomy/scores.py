@@ -1,6 +1,6 @@
 """From a model's or people's predictions to Partonomy's scores, as fractions with intervals."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
@@ -59,13 +59,6 @@ class Scores:
 class Results:
     overall: Scores
     per_type: dict[str, Scores]
-
-
-def score_predictions(
-    predictions: Iterable[Prediction], skip_missing_masks: bool = False
-) -> Results:
-    """Each counts once, so a question may come once for each annotator."""
-    return summarise([mark(prediction, skip_missing_masks) for prediction in predictions])
 
 
 def mark(prediction: Prediction, skip_missing_masks: bool = False) -> Marked:

@@ -47,7 +47,7 @@ def handle(command: UserCommand, flags: dict[str, Any]) -> None:
     tallied = scores.tally_results(outcome.results)
     path = plan.path.with_name(f"{plan.path.stem}_scores.json")
     scores.write_scores(path, tallied, _run_record(plan, outcome))
-    scores.write_figure(path, tallied, plan.model_name, plan.judge.model)
+    scores.write_chart(path, tallied, plan.model_name, plan.judge.model)
     if settled := len(outcome.results) - outcome.worked_on:
         command.note(f"{counted(settled, 'question')} needed no call.")
     command.say("\n".join(scores.score_lines(tallied)))

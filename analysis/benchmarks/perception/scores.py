@@ -9,7 +9,7 @@ from typing import Any
 
 from analysis.benchmarks.perception.results import Result
 from analysis.figures.rows import MOST_ROWS, Band, Row, draw_rows
-from analysis.figures.style import house_style, save_figure
+from analysis.figures.style import house_style, write_figure
 from analysis.stats.estimate import Estimate
 from analysis.stats.proportion import proportion
 from annotation import VERSION
@@ -80,7 +80,7 @@ def _details(tally: Tally) -> dict[str, Any]:
     return {"n": tally.n, "accuracy": tally.accuracy.as_json(), "failures": tally.failures}
 
 
-def write_figure(beside: Path, scores: Scores, model: str, judge: str) -> None:
+def write_chart(beside: Path, scores: Scores, model: str, judge: str) -> None:
     def row(label: str, tally: Tally) -> Row:
         failed = sum(tally.failures.values())
         note = f" (n = {tally.n:,}; {failed:,} failed)" if failed else f" (n = {tally.n:,})"
@@ -93,9 +93,7 @@ def write_figure(beside: Path, scores: Scores, model: str, judge: str) -> None:
     ]
     with house_style():
         figure, _ = draw_rows(bands, (0, 1), "Accuracy, with its 95% interval")
-        for file_format in ("png", "pdf"):
-            with written_whole(beside.with_suffix(f".{file_format}")) as out:
-                save_figure(figure, out, file_format)
+        write_figure(figure, beside.with_suffix(""))
 
 
 def score_lines(scores: Scores) -> Iterator[str]:

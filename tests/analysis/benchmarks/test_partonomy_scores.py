@@ -6,13 +6,17 @@ import pytest
 from pycocotools import mask as coco
 
 from analysis.benchmarks.partonomy.prediction_files import read_predictions
-from analysis.benchmarks.partonomy.scores import Prediction, score_predictions
+from analysis.benchmarks.partonomy.scores import Prediction, mark, summarise
 from annotation.errors import InputError
 from tests.conftest import ROOT
 from tests.partonomy_files import dataset_of, record, strip
 from tests.studies import command
 
 EXAMPLE = ROOT / "fixtures/partonomy"
+
+
+def score_predictions(predictions, **options):
+    return summarise([mark(prediction, **options) for prediction in predictions])
 
 
 def values(predictions, *names, **options):

@@ -30,7 +30,7 @@ MODEL, JUDGE = "lab/eye-1.5", "gpt-oss-120b"
 ITEMS = Path("results/PerceptionBench_lab_eye-1.5.jsonl")
 SCORES = Path("results/PerceptionBench_lab_eye-1.5_scores.json")
 NO_FAILURES = {"call_failed": 0, "empty_reply": 0, "judge_failed": 0, "missing_marker": 0}
-WRITE_FIGURE = scoring.write_figure
+WRITE_CHART = scoring.write_chart
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def lab(endpoint, tmp_path, monkeypatch):
     """Ten questions, of which the model knows the five even ones."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MODEL", MODEL)
-    monkeypatch.setattr(scoring, "write_figure", lambda *args: None)  # one test draws it
+    monkeypatch.setattr(scoring, "write_chart", lambda *args: None)  # one test draws it
     write_questions(Path("PerceptionBench.jsonl"), map(question, range(10)))
     endpoint.respond = knowing_even_ones
     return endpoint
@@ -75,7 +75,7 @@ def test_a_verdict_is_the_first_whole_word_after_the_last_marker(text, correct, 
 
 
 def test_a_run_writes_the_original_files_with_intervals_and_a_figure(lab, monkeypatch):
-    monkeypatch.setattr(scoring, "write_figure", WRITE_FIGURE)
+    monkeypatch.setattr(scoring, "write_chart", WRITE_CHART)
     scores = run()
     # Counting has 0, 3, 6 and 9; OCR has 1, 4 and 7; hallucination has 2, 5 and 8.
     shares = {"visual_counting_error": 2 / 4, "ocr_error": 1 / 3, "hallucination": 2 / 3}
