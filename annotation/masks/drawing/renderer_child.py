@@ -18,7 +18,7 @@ def limit_memory(size: int) -> None:
 
 
 def serve() -> None:
-    while sys.stdin.buffer.peek():
+    while True:
         document, style, seconds = pickle.load(sys.stdin.buffer)
         # The one timer that works on every system while native code holds the interpreter.
         faulthandler.dump_traceback_later(seconds, exit=True)
@@ -36,4 +36,5 @@ def serve() -> None:
 
 if __name__ == "__main__":
     limit_memory(int(sys.argv[1]))
-    serve()
+    with suppress(EOFError):  # the parent has gone
+        serve()
