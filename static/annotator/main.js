@@ -12,7 +12,9 @@ let intro, askProfile, unlock;
 
 async function arrive() {
 	intro = accepted(await call("GET", urls.intro));
-	const open = intro.open || "preview" in store.params;
+	const preview = "preview" in store.params;
+	const open = intro.open || preview;
+	$("#preview").hidden = !preview;
 	if (await session.resume(!open && Boolean(location.search))) return;
 	if (!open) throw new Refusal({ code: "study_closed" });
 	decodeAhead(intro.practice);
@@ -70,7 +72,6 @@ function nextStep() {
 }
 
 function offerTools() {
-	$("#preview").hidden = !session.state.preview;
 	$("#help .prose").innerHTML = intro.instructions_html;
 	$("#tools").hidden = false;
 	$("#open-help").hidden = !intro.instructions_html;

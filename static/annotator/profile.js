@@ -2,7 +2,7 @@ import { $, copy, show, submitted } from "./view.js";
 
 function profileField({ name, question, options, required }) {
 	const few = options?.length <= 7;
-	const field = copy(!options?.length ? "free" : few ? "few" : "many", { question });
+	const field = copy(!options?.length ? "free" : few ? "few" : "many", { asked: question });
 	$(".optional", field).hidden = required;
 	for (const option of options ?? []) {
 		if (few) {

@@ -83,7 +83,11 @@ def test_full_then_paused_then_previewed(site, plain_dataset, visit):
     late.page.close()
 
     printed = site.installation.run("study", "preview", "--study", "small").stdout
-    preview = visit("keyboard", beside=first).start(link + re.search(r"\?preview=\S+", printed)[0])
+    preview_link = link + re.search(r"\?preview=\S+", printed)[0]
+    preview = visit("keyboard", beside=first)
+    preview.page.goto(preview_link)
+    expect(preview.page.get_by_text("Nothing is saved")).to_be_visible()
+    preview.start(preview_link)
     expect(preview.page.get_by_text("Nothing is saved")).to_be_visible()
     preview.rate(range(1, RATINGS + 1))
     preview.rank([RATINGS + 1, RATINGS + 2])
