@@ -9,6 +9,7 @@ from annotation.datasets.model import Dataset
 from annotation.errors import InputError, Problem, counted, raise_problems
 from annotation.origins import MetricDescription, read_descriptions
 from annotation.tables import Table
+from annotation.tables.numbers import EITHER_WAY
 
 SCORE_COLUMNS = ("sample_id", "image_id", "prompt", "metric", "score")
 MAX_METRICS = 500
@@ -129,7 +130,8 @@ def _wide(table: Table, warnings: list[Problem]) -> Iterator[tuple[int, str, flo
         reported = len(table.problems)
         scores = table.numbers(column)
         # Words throughout make a label; a word among numbers is a mistake.
-        if all(score is None for score in scores):
+        unread = all(score is None for score in scores)
+        if unread and not any(map(EITHER_WAY.fullmatch, table.texts(column))):
             del table.problems[reported:]
             warnings.append(Problem(table.origin, f"'{column}' holds no numbers and is left out."))
             continue

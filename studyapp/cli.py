@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from textwrap import wrap
 
 from annotation import VERSION
 from annotation.errors import InputError
@@ -24,4 +25,20 @@ def main() -> None:
         django.setup()
     except InputError as error:
         sys.exit(f"Error: {error}")
-    execute_from_command_line()
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(_overview())
+    else:
+        execute_from_command_line()
+
+
+def _overview() -> str:
+    """Django's own would list `flush` and forty more beside ours, and explain none."""
+    from django.core.management import get_commands, load_command_class
+
+    lines = ["Commands; NAME --help gives the flags, and `help` lists Django's commands too.", ""]
+    for name, app in sorted(get_commands().items()):
+        if app in ("studyapp", "analysis", "annotation"):
+            summary, lead = load_command_class(app, name).help, f"  {name:<20}"
+            first = summary.partition(". ")[0].rstrip(".")
+            lines += wrap(first, 100, initial_indent=lead, subsequent_indent=" " * len(lead))
+    return "\n".join(lines)

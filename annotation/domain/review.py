@@ -145,5 +145,5 @@ def named_annotator(study: Study, pseudonym: str) -> Annotator:
 
 def clean_reason(reason: str) -> str:
     if not 1 <= len(reason.strip()) <= MAX_REASON:
-        raise InputError(f"Give a --reason of up to {MAX_REASON:,} characters, for the report.")
+        raise InputError(f"Give a reason of up to {MAX_REASON:,} characters, for the report.")
     return reason.strip()

@@ -99,3 +99,9 @@ def test_a_wrong_setting_in_the_env_file_is_explained(installation, variable, va
     (installation.folder / ".env").write_bytes(line.encode("utf-8-sig"))
     done = installation.run("study", "list", check=False)
     assert (done.returncode, message in done.stderr, "hunter2" in done.stderr) == (1, True, False)
+
+
+def test_the_program_alone_explains_its_own_commands(installation):
+    listing = installation.run().stdout
+    assert "  serve               Serve every study\n" in listing
+    assert "flush" not in listing

@@ -117,7 +117,8 @@ def _answer(
         if (having := _having(series, comparison))
     )
     if not effects:
-        return Skipped(f"its stimuli need {data.plan.min_ratings} ratings each (--min-ratings)")
+        setting = "analysis.min_ratings, or --min-ratings"
+        return Skipped(f"its stimuli need {data.plan.min_ratings} ratings each ({setting})")
     lines = []
     for one in (_rated_part(one, rated) for one in design.lines or design.series):
         cells = {level: one.cells[level] for level in design.levels if level in one.cells}

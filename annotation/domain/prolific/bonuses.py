@@ -130,7 +130,9 @@ def _prepare(
         raise InputError("There is nobody to pay a bonus to yet.")
     due = {s: amount for s, amount in wanted.items() if again or not earlier.get(s.annotator_id)}
     if not due:
-        raise InputError("Each of these people has had a bonus. To pay another, say so.")
+        raise InputError(
+            "Each of these people has had a bonus. To pay another, tick the box or add --again."
+        )
     if again and len(due) > MAX_PEOPLE:  # asking again would reach the same people again
         raise InputError(f"A further bonus goes to {MAX_PEOPLE} people at a time. List them.")
     skipped, left_over = len(wanted) - len(due), max(len(due) - MAX_PEOPLE, 0)

@@ -64,7 +64,7 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
                 "Instructed checks a list",
                 "These say which rating to choose. Prolific accepts no other kind as grounds.",
             ),
-            Setting("lists.rankings", "Rankings a list, at most"),
+            Setting("lists.rankings", "Rankings a list"),
             Setting("lists.seed", "Seed", "The same seed gives the same lists."),
             Setting(
                 "rank_by",

@@ -142,7 +142,7 @@ def test_a_researcher_overrules_either_way_with_a_logged_reason(tmp_path):
     ]
     assert len(departures(study)) == 2
     assert len(exported("ratings")) == 12
-    with pytest.raises(CommandError, match="Give a --reason"):
+    with pytest.raises(CommandError, match="Give a reason"):
         command("study", "exclude", careless.name, "--reason", " ")
 
 
