@@ -24,7 +24,8 @@ HEAD_START_S = 2.0
 SHARES_COMMITS = connection.vendor == "sqlite"
 WRITERS = 1 if SHARES_COMMITS else RUNNING_AT_ONCE
 LONGEST_SHARE_S = 0.02
-REST_S = 0.001  # between shared commits, so that other processes find the write lock free
+# Of a shared commit's time. Other processes look for the write lock only ten times a second.
+REST_SHARE = 0.2
 
 
 class Turn(NamedTuple):
@@ -57,12 +58,12 @@ def _start_writers() -> None:
 
 def _write() -> None:
     while True:
-        turns = [_due.get()]
+        turns, began = [_due.get()], monotonic()
         try:
             if SHARES_COMMITS and not _due.empty() and (responses := _commit_together(turns)):
                 for turn, response in zip(turns, responses, strict=True):
                     turn.reply.set_result(response)
-                sleep(REST_S)
+                sleep(REST_SHARE * min(monotonic() - began, 5 * LONGEST_SHARE_S))
             else:
                 for turn in turns:
                     turn.reply.set_result(_commit_alone(turn))
@@ -83,7 +84,9 @@ def _commit_together(turns: list[Turn]) -> list[HttpResponse] | None:
             deadline = monotonic() + LONGEST_SHARE_S
             while True:
                 responses.append(turns[-1].respond())
-                if responses[-1].status_code >= 500 or transaction.get_rollback():
+                # SQLite rolls back by itself after some errors, which a view may have swallowed.
+                is_lost = transaction.get_rollback() or not connection.connection.in_transaction
+                if responses[-1].status_code >= 500 or is_lost:
                     transaction.set_rollback(True)
                     return None
                 if _due.empty() or monotonic() > deadline:

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from django.contrib.auth.models import Group
-from django.db import IntegrityError, OperationalError, transaction
+from django.db import IntegrityError, OperationalError, connection, transaction
 from django.http import HttpResponse
 
 from studyapp import turns
@@ -70,6 +70,12 @@ def fail_half_way():
     return HttpResponse(status=503)
 
 
+def swallow_an_error_that_ended_the_transaction():
+    connection.ensure_connection()
+    connection.connection.rollback()  # as SQLite does by itself after an I/O error
+    return HttpResponse(status=400)
+
+
 def fail_only_at_the_commit():
     try:
         with transaction.atomic():
@@ -80,7 +86,14 @@ def fail_only_at_the_commit():
 
 
 @pytest.mark.django_db(transaction=True)
-@pytest.mark.parametrize(("fail", "status"), [(fail_half_way, 503), (fail_only_at_the_commit, 500)])
+@pytest.mark.parametrize(
+    ("fail", "status"),
+    [
+        (fail_half_way, 503),
+        (swallow_an_error_that_ended_the_transaction, 400),
+        (fail_only_at_the_commit, 500),
+    ],
+)
 def test_a_failure_takes_no_other_write_with_it(monkeypatch, fail, status):
     monkeypatch.setattr(turns, "LONGEST_SHARE_S", 60)
     calls = (partial(store, "before"), fail, partial(store, "after"))
