@@ -103,7 +103,9 @@ def test_answers_of_each_kind(installation, site, tmp_path, slug, kind):
     answer["properties"] = {name: answer["properties"][name] for name in sorted(own)}
     answer["additionalProperties"] = False
     if kind == "ranking":  # or no list would ever be an order of its three options
-        answer["properties"]["order"]["items"] |= {"minimum": 0, "maximum": 2}
+        order = answer["properties"]["order"]
+        order |= {"minItems": 3, "maxItems": 3, "uniqueItems": True}
+        order["items"] |= {"minimum": 0, "maximum": 2}
     flags = ("--include-operation-id", "answer", "--max-examples", "400")
     fuzz(site, tmp_path, schema, visitor.token, *flags, position=position)
     assert str(position) in [
