@@ -13,8 +13,11 @@ def launch_in_lines(study: Study) -> Iterator[str]:
 
     site = site_address()
     yield f"Study '{study}' is open. Its plan is frozen under {study.fingerprint}."
-    yield f"  Link        {study_link(study, site)}"
-    yield f"  Panel link  {panel_link(study, site)}"
+    if study.config.panel.name == "personal":
+        yield f"  Links       One for each person, from `panel links --study {study} --count N`"
+    else:
+        yield f"  Link        {study_link(study, site)}"
+        yield f"  Panel link  {panel_link(study, site)}"
     yield f"  Code        {study.completion_code}"
     yield "The links work while `serve` runs."
     if not study.config.benchmark:  # the power is that of verdicts on pairs

@@ -60,6 +60,7 @@ def test_a_study_goes_on_offline(site, plain, visit):
     visitor.rank([RATINGS + 1, RATINGS + 2])
     visitor.press("Finish")
     visitor.sees("Saving your answers")
+    expect(page.get_by_text("Please check your connection")).to_be_visible()
     page.context.set_offline(False)
     assert visitor.code() == "PLAIN1"
     expect(page.locator("#connection")).to_be_empty()

@@ -160,7 +160,7 @@ def test_okdcl_by_mouse_and_by_keyboard_to_a_report(site, visit):
 
 def test_a_question_with_eight_images_is_read_zoomed_and_answered(site, visit, axe, tmp_path):
     problem = (
-        "Which is <b>darkest</b>? A. <|image_3|> B. <|image_1|> Or is it <|image_3|> after all?"
+        "Which is <b>darkest</b>? A. <|image_3|>, B. <|image_1|> Or is it <|image_3|> after all?"
     )
     asked = question(0, problem=problem, image=[data_url(png(30 * n)) for n in range(8)])
     link = site.add("see", write_perception(tmp_path, questions=[asked]), "[lists]\nchecks = 0")
@@ -168,6 +168,7 @@ def test_a_question_with_eight_images_is_read_zoomed_and_answered(site, visit, a
     page = visitor.page
     expect(page.locator(".passage > *").first).to_have_text("Which is <b>darkest</b>?")
     assert page.locator(".passage .caption").all_inner_texts()[:2] == ["A.", "B."]
+    assert page.locator(".passage .said").all_inner_texts()[1:] == ["Or is it [Image 3] after all?"]
     order = [
         int(alt.split()[1])
         for alt in page.locator(".passage img").evaluate_all("all => all.map(i => i.alt)")

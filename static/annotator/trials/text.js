@@ -14,7 +14,8 @@ export function text({ form, trial, pictureOf, chose }) {
 	const placed = new Set();
 	let words = "";
 	const endParagraph = (said) => {
-		if (said.trim()) passage.append(copy("paragraph", { said: said.trim() }));
+		// A full stop or comma that follows an image would get a line of its own.
+		if (!/^[.,]?$/.test(said.trim())) passage.append(copy("paragraph", { said: said.trim() }));
 		words = "";
 	};
 	for (const piece of trial.pieces) {

@@ -203,6 +203,15 @@ def test_demographics_are_uploaded_and_deleted(tmp_path, prolific):
     assert not Demographics.objects.exists()
 
 
+def test_a_study_by_personal_links_offers_no_link_that_admits_nobody(tmp_path):
+    study = make_study(tmp_path, opened=False, toml='[panel]\nname = "personal"')
+    opened = command("study", "open")[0]
+    assert "panel links --study pilot" in opened
+    assert "/s/pilot/" not in opened
+    overview = text(researcher(study, Role.VIEWER).get("/studies/pilot/"))
+    assert "People can join Each needs a personal link" in overview
+
+
 def test_personal_links_are_made_downloaded_and_revoked(tmp_path):
     study = make_study(tmp_path, toml='[panel]\nname = "personal"')
     owner = researcher(study, Role.OWNER)

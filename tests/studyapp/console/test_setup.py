@@ -213,6 +213,8 @@ def test_an_open_study_takes_only_recruiting_and_the_contact(draft, editor):
     config = Study.objects.get().config
     assert (config.title, config.contact) == (draft.config.title, "lab@example.org")
     assert config.annotators_per_list == 9
+    assert "copy the study" in contact
+    assert "copy the study" not in researcher(draft, Role.VIEWER).get(SETUP).text
 
 
 def test_profile_questions_and_practice_trials_are_added_and_removed(editor):
