@@ -61,7 +61,10 @@ def _totals(data: StudyData) -> Iterator[tuple[str, str]]:
         "Metrics": data.metric_scores["metric"].nunique(),
         "Models": len(data.benchmark.models) if data.benchmark else 0,
     }
-    return ((label, f"{total:,}") for label, total in totals.items() if total)
+    for label, total in totals.items():
+        one = label.removesuffix("s").replace("Stimuli", "Stimulus")
+        if total:
+            yield one if total == 1 else label, f"{total:,}"
 
 
 class _Blocks:

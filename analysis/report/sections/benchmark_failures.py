@@ -52,13 +52,14 @@ def section(data: StudyData, tallies: Tallies) -> Section:
     }
     if beaten := [item for item in people if models[item] and not any(models[item])]:
         too = len(set(beaten) & {row["item"] for row in rows})
-        finding += f" That includes {too:,} of the {len(beaten):,} that no model got right."
+        some = "every one" if too == len(beaten) else f"{too:,} of the {len(beaten):,}"
+        finding += f" That includes {some} that no model got right."
     if not tallies.models:
         columns["models_right"] = ""
     cards = [
         Card(
             benchmark.dataset.questions[row["item"]].images[0],
-            f"{row['item']}: {row['people_right']} of {row['people']} right",
+            f"Question {row['item']}: {row['people_right']} of {row['people']} right",
             f"Right: {row['reference']} · Given: {row['commonest']}",
         )
         for row in rows[:CARDS]
