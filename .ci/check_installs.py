@@ -42,18 +42,29 @@ def use(program: Path, folder: Path) -> None:
     assert "simulated" in (results / "report.html").read_text().lower()
 
 
+def installed_files(packages: Path) -> dict[Path, bytes]:
+    tops = ("studyapp", "analysis", "annotation")
+    paths = (path for top in tops for path in (packages / top).rglob("*"))
+    return {path: path.read_bytes() for path in paths if path.is_file() and path.suffix != ".pyc"}
+
+
 def main(scratch: Path) -> None:
     venv.create(scratch / "venv", with_pip=True)
     python = scratch / "venv" / "bin" / "python"
+    (packages,) = scratch.glob("venv/lib/*/site-packages")
+    install = ("install", "--no-compile", "--constraint", ROOT / "requirements.txt")
+
     pip(sys.executable, "wheel", "--no-deps", "--wheel-dir", scratch, ROOT)
-    sources = {"wheel": next(scratch.glob("*.whl")), "git": f"git+{ROOT.as_uri()}"}
-    for name, source in sources.items():
-        pip(python, "install", "--no-compile", "--constraint", ROOT / "requirements.txt", source)
-        (packages,) = scratch.glob("venv/lib/*/site-packages")
-        assert not any((packages / top).exists() for top in ("templates", "static", "fixtures"))
-        use(python.with_name("studyapp"), scratch / name)
-        pip(python, "uninstall", "--yes", "studyapp")
-        print(f"studyapp from {name}: demo and analyze work")
+    pip(python, *install, next(scratch.glob("*.whl")))
+    assert not any((packages / top).exists() for top in ("templates", "static", "fixtures"))
+    from_wheel = installed_files(packages)
+    pip(python, "uninstall", "--yes", "studyapp")
+    assert not installed_files(packages)
+
+    pip(python, *install, f"git+{ROOT.as_uri()}")
+    assert installed_files(packages) == from_wheel
+    use(python.with_name("studyapp"), scratch / "lab")
+    print("A wheel and git install the same files, and their demo and analyze work")
 
 
 if __name__ == "__main__":
