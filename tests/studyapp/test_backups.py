@@ -1,5 +1,6 @@
 import hashlib
 import json
+import os
 import shutil
 import sqlite3
 import stat
@@ -174,6 +175,19 @@ def test_rows_that_do_not_fit_together_are_all_taken_back(made, tmp_path):
     with pytest.raises(CommandError, match="refers to one that is not there"):
         command("restore", rewritten(made / "backup.zip", tmp_path / "b.zip", orphan_an_answer))
     assert not Study.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_worker_leaves_the_reports_of_a_slow_restore_alone(made, tmp_path, settings):
+    """It sees old files, and none of the rows that will name them."""
+    settings.MEDIA_ROOT = tmp_path / "files"
+    with zipfile.ZipFile(made / "backup.zip") as saved:
+        names = [name for name in saved.namelist() if name.startswith("files/reports/")]
+        for name in names:
+            os.utime(saved.extract(name, tmp_path), (0, 0))
+    reports.sweep_reports()
+    assert names
+    assert [name for name in names if (tmp_path / name).exists()] == names
 
 
 @pytest.mark.django_db(transaction=True)

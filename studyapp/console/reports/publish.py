@@ -69,6 +69,8 @@ def sweep_reports() -> None:
     for folder in (settings.HOME / UNFINISHED).glob("*"):  # of an analysis that was killed
         if folder.stat().st_mtime < stale.timestamp():
             shutil.rmtree(folder, ignore_errors=True)
+    if not Study.objects.exists():  # a restore may be running, and its rows come last
+        return
     try:
         names = default_storage.listdir(FOLDER)[0]
     except FileNotFoundError:
