@@ -70,6 +70,13 @@ def contents_in_words(study: Study) -> str:
     )
 
 
+def links_to_hand_out(study: Study) -> dict[str, str]:
+    if study.config.panel.name == "personal":  # the study's own link turns everyone away
+        return {"Links": f"One for each person, from `panel links --study {study} --count N`"}
+    site = site_address()
+    return {"Link": study_link(study, site), "Panel link": panel_link(study, site)}
+
+
 def standing_in_lines(study: Study) -> Iterator[str]:
     facts, totals = standing(study), count_totals(study)
     people = facts["annotators"]
@@ -80,8 +87,7 @@ def standing_in_lines(study: Study) -> Iterator[str]:
         "Stimuli": contents_in_words(study),
         "Source": study.dataset_source,
         "Frozen": frozen,
-        "Link": facts["link"],
-        "Panel link": facts["panel_link"],
+        **links_to_hand_out(study),
         "Code": facts["completion_code"],
         "Places": f"{totals.filled} of {totals.places} filled",
         "Annotators": f"{people['started']} started, and {facts['withdrawals']} more withdrew",

@@ -162,6 +162,11 @@ class Prolific:
             return NoAnswer(f"Prolific answered with a fault of its own ({error.code}).")
         if error.code == 401:
             return Declined("Prolific does not accept the API token. Enter a new one.")
+        if error.code == 404:
+            return Declined(
+                "Prolific cannot find it (404). Check the study’s id, "
+                "and that the API token’s account can open that study."
+            )
         try:
             said = " ".join(_sentences(json.loads(error.read(2**16))))
         except ValueError:

@@ -75,3 +75,13 @@ def test_personal_links(tmp_path):
     assert panel("links").splitlines()[2] == "2,Bo,,revoked"
     with pytest.raises(CommandError, match="no personal link 9"):
         panel("revoke", 9)
+
+
+def test_a_study_for_personal_links_shows_no_link_that_turns_people_away(tmp_path):
+    make_study(tmp_path)
+    assert "Link        http://127.0.0.1:8000/s/pilot/" in command("study", "show")[0]
+    (tmp_path / "panel.toml").write_text('[panel]\nname = "personal"')
+    command("study", "configure", "--config", tmp_path / "panel.toml")
+    shown = command("study", "show")[0]
+    assert "`panel links --study pilot --count N`" in shown
+    assert "/s/pilot/" not in shown

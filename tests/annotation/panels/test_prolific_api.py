@@ -52,6 +52,11 @@ def test_either_spelling_of_a_status_is_read(prolific, api):
     assert statuses == ["TIMED-OUT", "AWAITING REVIEW"]
 
 
+def test_an_unknown_study_says_what_to_check(api):
+    with pytest.raises(Declined, match="Check the study’s id"):
+        api.listing("0" * 24)
+
+
 def test_a_429_is_waited_out_for_at_least_as_long_as_it_asks(prolific, api):
     prolific.fail("transition", 429, times=3)
     api.transition(prolific.study["id"], "PAUSE")
