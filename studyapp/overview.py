@@ -10,6 +10,7 @@ from annotation.errors import counted
 from annotation.exports.rows import timestamp
 from annotation.links import panel_link, site_address, study_link
 from annotation.models import Study
+from annotation.panels.personal import PERSONAL
 
 
 def standing(study: Study) -> dict[str, Any]:
@@ -71,7 +72,7 @@ def contents_in_words(study: Study) -> str:
 
 
 def links_to_hand_out(study: Study) -> dict[str, str]:
-    if study.config.panel.name == "personal":  # the study's own link turns everyone away
+    if study.config.panel.name == PERSONAL.name:  # the study's own link turns everyone away
         return {"Links": f"One for each person, from `panel links --study {study} --count N`"}
     site = site_address()
     return {"Link": study_link(study, site), "Panel link": panel_link(study, site)}

@@ -14,6 +14,7 @@ from analysis.report.methods import as_latex, as_markdown
 from analysis.report.page_images import Thumbnails, embedded_figure
 from analysis.report.page_tables import shown_table
 from annotation import VERSION
+from annotation.errors import counted
 
 MAX_CARDS = 24
 
@@ -52,19 +53,20 @@ def render_page(
 
 def _totals(data: StudyData) -> Iterator[tuple[str, str]]:
     counts = find_counts(data)
-    totals = {
-        "Simulated annotators" if data.simulated else "Annotators": counts.annotators,
-        "Ratings": counts.ratings,
-        "Answers": counts.answers,
-        "Questions" if data.benchmark else "Stimuli": counts.stimuli or len(data.items),
-        "Rankings": counts.rankings,
-        "Metrics": data.metric_scores["metric"].nunique(),
-        "Models": len(data.benchmark.models) if data.benchmark else 0,
-    }
-    for label, total in totals.items():
-        one = label.removesuffix("s").replace("Stimuli", "Stimulus")
-        if total:
-            yield one if total == 1 else label, f"{total:,}"
+    nouns = ("Question",) if data.benchmark else ("Stimulus", "Stimuli")
+    totals = (
+        counted(counts.annotators, "Simulated annotator" if data.simulated else "Annotator"),
+        counted(counts.ratings, "Rating"),
+        counted(counts.answers, "Answer"),
+        counted(counts.stimuli or len(data.items), *nouns),
+        counted(counts.rankings, "Ranking"),
+        counted(data.metric_scores["metric"].nunique(), "Metric"),
+        counted(len(data.benchmark.models) if data.benchmark else 0, "Model"),
+    )
+    for words in totals:
+        total, label = words.split(" ", 1)
+        if total != "0":
+            yield label, total
 
 
 class _Blocks:
