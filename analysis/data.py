@@ -12,7 +12,7 @@ import pandas as pd
 from analysis.benchmarks.people.data import BenchmarkData
 from annotation.bundle import StudyDescription
 from annotation.config import AnalysisPlan, StudyConfig
-from annotation.datasets.model import Dataset, Group, Pair
+from annotation.design.model import Design, Group, Pair
 from annotation.errors import Problem
 from annotation.origins import MetricDescription
 from annotation.scale import Scale
@@ -65,7 +65,7 @@ class StudyData:
     plan: AnalysisPlan = field(default_factory=AnalysisPlan)
     seed: int = 0
     simulated: bool = False
-    dataset: Dataset | None = None
+    dataset: Design | None = None
     study: StudyDescription | None = None
     benchmark: BenchmarkData | None = None  # a study of one has no ratings or rankings
     retired: frozenset[str] = frozenset()  # sample and group ids, whose answers are left out

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from annotation.errors import InputError, Problem
-from annotation.files import read_file, written_whole
+from annotation.files.fileset import atomic_write, read_file
 
 Entry = dict[str, Any]
 
@@ -41,7 +41,7 @@ class Journal:
         """These take the place of all that was written."""
         with self._writing:
             self._file.close()
-            with written_whole(self.path) as out:
+            with atomic_write(self.path) as out:
                 out.writelines(map(_line, entries))
 
 

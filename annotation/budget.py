@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from annotation.errors import Problem, raise_problems
 
-MOST_PAY = 10**9
-MOST_MINUTES = 24 * 60
+MAX_PAY = 10**9
+MAX_MINUTES = 24 * 60
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,10 @@ class Budget:
     exclusion_rate: float = 0.1  # the excluded are replaced, and paid all the same
 
     def __post_init__(self) -> None:
-        minutes = self.minutes is None or 0 < self.minutes <= MOST_MINUTES
+        minutes = self.minutes is None or 0 < self.minutes <= MAX_MINUTES
         limits = {
-            "--minutes": (minutes, f"above 0 and at most {MOST_MINUTES:,}"),
-            "--hourly-pay": (0 <= self.hourly_pay <= MOST_PAY, f"from 0 to {MOST_PAY:,}"),
+            "--minutes": (minutes, f"above 0 and at most {MAX_MINUTES:,}"),
+            "--hourly-pay": (0 <= self.hourly_pay <= MAX_PAY, f"from 0 to {MAX_PAY:,}"),
             "--fee": (0 <= self.fee <= 5, "from 0% to 500%"),
             "--exclusion-rate": (0 <= self.exclusion_rate <= 0.95, "from 0% to 95%"),
         }

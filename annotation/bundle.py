@@ -7,7 +7,7 @@ from pydantic import BaseModel, ValidationError
 
 from annotation.config import StudyConfig
 from annotation.errors import InputError, Problem
-from annotation.files import FileSet
+from annotation.files.fileset import FileSet
 from annotation.origins import MetricDescription
 
 FORMAT = 1

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from annotation.masks.rle import Mask
+from annotation.files.masks.rle import Mask
 
 MIN_AIM = 0.25  # of the way from the share that blind marks put on the target to all of them
 NUMBER_WORDS = {

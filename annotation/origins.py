@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
-from annotation.tables import Table
-from annotation.tables.text import json_flaw
+from annotation.files.tables import Table
+from annotation.files.tables.text import json_flaw
 
 ORIGIN_COLUMNS = ("scored_by", "group_id", "member", "rank")
 MAX_ORIGIN_CHARACTERS = 10_000

@@ -8,11 +8,11 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from annotation.bundle import DATASET_FOLDER
-from annotation.datasets.model import Dataset
-from annotation.datasets.questions.read import asked_questions, read_questions
-from annotation.datasets.read import read_dataset
+from annotation.design.model import Design
 from annotation.errors import InputError, Problem
-from annotation.files import FileSet
+from annotation.files.fileset import FileSet
+from annotation.importers.benchmarks.read import asked_questions, read_questions
+from annotation.importers.read import read_dataset
 from annotation.models import Study
 
 PRACTICE_FOLDER = "practice"
@@ -68,7 +68,7 @@ def stored_files(study: Study) -> FileSet:
     return FileSet(study.slug, loaders)
 
 
-def stored_dataset(study: Study) -> Dataset:
+def stored_dataset(study: Study) -> Design:
     if study.config.benchmark:
         raise InputError(
             f"This is for studies with ratings, and '{study}' asks a benchmark's questions. "
@@ -77,7 +77,7 @@ def stored_dataset(study: Study) -> Dataset:
     return read_dataset(stored_files(study).under(DATASET_FOLDER), rank_by=study.config.rank_by)
 
 
-def stored_questions(study: Study) -> Dataset:
+def stored_questions(study: Study) -> Design:
     """Those that the study asks, with its checks."""
     files = stored_files(study).under(DATASET_FOLDER)
     return asked_questions(read_questions(files), study.config.lists)

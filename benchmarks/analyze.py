@@ -22,8 +22,8 @@ MODEL = "relation + visual_style + (1|sample_id) + (1|annotator)"
 
 def write_published(folder):
     """300 annotators and ten metrics, with rankings, marks and segmentation."""
-    from annotation.datasets.read import read_dataset
-    from annotation.files import open_files
+    from annotation.files.fileset import open_files
+    from annotation.importers.read import read_dataset
     from tests.published_shape import write_published_shape
     from tests.simulated_study import simulated_tables
 

@@ -14,7 +14,7 @@ from analysis.stats.verdicts import INVARIANCE, SENSITIVITY, verdict
 
 POINTS = np.arange(1, 6)
 MARGIN, MIN_RATINGS = 0.5, 10
-LEAST_COVERAGE, MOST_ERRORS = 0.93, 0.06
+LEAST_COVERAGE, MAX_ERRORS = 0.93, 0.06
 SAME_PERSON = 0.5  # the chance that one annotator places both members at the same quantile
 
 ALL_5 = (0, 0, 0, 0, 1)
@@ -99,7 +99,7 @@ def main():
         cells = [scenario.name, f"{truth:z.2f}", *shares, *[""] * (4 - len(shares))]
         print(f"| {' | '.join(cells)} |", flush=True)
         held = with_caution if scenario.cautioned else coverage
-        if held < LEAST_COVERAGE or max(errors, default=0) > MOST_ERRORS:
+        if held < LEAST_COVERAGE or max(errors, default=0) > MAX_ERRORS:
             missed.append(scenario.name)
     sys.exit(f"Missed the target: {'; '.join(missed)}" if missed else 0)
 

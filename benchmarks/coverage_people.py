@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from analysis.benchmarks.people.comparison import Measure, Tallies, Tally, compare
-from annotation.datasets.questions.model import Question, Step
+from annotation.design.benchmark import Question, Step
 
 RUNS, LIST_SIZE = 400, 16
 # On the probit scale.

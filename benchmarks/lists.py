@@ -4,13 +4,13 @@ import time
 from collections import Counter
 from itertools import product
 
+from annotation.assignment.lists import plan_lists
 from annotation.config import ListRules
-from annotation.datasets.lists import plan_lists
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from tests.plain_datasets import assert_hard_rules, dataset_of, gap, item, random_dataset
 
 
-def measure(name: str, dataset: Dataset) -> str:
+def measure(name: str, dataset: Design) -> str:
     start = time.process_time()
     lists = [planned.sample_ids for planned in plan_lists(dataset, ListRules()).lists]
     seconds = time.process_time() - start

@@ -27,7 +27,7 @@ def write_inputs(folder):
     from PIL import Image
 
     from analysis.benchmarks.okdcl.submission import OFFICIAL_IDS
-    from annotation.datasets.okdcl import MASK_FOLDERS
+    from annotation.importers.benchmarks.okdcl import MASK_FOLDERS
 
     rng = np.random.default_rng(0)
     mapping = {f"n{index:08}": index for index in range(100) if index != 38}

@@ -5,10 +5,10 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+from annotation.assignment.lists import plan_lists
 from annotation.config import ListRules, QualityRules
-from annotation.datasets.lists import plan_lists
-from annotation.datasets.read import read_dataset
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.read import read_dataset
 from annotation.quality import Check, Rating, judge_annotators
 from annotation.scale import Scale
 from annotation.simulation.people import CARELESS_KINDS, CARELESS_SHARE, Person, true_score

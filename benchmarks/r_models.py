@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from annotation.formula import parse_formula
+from annotation.config.formula import parse_formula
 
 SCRIPT = Path(__file__).with_name("r_models.R")
 

@@ -7,16 +7,16 @@ from random import Random
 from django.conf import settings
 from django.contrib.auth.models import User
 
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.domain.importing import import_study
 from annotation.domain.life_cycle import open_study
 from annotation.domain.metrics import store_scores
 from annotation.domain.plan import digest
 from annotation.errors import InputError
-from annotation.files import open_files
-from annotation.materials import gather_materials
+from annotation.files.fileset import open_files
+from annotation.importers.materials import gather_materials
+from annotation.importers.scores import Score, dataset_targets
 from annotation.models import Study
-from annotation.scores import Score, dataset_targets
 from annotation.simulation.run import simulate
 from annotation.storage import stored_dataset
 from studyapp.console.models import Role
@@ -78,7 +78,7 @@ def _needs_report(study: Study) -> bool:
     return standing.report is None or bool(standing.changes)
 
 
-def _simulated_scores(dataset: Dataset) -> Iterator[Score]:
+def _simulated_scores(dataset: Design) -> Iterator[Score]:
     for name, (noise, lenient) in SIMULATED_METRICS.items():
         random = Random(name)
         for target in dataset_targets(dataset):

@@ -12,8 +12,8 @@ import dj_database_url
 from dotenv import load_dotenv
 
 from annotation.errors import InputError, Problem
-from annotation.files import read_file, written_whole
-from annotation.tables.text import decode_text
+from annotation.files.fileset import atomic_write, read_file
+from annotation.files.tables.text import decode_text
 
 RUNNING_AT_ONCE = 4  # requests, in each of the two lanes of `turns`
 KEY_FILE = "secret_key"
@@ -132,6 +132,6 @@ def secret_key(home: Path) -> str:
 
 
 def write_secret_key(path: Path, key: str) -> None:
-    with written_whole(path) as out:
+    with atomic_write(path) as out:
         Path(out.name).chmod(0o600)
         out.write(key.encode())

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from annotation.domain.links import panel_link, site_address, study_link
 from annotation.domain.plan import planned_lists
 from annotation.domain.totals import count_totals
 from annotation.errors import counted
 from annotation.exports.rows import timestamp
-from annotation.links import panel_link, site_address, study_link
 from annotation.models import Study
 from annotation.panels.personal import PERSONAL
 

@@ -4,12 +4,12 @@ import pandas as pd
 
 from analysis.inputs import load_files
 from analysis.inputs.options import Options
-from annotation.datasets.model import Dataset, Pair, PairMember, Stimulus
-from annotation.files import FileSet
+from annotation.design.model import Design, Item, Pair, PairMember
+from annotation.files.fileset import FileSet
 
 
 def stimulus(sample_id, prompt=None, image=None, score=None, check=False, **labels):
-    return Stimulus(
+    return Item(
         sample_id,
         prompt or sample_id,
         (image or sample_id,),
@@ -44,7 +44,7 @@ def study_data(
         for rank, member in enumerate(order, 1)
     ]
     files, stimuli = files or {}, tuple(stimuli)
-    dataset = Dataset(
+    dataset = Design(
         "partial-prompting",
         FileSet("dataset", {name: lambda name=name: files[name] for name in files}),
         images=_by_image(files, "images/"),

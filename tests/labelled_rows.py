@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-from annotation.masks.mentions import find_mentions
+from annotation.workshop.segmentation.mentions import find_mentions
 
 
 def row(prompt, says, shows=None, **fields):

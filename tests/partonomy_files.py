@@ -6,9 +6,9 @@ import json
 import numpy as np
 from PIL import Image
 
-from annotation.datasets.partonomy import read_partonomy
-from annotation.files import FileSet
-from annotation.masks.rle import encode_mask
+from annotation.files.fileset import FileSet
+from annotation.files.masks.rle import encode_mask
+from annotation.importers.benchmarks.partonomy import read_partonomy
 
 
 def strip(*pixels):

@@ -4,14 +4,12 @@ import random
 from collections import Counter
 from itertools import combinations
 
-from annotation.datasets.model import Dataset, Group, GroupMember, Pair, PairMember, Stimulus
-from annotation.files import FileSet
+from annotation.design.model import Design, Group, GroupMember, Item, Pair, PairMember
+from annotation.files.fileset import FileSet
 
 
 def item(sample_id, image=None, prompt=None, **fields):
-    return Stimulus(
-        str(sample_id), prompt or f"p{sample_id}", (image or f"i{sample_id}",), **fields
-    )
+    return Item(str(sample_id), prompt or f"p{sample_id}", (image or f"i{sample_id}",), **fields)
 
 
 def check(sample_id, image=None, score=1, **fields):
@@ -29,7 +27,7 @@ def dataset_of(stimuli, pairs=(), groups=()):
         Pair(f"P{number}", tuple(PairMember(str(member), "test") for member in members))
         for number, members in enumerate(pairs)
     )
-    return Dataset("image-folder", FileSet("set", {}), {}, tuple(stimuli), (), pairs, tuple(groups))
+    return Design("image-folder", FileSet("set", {}), {}, tuple(stimuli), (), pairs, tuple(groups))
 
 
 def random_dataset(size, seed=0):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from annotation.datasets import vocabulary
+from annotation.design import vocabulary
 from tests.published_series import KINDS, SETTINGS, all_series
 
 LISTS = 10

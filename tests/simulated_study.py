@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from analysis.inputs import load_files
+from annotation.assignment.lists import plan_lists
 from annotation.config import ListRules
-from annotation.datasets.lists import plan_lists
-from annotation.scores import dataset_targets
+from annotation.importers.scores import dataset_targets
 
 CARELESS_EVERY = 25
 

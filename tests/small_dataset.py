@@ -7,7 +7,7 @@ from functools import partial
 
 from PIL import Image
 
-from annotation.files import FileSet
+from annotation.files.fileset import FileSet
 
 SIZE = (12, 8)
 CATEGORIES = {"wall": (1, 0), "apple": (2, 1), "pear": (3, 1)}  # id, isthing

@@ -9,8 +9,8 @@ from PIL import Image
 
 from annotation.domain.importing import import_study
 from annotation.domain.life_cycle import open_study
-from annotation.files import open_files
-from annotation.materials import gather_materials
+from annotation.files.fileset import open_files
+from annotation.importers.materials import gather_materials
 
 
 def write_folder(folder, lists=2, items=4, checks=2, toml=""):

@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from analysis.benchmarks.perception.judge import read_verdict
 from annotation.config import StudyConfig, parse_config
 from annotation.config.fields import Section
+from annotation.config.formula import parse_formula
 from annotation.domain.receipts import pseudonym_on, receipt_for
 from annotation.errors import InputError
-from annotation.formula import parse_formula
-from annotation.masks.rle import check_mask, decode_mask
+from annotation.files.masks.rle import check_mask, decode_mask
+from annotation.files.tables import parse_table
+from annotation.files.tables.text import json_flaw
+from annotation.files.tables.write import WRITERS
 from annotation.models import Study
 from annotation.panels.money import parse_cents
-from annotation.tables import parse_table
-from annotation.tables.text import json_flaw
-from annotation.tables.write import WRITERS
 from studyapp.console.setup.uploads import _folder
 
 ODD = ["\0", "\ud800", "\ufeff", "٣", "²", "İ", "\u2028", "\r", "\n", " ", "9" * 5000, "1e999"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from analysis.stats.estimate import Estimate
-from annotation.files import written_whole
+from annotation.files.fileset import atomic_write
 
 
 def plain(value: Any) -> Any:
@@ -26,7 +26,7 @@ def json_text(value: Any) -> str:
 
 
 def write_json(path: Path, value: Any) -> None:
-    with written_whole(path) as out:
+    with atomic_write(path) as out:
         out.write(json_text(value).encode() + b"\n")
 
 

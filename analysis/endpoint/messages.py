@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from annotation.tables.text import UNSTORABLE
+from annotation.files.tables.text import UNSTORABLE
 
 Part = dict[str, Any]
 

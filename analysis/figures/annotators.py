@@ -7,8 +7,8 @@ from analysis.figures.panels import MISSING, Mark, draw_estimates, finish_panels
 from analysis.figures.style import BLUE, GREY, VERMILION, new_figure
 from analysis.findings.annotators import AnnotatorsFinding
 
-MOST_NAMED = 25
-MOST_AS_VECTORS = 3000
+MAX_NAMED = 25
+MAX_AS_VECTORS = 3000
 MEASURES = {
     "bias": "Bias (points)",
     "inconsistency": "Inconsistency (points)",
@@ -18,7 +18,7 @@ INCLUDED, EXCLUDED = Mark("Included", BLUE, "o"), Mark("Excluded", VERMILION, "x
 
 
 def draw_annotators(found: AnnotatorsFinding) -> Figure:
-    return _named(found) if len(found.by_name) <= MOST_NAMED else _crowd(found)
+    return _named(found) if len(found.by_name) <= MAX_NAMED else _crowd(found)
 
 
 def _named(found: AnnotatorsFinding) -> Figure:
@@ -62,7 +62,7 @@ def _crowd(found: AnnotatorsFinding) -> Figure:
                 markeredgewidth=float(mark is EXCLUDED),
                 alpha=0.9 if mark is EXCLUDED else 0.5,
                 label=f"{mark.label} ({len(values):,})",
-                rasterized=len(values) > MOST_AS_VECTORS,
+                rasterized=len(values) > MAX_AS_VECTORS,
             )
     left.axvline(0, color=GREY, linewidth=0.6, zorder=1)
     left.set(xlabel=MEASURES["bias"], ylabel=MEASURES["inconsistency"])

@@ -13,7 +13,7 @@ from analysis.findings.factors import Factor
 from analysis.findings.hypotheses import FIVE_POINTS, Hypotheses, rated_items
 from annotation.scale import Scale
 
-MOST_VECTOR_POINTS = 2000
+MAX_VECTOR_POINTS = 2000
 
 
 def draw_hypotheses(data: StudyData, found: Hypotheses) -> Figure:
@@ -43,7 +43,7 @@ def scatter_by_relation(
         if chosen.any():
             axes.plot(np.asarray(x)[chosen], np.asarray(y)[chosen], marker, color=colour,
                       label=name, markersize=3.5, markeredgewidth=0, alpha=0.75,
-                      rasterized=len(x) > MOST_VECTOR_POINTS)  # fmt: skip
+                      rasterized=len(x) > MAX_VECTOR_POINTS)  # fmt: skip
 
 
 def add_relation_legend(axes: Axes) -> None:

@@ -12,7 +12,7 @@ from analysis.figures.labels import shortened
 from analysis.figures.style import BLUE, GREY, PALE, new_figure
 from analysis.stats.estimate import Estimate
 
-MOST_TERMS = 45
+MAX_TERMS = 45
 ROW_HEIGHT, LABEL_WIDTH, LABEL_SIZE = 0.19, 2.6, 7.5
 
 

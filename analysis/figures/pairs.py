@@ -15,7 +15,7 @@ from analysis.figures.style import FAMILIES, GREY, INK, PALE, new_figure
 from analysis.findings.pairs import PairContrast, PairFinding
 from analysis.stats.estimate import Estimate
 
-MOST_ROWS = 170  # two columns of these fill a page
+MAX_ROWS = 170  # two columns of these fill a page
 ONE_COLUMN_ROWS = 36
 LONGEST_LABEL = 34
 LABEL_INCHES_A_CHARACTER = 0.056
@@ -42,7 +42,7 @@ def forest_pages(pairs: Sequence[PairFinding]) -> list[list[Row]]:
             rows += [_row(pair, found) for found in filter(_drawable, pair.contrasts)]
     if not rows:
         return []
-    size = math.ceil(len(rows) / math.ceil(len(rows) / MOST_ROWS))
+    size = math.ceil(len(rows) / math.ceil(len(rows) / MAX_ROWS))
     return [_from(rows, start, start + size) for start in range(0, len(rows), size)]
 
 

@@ -13,7 +13,7 @@ from analysis.figures.labels import shortened
 from analysis.figures.style import BLUE, GREY, INK, PALE, new_figure
 from analysis.stats.estimate import Estimate
 
-MOST_ROWS = 40
+MAX_ROWS = 40
 NAME_WIDTH, NAME_SIZE = 1.8, 7.5  # inches, points
 MISSING = Estimate.undefined("there is none")
 

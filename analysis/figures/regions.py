@@ -15,9 +15,9 @@ from analysis.figures.hypotheses import add_relation_legend, scatter_by_relation
 from analysis.figures.labels import shortened
 from analysis.figures.style import GREY, PAGE_WIDTH, new_figure
 from analysis.findings.areas import Areas
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.errors import InputError, counted
-from annotation.images import open_image
+from annotation.files.images import open_image
 
 AXES = {"unmentioned": "Unmentioned, background too", "unmentioned_things": "Unmentioned things"}
 COLUMNS = 4
@@ -41,7 +41,7 @@ def draw_areas(data: StudyData, found: Areas) -> Figure:
     return figure
 
 
-def draw_heat_maps(dataset: Dataset, marked: Sequence[tuple[str, np.ndarray]]) -> Figure:
+def draw_heat_maps(dataset: Design, marked: Sequence[tuple[str, np.ndarray]]) -> Figure:
     """`marked` holds sample ids with their marks, as rows of x and y."""
     tiles = [heat_map(_picture(dataset, sample_id), points) for sample_id, points in marked]
     columns, row_height = min(COLUMNS, len(tiles)), max(tile.height for tile in tiles) + CAPTION
@@ -80,7 +80,7 @@ def heat_map(picture: Image.Image, points: np.ndarray) -> Image.Image:
     return pale
 
 
-def _picture(dataset: Dataset, sample_id: str) -> Image.Image:
+def _picture(dataset: Design, sample_id: str) -> Image.Image:
     """Blank if the file is damaged: the marks still show where they fell."""
     image_id = dataset.by_id[sample_id].image_id
     try:

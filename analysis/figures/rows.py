@@ -14,10 +14,10 @@ from analysis.figures.labels import shortened, text_width
 from analysis.figures.style import BLUE, PAGE_WIDTH, PALE, new_figure
 from analysis.stats.estimate import Estimate
 
-MOST_ROWS = 180  # what a page holds, headings included
+MAX_ROWS = 180  # what a page holds, headings included
 ONE_COLUMN_ROWS = 24
-ROW_HEIGHT, MOST_HEIGHT = 0.16, 9.4  # inches
-MOST_LABEL_SHARE = 0.56  # of a column's width
+ROW_HEIGHT, MAX_HEIGHT = 0.16, 9.4  # inches
+MAX_LABEL_SHARE = 0.56  # of a column's width
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Band:
 
 
 def bands_that_fit(sizes: Sequence[int]) -> int:
-    return sum(used <= MOST_ROWS for used in accumulate(size + 1 for size in sizes))
+    return sum(used <= MAX_ROWS for used in accumulate(size + 1 for size in sizes))
 
 
 def draw_rows(
@@ -48,7 +48,7 @@ def draw_rows(
         cut = int(np.abs(used[:-1] - used[-1] / 2).argmin()) + 1
         columns = [bands[:cut], bands[cut:]]
     height = max(sum(len(band.rows) + 1 for band in column) for column in columns)
-    row_height = min(ROW_HEIGHT, MOST_HEIGHT / height)
+    row_height = min(ROW_HEIGHT, MAX_HEIGHT / height)
     figure = new_figure(height * row_height + 0.65)
     width, size = PAGE_WIDTH / len(columns) - 0.15, min(7.5, row_height * 58)
     drawn, done = [], 0
@@ -56,7 +56,7 @@ def draw_rows(
         axes = figure.add_subplot(1, len(columns), place)
         rows = [row for band in column for row in band.rows]
         longest = max(text_width(row.label + row.note, size) for row in rows)
-        share = min(MOST_LABEL_SHARE, (longest + 0.3) / width)
+        share = min(MAX_LABEL_SHARE, (longest + 0.3) / width)
         _draw_scale(axes, limits, share, height, axis)
         heights = np.array(list(_write_labels(axes, column, width, share, size)))
         ends = [(row.estimate.value, row.estimate.low, row.estimate.high) for row in rows]

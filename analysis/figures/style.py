@@ -10,7 +10,7 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from analysis.figures.fonts import font_families
-from annotation.files import written_whole
+from annotation.files.fileset import atomic_write
 
 PAGE_WIDTH = 7.0  # inches: two columns of a paper
 PNG_DPI = 170
@@ -97,7 +97,7 @@ def write_figure(figure: Figure | None, stem: Path) -> None:
     for file_format in ("png", "pdf"):
         path = Path(f"{stem}.{file_format}")
         if figure:
-            with written_whole(path) as out:
+            with atomic_write(path) as out:
                 save_figure(figure, out, file_format)
         elif path.is_file():
             path.unlink()

@@ -11,8 +11,8 @@ from analysis.findings.scenes import mask_pixels, scene_objects
 from analysis.stats.correlation import spearman
 from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import jackknife_slope
-from annotation.datasets.model import Dataset
-from annotation.datasets.vocabulary import RELATIONS
+from annotation.design.model import Design
+from annotation.design.vocabulary import RELATIONS
 from annotation.progress import with_progress
 
 STEP = 0.1  # slopes are per tenth of the image
@@ -56,7 +56,7 @@ def find_areas(data: StudyData) -> Areas | Skipped:
     return Areas(table, {measure: _effect(data, table, measure) for measure in measures})
 
 
-def _shares(dataset: Dataset, sample_id: str) -> tuple[float, float] | None:
+def _shares(dataset: Design, sample_id: str) -> tuple[float, float] | None:
     stimulus = dataset.by_id.get(sample_id)
     if not stimulus or stimulus.image_id not in dataset.segmentations:
         return None

@@ -10,9 +10,9 @@ from analysis.data import Skipped, StudyData
 from analysis.findings.hypotheses import rated_items
 from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import jackknife_mean
-from annotation.datasets import vocabulary as card
+from annotation.design import vocabulary as card
 
-MOST_LEVELS = 20
+MAX_LEVELS = 20
 BOOKKEEPING = ("file_name", "list", "attention_check", "hypothetical_score", "segmentation")
 
 # The card's factors: a title, and the order of the levels.
@@ -62,10 +62,10 @@ def find_factors(data: StudyData) -> dict[str, Factor] | Skipped:
     for name in labels:
         values = labels[name].dropna()
         known = name.partition(".")[0] in (card.ROW_FIELDS if of_card else BOOKKEEPING)
-        if not known and 2 <= values.nunique() <= min(MOST_LEVELS, len(values) - 1):
+        if not known and 2 <= values.nunique() <= min(MAX_LEVELS, len(values) - 1):
             factors[name] = Factor(name, _levels(data, items, values.map(level_name), ()))
     return {name: factor for name, factor in factors.items() if factor.levels} or Skipped(
-        f"No label of the stimuli has 2 to {MOST_LEVELS} levels. Add a column such as generator "
+        f"No label of the stimuli has 2 to {MAX_LEVELS} levels. Add a column such as generator "
         "to see the mean rating of each level."
     )
 

@@ -19,7 +19,7 @@ from analysis.stats.rankings import (
     kendall_w,
     tau_between,
 )
-from annotation.datasets.model import Group
+from annotation.design.model import Group
 from annotation.errors import counted
 from annotation.progress import with_progress
 

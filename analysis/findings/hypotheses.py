@@ -13,7 +13,7 @@ from analysis.stats.jackknife import jackknife_mean
 
 CONSTANTS = (4, 5)  # on 1–5
 FIVE_POINTS = (1, 2, 3, 4, 5)
-MOST_MISSES = 6
+MAX_MISSES = 6
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def find_hypotheses(data: StudyData) -> Hypotheses | Skipped:
         baselines[constant] = Baseline(mean_error(its_errors, clusters, data.scale.span), gain)
     confusion = np.zeros((5, 5), dtype=int)
     np.add.at(confusion, (_nearest_of_five(data, expected), _nearest_of_five(data, human)), 1)
-    worst = [i for i in np.argsort(-errors, kind="stable")[:MOST_MISSES] if errors[i] > 1e-9]
+    worst = [i for i in np.argsort(-errors, kind="stable")[:MAX_MISSES] if errors[i] > 1e-9]
     return Hypotheses(
         n=len(items),
         prompts=int(clusters.max()) + 1,

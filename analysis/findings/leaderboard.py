@@ -16,7 +16,7 @@ from analysis.stats.pairwise import PairwiseAccuracy, pairwise_accuracy
 from analysis.stats.rivals import Comparison, compare_scores
 from annotation.progress import with_progress
 
-MOST_COMPARED = 40  # the comparisons grow with the square of the metrics
+MAX_COMPARED = 40  # the comparisons grow with the square of the metrics
 
 Target = Literal["human", "hypothetical"]
 
@@ -78,7 +78,7 @@ def rank_metrics(data: StudyData, scores: pd.DataFrame, target: Target) -> Leade
     }
     fits = dict(sorted(fits.items(), key=lambda named: -_standing(named[1])))
     ranked = (name for name, fit in fits.items() if fit.spearman.value is not None)
-    rivals = {name: columns[name] for name in islice(ranked, MOST_COMPARED)}
+    rivals = {name: columns[name] for name in islice(ranked, MAX_COMPARED)}
     comparisons = compare_scores(rivals, truth, clusters, data.random("metric comparisons"))
     return Leaderboard(target, len(truth), fits, tuple(comparisons))
 

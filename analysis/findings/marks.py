@@ -11,7 +11,7 @@ from analysis.findings.scenes import SceneObject, scene_objects
 from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import jackknife_mean
 from annotation.errors import InputError, Problem
-from annotation.masks.panoptic import SegmentIds, decode_ids, measure_segments
+from annotation.files.masks.panoptic import SegmentIds, decode_ids, measure_segments
 from annotation.progress import with_progress
 
 REGIONS = ("mentioned", "negated", "unmentioned", "unmentioned_things", "unsegmented")

@@ -7,13 +7,13 @@ from numpy.typing import NDArray
 from analysis.data import StudyData
 from analysis.stats.mixed.design import Categories, Predictor
 from analysis.stats.mixed.fit import Codes, Floats
+from annotation.config.formula import Formula, Term, parse_formula
 from annotation.errors import Problem, did_you_mean, raise_problems
-from annotation.formula import Formula, Term, parse_formula
-from annotation.tables.table import cell_text, column_name
+from annotation.files.tables.table import cell_text, column_name
 
 DEFAULT_FIXED = ("relation", "visual_style")
 DEFAULT_RANDOM = (("sample_id",), ("annotator",))
-MOST_DEFAULT_LEVELS = 30
+MAX_DEFAULT_LEVELS = 30
 REFERENCES = {"relation": "match"}
 BOOKKEEPING = frozenset({"rating", "excluded", "attention_check", "cluster"})
 NUMBERED_NAMES = frozenset({"list"})  # numbers that name, rather than measure
@@ -75,4 +75,4 @@ def _serves_by_default(data: StudyData, name: str) -> bool:
         return False
     column = read_column(data, data.ratings, name)
     levels = len(np.unique(cells_of(column)[~gaps(column)]))
-    return gaps(column).mean() < 0.5 and 1 < levels <= MOST_DEFAULT_LEVELS
+    return gaps(column).mean() < 0.5 and 1 < levels <= MAX_DEFAULT_LEVELS

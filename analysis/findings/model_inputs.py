@@ -12,8 +12,8 @@ from analysis.findings.model_columns import cells_of, gaps, read_column
 from analysis.report.phrases import listed
 from analysis.stats.mixed.design import Categories, Design, Predictor, build_design, count_columns
 from analysis.stats.mixed.fit import Codes, Floats, TooLargeError, UnfittableError
+from annotation.config.formula import Formula, Term
 from annotation.errors import InputError, Problem
-from annotation.formula import Formula, Term
 
 MAX_COEFFICIENTS = 300
 MAX_DESIGN_CELLS = 40_000_000  # ratings times parameters

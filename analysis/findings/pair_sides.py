@@ -1,11 +1,11 @@
 """Which of a pair's members are compared with which. Kept light, for `study open` to import."""
 
-from annotation.datasets.model import Dataset, Pair
+from annotation.design.model import Design, Pair
 
 Ids = tuple[str, ...]
 
 
-def sides(pair: Pair, dataset: Dataset) -> tuple[Ids, Ids, Ids]:
+def sides(pair: Pair, dataset: Design) -> tuple[Ids, Ids, Ids]:
     """Its references, tests and controls. Without a test, plainly contradicted members are."""
     references, tests, controls = (
         tuple(member.sample_id for member in pair.members if member.role == role)

@@ -13,7 +13,7 @@ from analysis.stats.contrasts import Contrast, Difference, contrast
 from analysis.stats.estimate import Estimate
 from analysis.stats.multiplicity import benjamini_hochberg
 from analysis.stats.verdicts import FAMILIES, bonferroni_confidence, ratings_to_decide, verdict
-from annotation.datasets.model import Pair
+from annotation.design.model import Pair
 
 Ratings = Mapping[str, Mapping[str, float]]  # sample id → annotator → rating
 WhyOpen = Literal["small_drop", "rated_higher", "too_few"]

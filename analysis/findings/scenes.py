@@ -7,12 +7,12 @@ from typing import Literal
 
 from PIL import Image
 
-from annotation.datasets.labelling.facts import listed_objects
-from annotation.datasets.model import Dataset, Record
-from annotation.datasets.read import segments_name
+from annotation.design.model import Design, Record
 from annotation.errors import InputError
-from annotation.masks.categories import is_thing, read_segments, whole_number
-from annotation.masks.mentions import find_mentions
+from annotation.importers.read import segments_name
+from annotation.workshop.labelling.facts import listed_objects
+from annotation.workshop.segmentation.categories import is_thing, read_segments, whole_number
+from annotation.workshop.segmentation.mentions import find_mentions
 
 Status = Literal["mentioned", "negated", "unmentioned"]
 
@@ -26,12 +26,12 @@ class SceneObject:
     thing: bool  # False for background such as sky or wall
 
 
-def scene_objects(dataset: Dataset, sample_id: str) -> list[SceneObject]:
+def scene_objects(dataset: Design, sample_id: str) -> list[SceneObject]:
     stimulus = dataset.by_id[sample_id]
     return _described(dataset, stimulus.image_id, listed_objects(stimulus.labels))
 
 
-def read_objects(dataset: Dataset, image_id: str, prompt: str) -> list[SceneObject]:
+def read_objects(dataset: Design, image_id: str, prompt: str) -> list[SceneObject]:
     """For an image and a prompt that no row lists objects for: the prompt's words decide."""
     segments = [s for s in _segments(dataset, image_id) if isinstance(s.get("category"), str)]
     mentions = find_mentions(prompt, [segment["category"] for segment in segments])
@@ -43,7 +43,7 @@ def read_objects(dataset: Dataset, image_id: str, prompt: str) -> list[SceneObje
     return _described(dataset, image_id, listed)
 
 
-def mask_pixels(dataset: Dataset, image_id: str) -> int:
+def mask_pixels(dataset: Design, image_id: str) -> int:
     """0 without a readable mask. Objects state their areas, so only its header is needed."""
     if image_id not in dataset.segmentations:
         return 0
@@ -55,7 +55,7 @@ def mask_pixels(dataset: Dataset, image_id: str) -> int:
     return mask.width * mask.height
 
 
-def _described(dataset: Dataset, image_id: str, listed: Sequence[Record]) -> list[SceneObject]:
+def _described(dataset: Design, image_id: str, listed: Sequence[Record]) -> list[SceneObject]:
     # Only the segmentation's JSON has `isthing`. Without it, every segment is a thing.
     background = [s["id"] for s in _segments(dataset, image_id) if not is_thing(s)]
     objects = []
@@ -74,7 +74,7 @@ def _described(dataset: Dataset, image_id: str, listed: Sequence[Record]) -> lis
     return objects
 
 
-def _segments(dataset: Dataset, image_id: str) -> list[Record]:
+def _segments(dataset: Design, image_id: str) -> list[Record]:
     mask = dataset.segmentations.get(image_id)
     try:
         return list(read_segments(dataset.files, segments_name(mask))) if mask else []

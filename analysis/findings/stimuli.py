@@ -11,7 +11,7 @@ from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import bounded_interval
 from annotation.scale import Scale
 
-MOST_POINTS = 11  # a longer scale is counted in bands
+MAX_POINTS = 11  # a longer scale is counted in bands
 BANDS = 5
 
 
@@ -24,7 +24,7 @@ class StimulusScore:
 
 def rating_bands(scale: Scale) -> dict[str, float]:
     """Each band's name and its lowest point."""
-    if len(scale.points) <= MOST_POINTS:
+    if len(scale.points) <= MAX_POINTS:
         return {f"{point:g}": point for point in scale.points}
     cuts = [len(scale.points) * band // BANDS for band in range(BANDS + 1)]
     points = scale.points

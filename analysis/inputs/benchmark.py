@@ -9,13 +9,13 @@ from pydantic import TypeAdapter, ValidationError
 from analysis.benchmarks.people.benchmarks import SCORED
 from analysis.benchmarks.people.data import BenchmarkData, Given
 from annotation.bundle import DATASET_FOLDER, PREDICTIONS, StudyDescription
-from annotation.datasets.questions.model import Question
-from annotation.datasets.questions.read import asked_questions, read_questions
+from annotation.design.benchmark import Question
 from annotation.errors import InputError, Problem
-from annotation.files import FileSet
-from annotation.masks.rle import check_mask
-from annotation.tables import Table, parse_table
-from annotation.tables.table import cell_text
+from annotation.files.fileset import FileSet
+from annotation.files.masks.rle import check_mask
+from annotation.files.tables import Table, parse_table
+from annotation.files.tables.table import cell_text
+from annotation.importers.benchmarks.read import asked_questions, read_questions
 
 TABLES = {
     "text": ("texts.csv", "text", "correct", "judged_with", "judge_failure"),

@@ -18,12 +18,12 @@ from analysis.inputs.sources import COLUMNS, Sources, TableSource
 from analysis.inputs.stimuli import split_stimuli
 from annotation.bundle import DATASET_FOLDER, StudyDescription, read_description
 from annotation.config import StudyConfig, parse_config, read_config
-from annotation.datasets.model import Dataset
-from annotation.datasets.read import read_dataset
+from annotation.design.model import Design
 from annotation.errors import InputError, Problem
-from annotation.files import FileSet, open_files
+from annotation.files.fileset import FileSet, open_files
+from annotation.files.tables import Table, parse_table
+from annotation.importers.read import read_dataset
 from annotation.quality import CONSENT_WITHDRAWN
-from annotation.tables import Table, parse_table
 
 Place = str | os.PathLike[str]
 
@@ -43,7 +43,7 @@ class Tables:
 def load_files(
     ratings: TableSource | None = None,
     rankings: TableSource | None = None,
-    dataset: Place | Dataset | None = None,
+    dataset: Place | Design | None = None,
     metrics: Sequence[TableSource] = (),
     *,
     marks: TableSource | None = None,
@@ -118,8 +118,8 @@ def _load_benchmark(files: FileSet, study: StudyDescription, options: Options) -
 
 
 def open_design(
-    dataset: Place | Dataset | None, config: Place | StudyConfig | None
-) -> tuple[Dataset | None, StudyConfig | None]:
+    dataset: Place | Design | None, config: Place | StudyConfig | None
+) -> tuple[Design | None, StudyConfig | None]:
     """Without a study file of the caller's, the one in the dataset's folder holds."""
     if isinstance(config, str | os.PathLike):
         config = read_config(Path(config).expanduser())
@@ -133,7 +133,7 @@ def open_design(
 
 def _assemble(
     tables: Tables,
-    dataset: Dataset | None,
+    dataset: Design | None,
     given_config: StudyConfig | None,
     options: Options,
     study: StudyDescription | None = None,

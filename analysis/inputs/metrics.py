@@ -4,17 +4,17 @@ from collections.abc import Collection, Sequence
 
 import pandas as pd
 
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.errors import InputError, Problem, did_you_mean, raise_problems
+from annotation.files.tables import Table
+from annotation.importers.scores import Score, Target, dataset_targets, read_scores
 from annotation.origins import MetricDescription
-from annotation.scores import Score, Target, dataset_targets, read_scores
-from annotation.tables import Table
 
 KEY = ["metric", "sample_id", "image_id", "prompt"]
 
 
 def read_metrics(
-    tables: Sequence[Table], stimuli: pd.DataFrame, dataset: Dataset | None, warnings: list[Problem]
+    tables: Sequence[Table], stimuli: pd.DataFrame, dataset: Design | None, warnings: list[Problem]
 ) -> tuple[pd.DataFrame, dict[str, MetricDescription]]:
     """The scores, and what their tables say of how they were made."""
     targets = dataset_targets(dataset) if dataset else _rated_targets(stimuli)

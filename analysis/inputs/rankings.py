@@ -6,14 +6,14 @@ import pandas as pd
 
 from analysis.inputs.options import Repeats
 from analysis.inputs.rows import note_unknown, read_rows, settle_repeats
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.errors import MAX_SHOWN, Problem, counted, did_you_mean, raise_problems
-from annotation.tables import Table
+from annotation.files.tables import Table
 
 RANKING = ["annotator", "group_id"]
 
 
-def read_rankings(table: Table, dataset: Dataset | None, repeats: Repeats) -> pd.DataFrame:
+def read_rankings(table: Table, dataset: Design | None, repeats: Repeats) -> pd.DataFrame:
     rows = read_rows(table, (*RANKING, "member"), ("rank",))
     raise_problems(table.problems)
     unanswered = rows.groupby(RANKING)["rank"].transform("count") == 0

@@ -6,17 +6,17 @@ import pandas as pd
 from analysis.inputs.options import Repeats
 from analysis.inputs.rows import flags, note_unknown, read_rows, report_rows, settle_repeats, texts
 from analysis.inputs.sources import STATUS
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.errors import MAX_SHOWN, Problem, counted, raise_problems
+from annotation.files.tables import Table
 from annotation.scale import Scale
-from annotation.tables import Table
 
 OWN_COLUMNS = ("annotator", "sample_id", "rating", "rt_ms", "attention_check", "hypothetical_score")
 ROUNDING = 1e-6
 
 
 def read_ratings(
-    table: Table, scale: Scale, dataset: Dataset | None, repeats: Repeats
+    table: Table, scale: Scale, dataset: Design | None, repeats: Repeats
 ) -> tuple[pd.DataFrame, int]:
     """The rows that hold a rating, with the file's other columns as text, and how many do not."""
     rows = read_rows(table, ("annotator", "sample_id"), ("rating",))
@@ -66,7 +66,7 @@ def _on_scale(ratings: pd.Series, scale: Scale, table: Table) -> pd.Series:
     return pd.Series(nearest, index=ratings.index)
 
 
-def _in_dataset(rows: pd.DataFrame, dataset: Dataset, table: Table) -> pd.DataFrame:
+def _in_dataset(rows: pd.DataFrame, dataset: Design, table: Table) -> pd.DataFrame:
     known = rows["sample_id"].isin(list(dataset.by_id))
     if len(rows) and not known.any():
         message = (

@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.inputs.options import Repeats
 from annotation.errors import MAX_SHOWN, Problem, counted
-from annotation.tables import Table
+from annotation.files.tables import Table
 
 FINISHED = {
     **dict.fromkeys(("finished", "complete", "completed"), True),

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from annotation.config import QualityRules
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.quality import Check, Rating, judge_annotators
 from annotation.scale import Scale
 
@@ -22,9 +22,7 @@ def share_status(tables: Sequence[pd.DataFrame], column: str, default: float) ->
         )
 
 
-def judge(
-    ratings: pd.DataFrame, dataset: Dataset | None, scale: Scale, rules: QualityRules
-) -> None:
+def judge(ratings: pd.DataFrame, dataset: Design | None, scale: Scale, rules: QualityRules) -> None:
     """Fill in `excluded` and `exclusion_reason` for the finished annotators."""
     counted = ratings[(ratings["finished"] == 1) & ~ratings["retired"]]
     ordered = counted.sort_values(["sample_id", "annotator"])
@@ -46,7 +44,7 @@ def exclusion_reasons(tables: Sequence[pd.DataFrame]) -> dict[str, str]:
     return {str(name): reason or "marked as excluded" for name, reason in reasons.items()}
 
 
-def _checks(ratings: pd.DataFrame, dataset: Dataset | None) -> Mapping[str, Check]:
+def _checks(ratings: pd.DataFrame, dataset: Design | None) -> Mapping[str, Check]:
     if dataset and (listed := [s for s in dataset.stimuli if s.attention_check]):
         return {s.sample_id: Check(s.hypothetical_score, s.control_type) for s in listed}
     rows = ratings[ratings["attention_check"]].drop_duplicates("sample_id").to_dict("records")

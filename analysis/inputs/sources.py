@@ -8,9 +8,9 @@ from typing import TypeAlias
 import pandas as pd
 
 from annotation.errors import InputError, Problem, did_you_mean, raise_problems
-from annotation.scores import SCORE_COLUMNS
-from annotation.tables import Table, column_name, read_table
-from annotation.tables.grid import canonical_name
+from annotation.files.tables import Table, column_name, read_table
+from annotation.files.tables.grid import canonical_name
+from annotation.importers.scores import SCORE_COLUMNS
 
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 

@@ -5,12 +5,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from annotation.datasets.model import Dataset, flat_labels
+from annotation.design.model import Design, flat_labels
 from annotation.errors import Problem, counted
+from annotation.files.tables import column_name
+from annotation.files.tables.numbers import decimal_mark, parse_number
+from annotation.files.tables.table import cell_text
 from annotation.scale import Scale
-from annotation.tables import column_name
-from annotation.tables.numbers import decimal_mark, parse_number
-from annotation.tables.table import cell_text
 
 FIXED = ("prompt", "image_id", "attention_check", "hypothetical_score")
 # These describe an answer, even in a study so small that they happen to be constant.
@@ -27,7 +27,7 @@ NOT_LABELS = frozenset(
 
 
 def split_stimuli(
-    ratings: pd.DataFrame, dataset: Dataset | None, scale: Scale, warnings: list[Problem]
+    ratings: pd.DataFrame, dataset: Design | None, scale: Scale, warnings: list[Problem]
 ) -> tuple[pd.DataFrame, pd.DataFrame, tuple[str, ...]]:
     """The ratings without what is constant per stimulus, the stimuli, and the factors' names."""
     candidates = [name for name in ratings if name not in PER_ANSWER]
@@ -62,7 +62,7 @@ def _label_name(name: str) -> str:
     return f"label_{name}" if name in TAKEN else name
 
 
-def _dataset_labels(dataset: Dataset) -> pd.DataFrame:
+def _dataset_labels(dataset: Design) -> pd.DataFrame:
     rows = {
         stimulus.sample_id: {
             "prompt": stimulus.prompt,

@@ -13,10 +13,10 @@ from analysis.inspection.sheet import draw_sheet
 from analysis.inspection.statistics import Description
 from analysis.inspection.tables import listings
 from analysis.inspection.views import View
-from annotation.datasets.rewrite import replace_files
 from annotation.errors import InputError, Problem
-from annotation.files import written_whole
-from annotation.tables import write_csv
+from annotation.files.fileset import atomic_write
+from annotation.files.tables import write_csv
+from annotation.workshop.rewrite import replace_files
 
 VIEW_FORMATS = ("png", "pdf", "svg", "jpg", "jpeg", "webp")
 
@@ -45,7 +45,7 @@ def save_view(view: View, path: Path) -> None:
     with house_style():
         figure = Figure(dpi=PNG_DPI)
         draw_sheet(figure, view)
-        with written_whole(path) as out:
+        with atomic_write(path) as out:
             save_figure(figure, out, file_format)
 
 

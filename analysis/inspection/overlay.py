@@ -17,7 +17,7 @@ from analysis.figures.style import GREEN, INK, ORANGE, PNG_DPI
 from analysis.inspection.placement import Wish, place_labels
 from analysis.inspection.views import ShownObject
 from analysis.inspection.wording import one_line
-from annotation.masks.panoptic import SegmentIds, measure_segments
+from annotation.files.masks.panoptic import SegmentIds, measure_segments
 
 LABEL_POINTS = 6.2
 LABEL_PAD = 0.22  # of the font's size

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from annotation.datasets import vocabulary
-from annotation.datasets.labelling.facts import stated
-from annotation.datasets.model import Dataset, Stimulus, flat_labels
-from annotation.tables.table import cell_text
+from annotation.design import vocabulary
+from annotation.design.model import Design, Item, flat_labels
+from annotation.files.tables.table import cell_text
+from annotation.workshop.labelling.facts import stated
 
 SCORES = (1, 2, 3, 4, 5)
 MAX_LEVELS = 20  # a label with more is an id or free text
@@ -34,7 +34,7 @@ class Description:
     baselines: Mapping[int, float]  # the mean absolute error of always predicting each score
 
 
-def describe(dataset: Dataset) -> Description:
+def describe(dataset: Design) -> Description:
     """What the dataset has no field for is left out."""
     stimuli = dataset.stimuli
     scores = [own.hypothetical_score for own in stimuli if own.hypothetical_score is not None]
@@ -57,16 +57,16 @@ def describe(dataset: Dataset) -> Description:
     return Description(overview, tuple(tally for tally in tallies if tally.counts), baselines)
 
 
-def _label(stimulus: Stimulus, name: str) -> str:
+def _label(stimulus: Item, name: str) -> str:
     return cell_text(stimulus.labels.get(name))
 
 
-def _kind(stimulus: Stimulus) -> str:
+def _kind(stimulus: Item) -> str:
     relation, detail = _label(stimulus, "relation"), _label(stimulus, "mismatch_type")
     return f"{relation}: {detail}" if relation == "mismatch" and detail else relation
 
 
-def _card_tallies(dataset: Dataset) -> Iterator[Tally]:
+def _card_tallies(dataset: Design) -> Iterator[Tally]:
     stimuli = dataset.stimuli
     styles = [_label(stimulus, "visual_style") for stimulus in stimuli]
     relations = [_label(stimulus, "relation") for stimulus in stimuli]
@@ -94,12 +94,12 @@ def _card_tallies(dataset: Dataset) -> Iterator[Tally]:
     yield _tally("pairs", title, "family", families, vocabulary.FAMILIES, unit="pairs")
 
 
-def _modulators(stimulus: Stimulus) -> list[str]:
+def _modulators(stimulus: Item) -> list[str]:
     modulators = stated(stimulus.labels.get("modulators"))
     return [f"{name}: {cell_text(level)}" for name, level in modulators.items()] or [NONE]
 
 
-def _reuse(stimuli: Sequence[Stimulus]) -> Iterator[Tally]:
+def _reuse(stimuli: Sequence[Item]) -> Iterator[Tally]:
     for what, uses in (
         ("image", Counter(stimulus.image_id for stimulus in stimuli)),
         ("prompt", Counter(stimulus.prompt for stimulus in stimuli)),
@@ -109,7 +109,7 @@ def _reuse(stimuli: Sequence[Stimulus]) -> Iterator[Tally]:
         yield _tally(f"{what}_reuse", title, heading, cells, unit=f"{what}s")
 
 
-def _own_labels(stimuli: Sequence[Stimulus]) -> Iterator[Tally]:
+def _own_labels(stimuli: Sequence[Item]) -> Iterator[Tally]:
     """The author's own columns, such as a generator, where they sort the stimuli into a few."""
     columns = defaultdict(list)
     for stimulus in stimuli:

@@ -7,15 +7,15 @@ from difflib import get_close_matches
 from PIL import Image
 
 from analysis.inspection.wording import one_line
-from annotation.datasets.labelling.facts import listed_objects
-from annotation.datasets.model import Dataset, Group, Pair, Record, Stimulus
-from annotation.datasets.read import segments_name
+from annotation.design.model import Design, Group, Item, Pair, Record
 from annotation.errors import InputError, Problem, counted
-from annotation.images import open_image
-from annotation.masks.categories import is_thing, read_segments, whole_number
-from annotation.masks.panoptic import SegmentIds, decode_ids
-from annotation.masks.row_objects import objects_of, standing
-from annotation.tables.table import cell_text
+from annotation.files.images import open_image
+from annotation.files.masks.panoptic import SegmentIds, decode_ids
+from annotation.files.tables.table import cell_text
+from annotation.importers.read import segments_name
+from annotation.workshop.labelling.facts import listed_objects
+from annotation.workshop.segmentation.categories import is_thing, read_segments, whole_number
+from annotation.workshop.segmentation.row_objects import objects_of, standing
 
 MAX_PANELS = 10
 
@@ -25,7 +25,7 @@ class Member:
     heading: str
     prompt: str
     image_id: str
-    stimulus: Stimulus | None
+    stimulus: Item | None
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class View:
     title: str
     subtitle: str
     members: Sequence[Member]
-    dataset: Dataset
+    dataset: Design
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Panel:
     objects: dict[int, ShownObject]
 
 
-def list_lines(dataset: Dataset) -> Iterator[str]:
+def list_lines(dataset: Design) -> Iterator[str]:
     entries = [(own.sample_id, "stimulus", own.prompt) for own in dataset.stimuli]
     for pair in dataset.pairs:
         entries.append((pair.pair_id, "pair", ", ".join(own.sample_id for own in pair.members)))
@@ -61,9 +61,9 @@ def list_lines(dataset: Dataset) -> Iterator[str]:
         yield f"{entry_id:<{width}}  {kind:<8}  {one_line(text, 100)}"
 
 
-def find_view(dataset: Dataset, wanted: str) -> View:
+def find_view(dataset: Design, wanted: str) -> View:
     """Letter case matters only where it tells two ids apart."""
-    subjects: dict[str, Stimulus | Pair | Group | None] = {
+    subjects: dict[str, Item | Pair | Group | None] = {
         **dict.fromkeys(stimulus.image_id for stimulus in dataset.stimuli),
         **{group.group_id: group for group in dataset.groups},
         **{pair.pair_id: pair for pair in dataset.pairs},
@@ -85,8 +85,8 @@ def find_view(dataset: Dataset, wanted: str) -> View:
     return replace(view, subtitle=subtitle, members=view.members[:MAX_PANELS])
 
 
-def _view(dataset: Dataset, key: str, subject: Stimulus | Pair | Group | None) -> View:
-    if isinstance(subject, Stimulus):
+def _view(dataset: Design, key: str, subject: Item | Pair | Group | None) -> View:
+    if isinstance(subject, Item):
         case = _joined(" ", *map(subject.labels.get, ("case_id", "case_variant")))
         control = subject.control_type and f"control: {subject.control_type}"
         about = _joined(" · ", case, control, subject.labels.get("subcategory"))
@@ -114,11 +114,11 @@ def _varies(record: Record) -> str:
     return f"varies: {varies}" if (varies := cell_text(record.get("varies"))) else ""
 
 
-def _member(stimulus: Stimulus, heading: str) -> Member:
+def _member(stimulus: Item, heading: str) -> Member:
     return Member(heading, stimulus.prompt, stimulus.image_id, stimulus)
 
 
-def _group_members(dataset: Dataset, group: Group) -> Iterator[Member]:
+def _group_members(dataset: Design, group: Group) -> Iterator[Member]:
     order = group.ranking_hypothetical or ()
     members = sorted(group.members, key=lambda own: order.index(own.name)) if order else None
     for rank, own in enumerate(members or group.members, 1):
@@ -138,7 +138,7 @@ def verdict_of(member: Member) -> str:
     return _joined(" · ", relation, score, "check" if stimulus.attention_check else "")
 
 
-def load_panel(dataset: Dataset, member: Member) -> Panel:
+def load_panel(dataset: Design, member: Member) -> Panel:
     files = dataset.files
     if member.image_id not in dataset.images:
         place = member.stimulus.place if member.stimulus else files.origin
@@ -160,7 +160,7 @@ def load_panel(dataset: Dataset, member: Member) -> Panel:
     return Panel(image, decode_ids(files.read(name), files.place(name)), objects)
 
 
-def _segments(dataset: Dataset, name: str) -> list[Record]:
+def _segments(dataset: Design, name: str) -> list[Record]:
     blank = dict.fromkeys(("bbox", "area", "attributes"))
     return [
         blank | info | {"category": cell_text(info.get("category"))}

@@ -15,7 +15,7 @@ from analysis.stats.contrasts import Numbers
 from analysis.stats.verdicts import FAMILIES
 from annotation.budget import Budget
 from annotation.config import StudyConfig
-from annotation.datasets.model import Dataset, PlannedList
+from annotation.design.model import Design, PlannedList
 from annotation.duration import estimated_minutes
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.progress import with_progress
@@ -24,7 +24,7 @@ SIZES = (10, 20, 30, 40, 60, 80, 100, 150, 200)
 # Finer steps would claim more than assumed ratings can tell.
 CANDIDATES = (*range(5, 100, 5), *range(100, 300, 10), *range(300, 1001, 50))
 VERDICTS = (*FAMILIES, "no verdict")
-RUNS, MOST_RUNS, MOST_PER_LIST = 1000, 20_000, 1_000_000
+RUNS, MAX_RUNS, MAX_PER_LIST = 1000, 20_000, 1_000_000
 
 Chances = Mapping[str, float]  # by verdict
 
@@ -67,7 +67,7 @@ class Power:
 
 
 def find_power(
-    dataset: Dataset,
+    dataset: Design,
     lists: Sequence[PlannedList],
     config: StudyConfig,
     *,
@@ -154,15 +154,15 @@ def _with_minutes(budget: Budget, lists: Sequence[PlannedList], config: StudyCon
 def _check(
     target: float, sizes: Sequence[int], spread: float | None, span: float, runs: int, seed: int
 ) -> None:
-    fitting = len(sizes) <= 100 and all(1 <= size <= MOST_PER_LIST for size in sizes)
+    fitting = len(sizes) <= 100 and all(1 <= size <= MAX_PER_LIST for size in sizes)
     limits = {
         "--power": (0 < target < 1, "above 0% and under 100%"),
-        "--sizes": (fitting, f"at most 100 numbers from 1 to {MOST_PER_LIST:,}"),
+        "--sizes": (fitting, f"at most 100 numbers from 1 to {MAX_PER_LIST:,}"),
         "--sd": (
             spread is None or span / 100 <= spread <= span,
             f"from {span / 100:g} to {span:g}",
         ),
-        "--runs": (100 <= runs <= MOST_RUNS, f"from 100 to {MOST_RUNS:,}"),
+        "--runs": (100 <= runs <= MAX_RUNS, f"from 100 to {MAX_RUNS:,}"),
         "--seed": (seed >= 0, "0 or more"),
     }
     raise_problems(

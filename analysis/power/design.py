@@ -10,7 +10,7 @@ from analysis.findings.pair_sides import sides
 from analysis.power.truth import Truth, bells
 from analysis.stats.contrasts import Numbers, Sample, difference
 from analysis.stats.verdicts import NO_VERDICT, ROUNDING, verdict
-from annotation.datasets.model import Dataset, PlannedList
+from annotation.design.model import Design, PlannedList
 from annotation.scale import Scale
 
 NO_CHANGE, SMALL_DROP, LARGE_DROP, UNCLEAR = "no change", "small drop", "large drop", "unclear"
@@ -64,7 +64,7 @@ class Rule:
 
 
 def pair_designs(
-    dataset: Dataset, lists: Sequence[PlannedList], truth: Truth
+    dataset: Design, lists: Sequence[PlannedList], truth: Truth
 ) -> dict[str, PairDesign]:
     """Of the pairs that can get a verdict and for whose members something is assumed."""
     listed = Counter(name for planned in lists for name in planned.sample_ids)

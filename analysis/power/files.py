@@ -12,7 +12,7 @@ from analysis.report.blocks import FigureBlock
 from analysis.report.figure_files import figure_files
 from analysis.report.folder import write_folder
 from analysis.report.results import json_bytes
-from annotation.tables import write_csv
+from annotation.files.tables import write_csv
 
 FORMAT = 1
 

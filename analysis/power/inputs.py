@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from analysis.inputs import Options, TableSource, load_files
 from analysis.inputs.load import Place, open_design
 from analysis.stats.contrasts import Numbers
+from annotation.assignment.lists import plan_lists
 from annotation.config import StudyConfig
-from annotation.datasets.lists import plan_lists
-from annotation.datasets.model import Dataset, PlannedList
+from annotation.design.model import Design, PlannedList
 from annotation.errors import InputError, Problem
 
 
 def planned_design(
     path: Place, config_path: Place | None
-) -> tuple[Dataset, Sequence[PlannedList], StudyConfig]:
+) -> tuple[Design, Sequence[PlannedList], StudyConfig]:
     """The study that `import_dataset` would make of it."""
     dataset, config = open_design(path, config_path)
     assert dataset
@@ -26,7 +26,7 @@ def with_plan(config: StudyConfig, options: Options) -> StudyConfig:
 
 
 def read_pilot(
-    source: TableSource, dataset: Dataset, config: StudyConfig, options: Options
+    source: TableSource, dataset: Design, config: StudyConfig, options: Options
 ) -> tuple[dict[str, Numbers], list[Problem]]:
     """Each stimulus's included ratings, counted by scale point; and warnings."""
     data = load_files(source, dataset=dataset, config=config, options=options)

@@ -9,14 +9,14 @@ from analysis.power.curve import CANDIDATES, Power, PowerAt, find_power
 from analysis.report.phrases import listed, number, percent
 from analysis.stats.verdicts import FAMILIES
 from annotation.config import StudyConfig
-from annotation.datasets.model import Dataset, PlannedList
+from annotation.design.model import Design, PlannedList
 from annotation.errors import counted
 
 SUMMARY_RUNS = 500
 WIDTH = 100
 
 
-def power_summary(dataset: Dataset, lists: Sequence[PlannedList], config: StudyConfig) -> str:
+def power_summary(dataset: Design, lists: Sequence[PlannedList], config: StudyConfig) -> str:
     power = find_power(dataset, lists, config, sizes=(), runs=SUMMARY_RUNS)
     planned = power.at(power.planned)
     chances = [f"{percent(planned.power(kind))} for {_a(kind)}" for kind in power.needed_by_kind]

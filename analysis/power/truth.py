@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from analysis.stats.contrasts import Numbers
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.scale import Scale
 
 DEFAULT_SPREAD = 0.2  # of the scale's range: 0.8 points of five
@@ -39,7 +39,7 @@ def bells(means: Numbers, spread: float, scale: Scale) -> Numbers:
 
 
 def assume_truth(
-    dataset: Dataset, scale: Scale, pilot: Mapping[str, Numbers], spread: float | None
+    dataset: Design, scale: Scale, pilot: Mapping[str, Numbers], spread: float | None
 ) -> Truth:
     """`pilot` counts each stimulus's ratings by scale point; others go by `hypothetical_score`."""
     points = np.array(scale.points)

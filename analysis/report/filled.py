@@ -5,9 +5,10 @@ from typing import Any
 from analysis.data import StudyData
 from analysis.findings.groups import human_rankings
 from analysis.findings.pairs import human_families
-from annotation.datasets.model import Record
-from annotation.datasets.rewrite import jsonl_bytes, metadata_file, spelling
-from annotation.datasets.vocabulary import GROUPS_FILE, METADATA_FILE, PAIRS_FILE
+from annotation.design.model import Record
+from annotation.design.vocabulary import GROUPS_FILE, METADATA_FILE, PAIRS_FILE
+from annotation.files.tables.write import jsonl_bytes
+from annotation.workshop.rewrite import metadata_file, spelling
 
 
 def filled_dataset(data: StudyData) -> dict[str, bytes]:

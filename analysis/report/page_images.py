@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from PIL import Image
 
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.errors import InputError
-from annotation.images import open_image
+from annotation.files.images import open_image
 
 THUMBNAIL_SIDE = 320
 # Charts stay under this; a figure above it holds photographs, which WebP packs far better.
@@ -30,7 +30,7 @@ def embedded_figure(png: bytes) -> Embedded:
 class Thumbnails:
     """None for an image that is absent or broken, which is no reason to withhold the numbers."""
 
-    def __init__(self, dataset: Dataset | None) -> None:
+    def __init__(self, dataset: Design | None) -> None:
         self.dataset = dataset
         self.made: dict[str, Embedded | None] = {}
 

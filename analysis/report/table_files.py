@@ -6,7 +6,7 @@ from typing import Any
 from analysis.report.blocks import TableBlock
 from analysis.report.results import plain
 from analysis.stats.estimate import Estimate
-from annotation.tables import write_csv
+from annotation.files.tables import write_csv
 
 
 def flat_table(table: TableBlock) -> tuple[list[str], list[dict[str, Any]]]:

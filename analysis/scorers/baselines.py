@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from analysis.findings.scenes import SceneObject, mask_pixels, read_objects, scene_objects
 from analysis.scorers.scorer import Flags, Scored
 from analysis.scorers.work import Missing, Work
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
+from annotation.importers.scores import Target, dataset_targets
 from annotation.origins import MetricDescription, Origin
 from annotation.progress import with_progress
-from annotation.scores import Target, dataset_targets
 
 
 class MentionedArea:
@@ -36,7 +36,7 @@ class MentionedArea:
     def measure(self, objects: Sequence[SceneObject], pixels: int) -> float:
         return sum(one.area for one in objects if one.status == "mentioned") / pixels
 
-    def _value(self, dataset: Dataset, target: Target) -> float | Missing:
+    def _value(self, dataset: Design, target: Target) -> float | Missing:
         image_id = target.image_id or ""
         # A row's own objects come first, since its author may have overruled the prompt's words.
         objects = scene_objects(dataset, target.sample_id) if target.sample_id else []

@@ -15,7 +15,7 @@ from analysis.journal import digest
 from analysis.scorers.scorer import Flags, Scored
 from analysis.scorers.work import Case, Missing, Picture, Work
 from annotation.errors import InputError, Problem
-from annotation.files import read_file
+from annotation.files.fileset import read_file
 from annotation.origins import MetricDescription, Origin
 from annotation.progress import with_progress
 

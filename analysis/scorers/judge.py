@@ -11,7 +11,7 @@ from analysis.scorers.models.choosing import add_model_arguments, chosen_model
 from analysis.scorers.scorer import Flags, Scored, named_after
 from analysis.scorers.work import Case, Missing, Picture, Work
 from annotation.config import StudyConfig
-from annotation.datasets.model import Group, GroupMember
+from annotation.design.model import Group, GroupMember
 from annotation.errors import counted
 from annotation.origins import MetricDescription, Origin
 

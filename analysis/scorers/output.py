@@ -7,12 +7,12 @@ from typing import Any
 
 from analysis.scorers.scorer import Scored
 from analysis.scorers.work import Missing
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
+from annotation.files.tables import write_table
+from annotation.importers.scores import SCORE_COLUMNS, Score
 from annotation.origins import ORIGIN_COLUMNS
-from annotation.scores import SCORE_COLUMNS, Score
-from annotation.tables import write_table
 
-MOST_REASONS = 5
+MAX_REASONS = 5
 
 
 def scores_of(name: str, scored: Scored) -> list[Score]:
@@ -28,11 +28,11 @@ def gaps(scored: Scored) -> list[str]:
     for target, value in scored.values.items():
         if isinstance(value, Missing):
             reasons[value.reason].append(target.sample_id or target.image_id)
-    commonest = sorted(reasons.items(), key=lambda reason: -len(reason[1]))[:MOST_REASONS]
+    commonest = sorted(reasons.items(), key=lambda reason: -len(reason[1]))[:MAX_REASONS]
     return [f"No score for {len(ids):,}, such as '{ids[0]}': {why}." for why, ids in commonest]
 
 
-def write_scores(path: Path, name: str, scored: Scored, dataset: Dataset) -> None:
+def write_scores(path: Path, name: str, scored: Scored, dataset: Design) -> None:
     """Long, with a row for every target; a judge's rankings follow, a row for each member."""
     shared = {"metric": name, "scored_by": scored.description.as_cell()}
     rows = [
@@ -44,7 +44,7 @@ def write_scores(path: Path, name: str, scored: Scored, dataset: Dataset) -> Non
     write_table(path, [*SCORE_COLUMNS, *extra], (row | shared for row in rows))
 
 
-def _ranking_rows(scored: Scored, dataset: Dataset) -> Iterator[dict[str, Any]]:
+def _ranking_rows(scored: Scored, dataset: Design) -> Iterator[dict[str, Any]]:
     for group in dataset.groups:
         members = {member.name: member for member in group.members}
         for rank, name in enumerate(scored.description.rankings.get(group.group_id, ()), 1):

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from analysis.scorers.work import Missing, Work
 from annotation.errors import Problem
+from annotation.importers.scores import Target
 from annotation.origins import MetricDescription
-from annotation.scores import Target
 
 Flags = Mapping[str, Any]
 

@@ -10,10 +10,10 @@ from PIL import Image
 
 from analysis.journal import Entry, Journal, digest, open_journal
 from annotation.config import StudyConfig
-from annotation.datasets.model import Dataset
-from annotation.images import open_image
+from annotation.design.model import Design
+from annotation.files.images import open_image
+from annotation.importers.scores import Target, dataset_targets
 from annotation.progress import with_progress
-from annotation.scores import Target, dataset_targets
 
 # In the log, so that resuming a --fresh run does not fill its gaps with what it set aside.
 FRESH_START = {"fresh": True}
@@ -32,7 +32,7 @@ class Picture:
 
     content_hash: str
     image_id: str = field(compare=False)
-    dataset: Dataset = field(compare=False, repr=False)
+    dataset: Design = field(compare=False, repr=False)
 
     def open(self) -> Image.Image:
         place = self.dataset.files.place(self.dataset.images[self.image_id])
@@ -46,7 +46,7 @@ class Case(NamedTuple):
 
 @dataclass
 class Work:
-    dataset: Dataset
+    dataset: Design
     config: StudyConfig
     stem: Path  # what the names of the metric's own files start with
     _journal: Journal
@@ -87,7 +87,7 @@ class Work:
 
 
 @contextmanager
-def open_work(dataset: Dataset, config: StudyConfig, stem: Path, fresh: bool) -> Iterator[Work]:
+def open_work(dataset: Design, config: StudyConfig, stem: Path, fresh: bool) -> Iterator[Work]:
     with open_journal(_own_file(stem, "log.jsonl")) as (journal, entries):
         known: dict[str, Entry] = {}
         for entry in entries.values():

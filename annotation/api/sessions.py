@@ -10,17 +10,17 @@ from django.core import signing
 from django.db.models import QuerySet
 
 from annotation.api.presenting import present_trial, present_trials
+from annotation.assignment.order import draw_trials
 from annotation.domain import sessions
 from annotation.domain.answers import clean_answer, record_answer
 from annotation.domain.comparison import Compared, compare_ratings
 from annotation.domain.finishing import finish
 from annotation.domain.language import language_of
-from annotation.domain.order import draw_trials
+from annotation.domain.links import previewed_list
 from annotation.domain.places import Admission
 from annotation.domain.receipts import receipt_for
 from annotation.domain.withdrawal import withdraw
 from annotation.languages import _
-from annotation.links import previewed_list
 from annotation.models import Annotator, Answer, Study, StudyList, Trial, sql
 from annotation.refusal import Refusal, withdrawn
 

@@ -14,8 +14,8 @@ from annotation.config.fields import Benchmark
 from annotation.config.schema import StudyConfig
 from annotation.config.wording import follow_benchmark, follow_language
 from annotation.errors import MAX_SHOWN, InputError, Problem, did_you_mean
-from annotation.files import read_file
-from annotation.tables.text import MAX_JSON_DEPTH, decode_text, json_flaw
+from annotation.files.fileset import read_file
+from annotation.files.tables.text import MAX_JSON_DEPTH, decode_text, json_flaw
 
 MAX_BYTES = 2**20
 # tomllib's time and memory grow with the square of a dotted key's length.

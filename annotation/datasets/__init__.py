@@ -1,0 +1,1 @@
+"""Released import paths. The code is in `annotation.design` and `annotation.importers`."""

@@ -9,7 +9,7 @@ from annotation.models import Annotator, Answer, Stimulus
 from annotation.quality import MIN_OTHERS
 from annotation.refusal import Refusal
 
-MOST_SHOWN = 5
+MAX_SHOWN = 5
 
 
 class Compared(NamedTuple):
@@ -48,4 +48,4 @@ def _showable(annotator: Annotator) -> list[Stimulus]:
     """
     items = list(annotator.study_list.stimuli.filter(kind="rating", attention_check=False))
     items.sort(key=lambda item: annotator.study.keyed_hash("compare", item.name))
-    return [item for item in items[: min(MOST_SHOWN, len(items) // 2)] if not item.retired]
+    return [item for item in items[: min(MAX_SHOWN, len(items) // 2)] if not item.retired]

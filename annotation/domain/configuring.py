@@ -12,7 +12,7 @@ from annotation.domain.importing import replace_draft, require_editable
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import CHANGEABLE
 from annotation.errors import InputError, Problem
-from annotation.materials import (
+from annotation.importers.materials import (
     Materials,
     ReadFile,
     SuppliedLists,

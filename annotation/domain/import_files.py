@@ -19,8 +19,8 @@ from annotation import storage
 from annotation.domain.locks import lock_imports
 from annotation.domain.plan import digest
 from annotation.errors import InputError
-from annotation.images import open_image, web_copy
-from annotation.materials import Materials
+from annotation.files.images import open_image, web_copy
+from annotation.importers.materials import Materials
 from annotation.models import Study
 from annotation.progress import with_progress
 

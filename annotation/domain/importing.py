@@ -16,7 +16,7 @@ from annotation.domain.locks import lock_study
 from annotation.domain.plan import digest
 from annotation.domain.stimuli import store_stimuli
 from annotation.errors import InputError
-from annotation.materials import Materials
+from annotation.importers.materials import Materials
 from annotation.models import StoredFile, Study
 
 CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ"

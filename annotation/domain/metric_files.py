@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from annotation.errors import InputError, Problem, raise_problems
+from annotation.files.tables import parse_table
+from annotation.importers.scores import SCORE_COLUMNS, Score, Target, dataset_targets, read_scores
 from annotation.models import Study
-from annotation.scores import SCORE_COLUMNS, Score, Target, dataset_targets, read_scores
 from annotation.storage import stored_dataset
-from annotation.tables import parse_table
 
 # Annotators wait while these are stored.
 MAX_SCORES = 500_000

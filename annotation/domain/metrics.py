@@ -7,8 +7,8 @@ from django.db import transaction
 
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, counted, did_you_mean
+from annotation.importers.scores import Score
 from annotation.models import Metric, MetricScore, Study
-from annotation.scores import Score
 
 
 @transaction.atomic

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Max
 
+from annotation.domain.links import personal_link
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, counted
-from annotation.links import personal_link
+from annotation.files.tables import csv_bytes
+from annotation.files.tables.text import UNSTORABLE
 from annotation.models import PersonalLink, Study
-from annotation.tables import csv_bytes
-from annotation.tables.text import UNSTORABLE
 
 MAX_AT_ONCE = 10_000
 MAX_NAME = 200

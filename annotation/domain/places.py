@@ -12,9 +12,9 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation.assignment.order import draw_trials
 from annotation.domain.floods import refuse_a_flood
 from annotation.domain.locks import lock_study
-from annotation.domain.order import draw_trials
 from annotation.languages import _
 from annotation.models import Annotator, PanelIdentity, Study, StudyList, Submission, Trial
 from annotation.panels import recognise

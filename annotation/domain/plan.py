@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from annotation.datasets.model import PlannedList
+from annotation.design.model import PlannedList
 from annotation.models import Study, StudyList
 
 # How people are recruited, not what they are asked or how their answers are judged.

@@ -6,10 +6,10 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.config import ProfileQuestion, StudyConfig
+from annotation.files.tables.text import UNSTORABLE
 from annotation.languages import _
 from annotation.models import Annotator
 from annotation.refusal import invalid, not_text, withdrawn
-from annotation.tables.text import UNSTORABLE
 
 MAX_COMMENT = 10_000
 MAX_PROFILE_TEXT = 500

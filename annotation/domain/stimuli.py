@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from annotation import storage
-from annotation.datasets import model
-from annotation.materials import Materials
+from annotation.design import model
+from annotation.importers.materials import Materials
 from annotation.models import Stimulus, Study, StudyList
 from annotation.trials.instructed import instructed_checks
 

@@ -15,12 +15,12 @@ from annotation.domain.locks import snapshot
 from annotation.domain.plan import planned_lists
 from annotation.exports.rows import keys_sorted, timestamp
 from annotation.exports.tables import export_table, tables_of
-from annotation.files import FileSet
+from annotation.files.fileset import FileSet
+from annotation.files.tables import write_csv
 from annotation.models import MetricScore, Study
 from annotation.origins import MetricDescription
 from annotation.progress import with_progress
 from annotation.storage import stored_files
-from annotation.tables import write_csv
 
 COMPRESSIBLE = (".csv", ".json", ".jsonl", ".md", ".tsv", ".html")
 

@@ -14,9 +14,9 @@ from annotation.batches import in_batches
 from annotation.domain.answers import TIMINGS
 from annotation.exports.annotators import annotators_table
 from annotation.exports.rows import STATUS, Export, Row, keys_sorted, status_of, timestamp
+from annotation.files.tables import column_name
+from annotation.files.tables.grid import letters_of
 from annotation.models import Answer, PanelIdentity, Study
-from annotation.tables import column_name
-from annotation.tables.grid import letters_of
 from annotation.trials import KINDS, QUESTION_KINDS
 from annotation.trials.kind import TrialKind
 

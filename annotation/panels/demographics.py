@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from annotation.errors import InputError, Problem
-from annotation.tables import Table, parse_table
-from annotation.tables.text import UNSTORABLE
+from annotation.files.tables import Table, parse_table
+from annotation.files.tables.text import UNSTORABLE
 
 MAX_BYTES = 50 * 2**20
 MAX_COLUMNS = 500

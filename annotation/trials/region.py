@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from annotation.config import StudyConfig
-from annotation.datasets.questions.model import WHOLE_OBJECT
+from annotation.design.benchmark import WHOLE_OBJECT
+from annotation.files.masks.rle import Mask, decode_mask, encode_mask
+from annotation.files.masks.strokes import painted
 from annotation.gold import region_passes
 from annotation.languages import _
-from annotation.masks.rle import Mask, decode_mask, encode_mask
-from annotation.masks.strokes import painted
 from annotation.models import Trial
 from annotation.refusal import invalid
 from annotation.simulation.people import Person

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from annotation.config import StudyConfig
-from annotation.datasets.perception import pieces_of
+from annotation.files.tables.text import UNSTORABLE
 from annotation.gold import text_passes
+from annotation.importers.benchmarks.perception import pieces_of
 from annotation.languages import _
 from annotation.models import Stimulus, Trial
 from annotation.refusal import invalid
 from annotation.simulation.people import Person
-from annotation.tables.text import UNSTORABLE
 from annotation.trials.kind import TrialKind, Value, right_answer
 
 MAX_TEXT = 2000

@@ -15,7 +15,7 @@ from typing import IO
 from pydantic import BaseModel, ValidationError
 
 from annotation.errors import InputError, Problem, counted
-from annotation.files import written_whole
+from annotation.files.fileset import atomic_write
 from annotation.progress import with_progress
 
 FORMAT = 1
@@ -81,7 +81,7 @@ class Writer:
 def writing(path: Path) -> Iterator[Writer]:
     if path.exists() and not _is_backup(path):
         raise InputError(Problem(str(path), "exists and is not a backup. Choose another name."))
-    with written_whole(path) as out, zipfile.ZipFile(out, "w") as archive:
+    with atomic_write(path) as out, zipfile.ZipFile(out, "w") as archive:
         Path(out.name).chmod(0o600)
         writer = Writer(archive)
         yield writer

@@ -24,7 +24,7 @@ from analysis.report.blocks import TableBlock
 from analysis.report.summary import summary
 from analysis.report.table_files import flat_table
 from annotation.errors import InputError
-from annotation.files import open_files
+from annotation.files.fileset import open_files
 from studyapp.notebook.loading import Metrics, Settings, load, options_from, warn
 
 T = TypeVar("T")

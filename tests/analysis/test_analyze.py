@@ -6,8 +6,8 @@ import random
 import pytest
 from django.core.management import CommandError
 
-from annotation.datasets.read import read_dataset
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.read import read_dataset
 from tests.published_shape import read_lines, write_lines, write_published_shape
 from tests.simulated_study import simulated_tables
 from tests.studies import command, make_study, write_folder

@@ -3,9 +3,9 @@
 import pytest
 
 from annotation.config import parse_config
-from annotation.datasets.read import read_dataset
 from annotation.errors import InputError
-from annotation.tables import parse_table, read_table, write_table
+from annotation.files.tables import parse_table, read_table, write_table
+from annotation.importers.read import read_dataset
 from tests.small_dataset import SmallDataset
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from analysis.pipeline import run_analysis
-from annotation.datasets.read import read_dataset
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.read import read_dataset
 from tests.conftest import ROOT
 from tests.simulated_study import simulated_study
 

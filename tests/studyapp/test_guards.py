@@ -10,8 +10,8 @@ from django.db import IntegrityError, connection
 from django.test import Client, RequestFactory
 
 from annotation.domain.importing import import_study
-from annotation.links import preview_link
-from annotation.materials import gather_materials
+from annotation.domain.links import preview_link
+from annotation.importers.materials import gather_materials
 from annotation.models import Annotator, Study
 from studyapp.console.accounts.invitations import invite
 from studyapp.console.api.tokens import make_token

@@ -11,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.domain.importing import import_study
 from annotation.domain.life_cycle import open_study
-from annotation.materials import gather_materials
+from annotation.importers.materials import gather_materials
 from annotation.models import PanelStudy, PanelToken
 from studyapp.analysing import make_report
 from studyapp.console.accounts.invitations import invite

@@ -7,7 +7,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from annotation.images import open_image, web_copy
+from annotation.files.images import open_image, web_copy
 from tests.installation import free_port
 from tests.studies import write_folder
 from tests.visitors import Visitor

@@ -8,8 +8,8 @@ from typing import IO
 
 import numpy as np
 
-from annotation.datasets.okdcl import OUTPUTS
 from annotation.errors import InputError, Problem, counted
+from annotation.importers.benchmarks.okdcl import OUTPUTS
 
 MAX_CAM_SIDE = 32
 MAX_HEADER_BYTES = 2**14

@@ -14,9 +14,9 @@ from analysis.benchmarks.okdcl.submission import OFFICIAL_IDS, parse_ids
 from analysis.benchmarks.output import aligned, json_text, write_json
 from annotation import VERSION
 from annotation.errors import InputError, Problem, counted, raise_problems
-from annotation.files import read_file
+from annotation.files.fileset import read_file
+from annotation.files.tables import read_table, write_table
 from annotation.management.base import UserCommand
-from annotation.tables import read_table, write_table
 
 Flags = dict[str, Any]
 

@@ -10,10 +10,10 @@ from analysis.benchmarks.okdcl.attention import attention_map, resized
 from analysis.benchmarks.okdcl.scores import Observation, Standing
 from analysis.benchmarks.okdcl.split import Answers
 from analysis.figures.gallery import Tile, draw_gallery, faded, tile_picture, tinted
-from analysis.figures.rows import MOST_ROWS, Band, Row, draw_rows
+from analysis.figures.rows import MAX_ROWS, Band, Row, draw_rows
 from analysis.figures.style import GREY, INK, VERMILION
-from annotation.datasets.okdcl import ByStem, Masks
-from annotation.masks.rle import resized_mask
+from annotation.files.masks.rle import resized_mask
+from annotation.importers.benchmarks.okdcl import ByStem, Masks
 
 LOWEST, HIGHEST = 8, 4
 
@@ -53,7 +53,7 @@ def overlay(image: Image.Image, cam: np.ndarray, mask: np.ndarray) -> np.ndarray
 
 
 def draw_leaderboard(standings: Sequence[Standing]) -> Figure:
-    shown = standings[: MOST_ROWS // 2 - 1]
+    shown = standings[: MAX_ROWS // 2 - 1]
     bands = [
         Band("ACC", [Row(s.name, s.scores.acc) for s in shown]),
         Band("FRR", [Row(s.name, s.scores.frr) for s in shown], " (grey tick: a uniform map)"),

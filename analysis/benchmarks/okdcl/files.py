@@ -13,7 +13,7 @@ import numpy as np
 from analysis.benchmarks.okdcl import arrays, submission
 from analysis.benchmarks.okdcl.submission import Submission, read_submission
 from annotation.errors import InputError, Problem
-from annotation.files import written_whole
+from annotation.files.fileset import atomic_write
 
 
 def open_submission(path: Path, expected: Collection[str]) -> Submission:
@@ -45,7 +45,7 @@ def pack_submission(
             member.external_attr = 0o644 << 16
             archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=1)
     read_submission(packed, str(path), expected)
-    with written_whole(path) as out:
+    with atomic_write(path) as out:
         out.write(packed.getbuffer())
 
 

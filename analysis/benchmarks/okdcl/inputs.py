@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from analysis.benchmarks.okdcl.split import Split
-from annotation.datasets import okdcl
-from annotation.datasets.okdcl import MASK_FOLDERS, ByStem, Masks
 from annotation.errors import InputError, Problem, counted
-from annotation.files import FileSet, open_files, read_file
+from annotation.files.fileset import FileSet, open_files, read_file
+from annotation.importers.benchmarks import okdcl
+from annotation.importers.benchmarks.okdcl import MASK_FOLDERS, ByStem, Masks
 
 Flags = Mapping[str, Any]
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from analysis.benchmarks.okdcl.attention import Grid, attention_map
 from analysis.stats.estimate import Estimate
 from analysis.stats.pooled import Share, in_percent, pooled_gap, pooled_share
-from annotation.datasets.okdcl import RESERVED
+from annotation.importers.benchmarks.okdcl import RESERVED
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from analysis.benchmarks.okdcl.attention import mask_weights
 from analysis.benchmarks.okdcl.scores import Observation, observe
 from analysis.benchmarks.okdcl.submission import Submission
-from annotation.datasets.okdcl import Masks
+from annotation.importers.benchmarks.okdcl import Masks
 from annotation.progress import with_progress
 
 THREADS = 2  # Pillow decodes outside Python's lock; more would only hold more masks in memory

@@ -12,7 +12,7 @@ import numpy as np
 
 from analysis.benchmarks.okdcl import arrays
 from annotation.errors import InputError, Problem, counted, raise_problems
-from annotation.tables.text import decode_text, json_document
+from annotation.files.tables.text import decode_text, json_document
 
 METADATA, IDS, SCORES, CAMS = FILES = "metadata.json", "sample_ids.txt", "scores.npy", "cams.npy"
 OFFICIAL_IDS = tuple(f"test_{number:06}" for number in range(1, 301))

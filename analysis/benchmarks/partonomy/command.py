@@ -21,16 +21,16 @@ from analysis.benchmarks.partonomy.scores import Prediction, mark, summarise
 from analysis.scorers.models.choosing import add_model_arguments, chosen_model
 from analysis.scorers.models.local import LocalModel
 from analysis.scorers.models.remote import RemoteModel
-from annotation.datasets.partonomy import (
+from annotation.errors import InputError, Problem, counted
+from annotation.files.fileset import open_files, read_file
+from annotation.importers.benchmarks.convert import with_its_images
+from annotation.importers.benchmarks.partonomy import (
     QUESTIONS_FILE,
     TYPES,
     Partonomy,
     Question,
     read_partonomy,
 )
-from annotation.datasets.questions.convert import with_its_images
-from annotation.errors import InputError, Problem, counted
-from annotation.files import open_files, read_file
 from annotation.management.base import UserCommand
 from annotation.progress import with_progress
 

@@ -11,8 +11,8 @@ from analysis.figures.labels import shortened
 from analysis.figures.rows import Band, Row, draw_rows
 from analysis.figures.style import BLUE, GREY, PAGE_WIDTH, SKY, VERMILION
 from analysis.stats.pooled import in_percent
-from annotation.datasets.partonomy import TYPES, Partonomy
-from annotation.masks.rle import decode_mask, resized_mask
+from annotation.files.masks.rle import decode_mask, resized_mask
+from annotation.importers.benchmarks.partonomy import TYPES, Partonomy
 
 WORST_ANSWERS, WORST_MASKS = 6, 8
 

@@ -11,7 +11,7 @@ from analysis.benchmarks.partonomy.run import Keep, Turn
 from analysis.journal import Entry
 from analysis.scorers.models.checkpoint import Checkpoint, batches
 from analysis.scorers.models.local import LocalModel
-from annotation.datasets.partonomy import Partonomy
+from annotation.importers.benchmarks.partonomy import Partonomy
 
 PROMPT_VERSION = 1
 Chat = list[dict[str, Any]]

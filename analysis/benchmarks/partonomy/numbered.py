@@ -12,7 +12,7 @@ from analysis.benchmarks.partonomy.run import Keep, Turn
 from analysis.endpoint import CallFailed, Part, concurrently, image_part, text_part
 from analysis.journal import Entry
 from analysis.scorers.models.remote import RemoteModel
-from annotation.datasets.partonomy import Partonomy
+from annotation.importers.benchmarks.partonomy import Partonomy
 
 PROMPT_VERSION = 1
 NUMBER = r"(\d{1,3})(?!\w|[.,]\d)"

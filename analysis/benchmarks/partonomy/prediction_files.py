@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from analysis.benchmarks.partonomy.scores import Prediction
-from annotation.datasets.entries import Entry, Log, entries_of
-from annotation.datasets.partonomy import TYPES, Question, Step, part_name
-from annotation.datasets.paths import PathEndings
 from annotation.errors import InputError, Problem, counted, raise_problems
-from annotation.files import composed
-from annotation.masks.rle import MAX_PIECES, check_mask
-from annotation.tables.text import json_document
+from annotation.files.fileset import normalize_nfc
+from annotation.files.masks.rle import MAX_PIECES, check_mask
+from annotation.files.paths import PathEndings
+from annotation.files.tables.text import json_document
+from annotation.importers.benchmarks.partonomy import TYPES, Question, Step, part_name
+from annotation.importers.entries import Entry, Log, entries_of
 
 
 def files_at(path: Path) -> list[Path]:
@@ -136,4 +136,4 @@ def _texts(value: Any) -> set[str]:
 
 
 def _key(text: str) -> str:
-    return " ".join(composed(text).casefold().split())
+    return " ".join(normalize_nfc(text).casefold().split())

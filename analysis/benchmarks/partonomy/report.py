@@ -8,9 +8,9 @@ from analysis.benchmarks.output import aligned, estimate_columns, with_interval,
 from analysis.benchmarks.partonomy.scores import MEASURES, Marked, Results
 from analysis.stats.pooled import in_percent
 from annotation import VERSION
-from annotation.datasets.partonomy import TYPES, Partonomy
 from annotation.errors import counted
-from annotation.tables import write_table
+from annotation.files.tables import write_table
+from annotation.importers.benchmarks.partonomy import TYPES, Partonomy
 
 
 def score_table(results: Results) -> str:

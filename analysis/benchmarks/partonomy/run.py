@@ -7,11 +7,11 @@ from typing import Any, Protocol
 
 from analysis.benchmarks.partonomy.scores import Prediction
 from analysis.journal import Entry, digest, open_journal
-from annotation.datasets.partonomy import Partonomy, Question, Step
 from annotation.errors import InputError
+from annotation.importers.benchmarks.partonomy import Partonomy, Question, Step
 from annotation.progress import with_progress
 
-MOST_FAILURES_AT_START = 32
+MAX_FAILURES_AT_START = 32
 
 
 @dataclass(frozen=True)
@@ -82,7 +82,7 @@ def run_model(
                 replies[key(turn)] = reply
                 return
             errors.append(reply["error"])
-            if len(errors) >= MOST_FAILURES_AT_START and not replies:
+            if len(errors) >= MAX_FAILURES_AT_START and not replies:
                 raise InputError(f"The first {len(errors)} calls all failed: {errors[-1]}")
 
         new = list({key(turn): turn for turn in turns if key(turn) not in replies}.values())

@@ -9,8 +9,8 @@ import numpy as np
 
 from analysis.stats.estimate import Estimate
 from analysis.stats.pooled import Share, pooled_share
-from annotation.datasets.partonomy import TYPES, Question
-from annotation.masks.rle import Mask, decode_mask, resized_mask
+from annotation.files.masks.rle import Mask, decode_mask, resized_mask
+from annotation.importers.benchmarks.partonomy import TYPES, Question
 
 MEASURES = {
     "part_accuracy": "Part accuracy",

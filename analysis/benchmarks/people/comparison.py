@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from analysis.stats.estimate import Estimate
 from analysis.stats.pooled import Share, pooled_gap, pooled_share
-from annotation.datasets.questions.model import Question
+from annotation.design.benchmark import Question
 
 
 class Tally(NamedTuple):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from annotation.datasets.model import Dataset
-from annotation.datasets.questions.model import Question
+from annotation.design.benchmark import Question
+from annotation.design.model import Design
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Given:
 @dataclass(frozen=True)
 class BenchmarkData:
     name: str
-    dataset: Dataset
+    dataset: Design
     answers: Sequence[Given]  # by included annotators, without attention checks
     checks: Sequence[Given]  # by everyone who finished
     models: Mapping[str, Mapping[str, Any]]  # by name, then by the question's id

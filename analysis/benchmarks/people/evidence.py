@@ -14,7 +14,7 @@ from analysis.benchmarks.people.okdcl import object_weights
 from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import jackknife_mean
 from analysis.stats.pooled import pooled_share
-from annotation.masks.rle import decode_mask
+from annotation.files.masks.rle import decode_mask
 
 EVERY_IMAGE_ONCE = Measure("")
 

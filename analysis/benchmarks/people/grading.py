@@ -11,12 +11,12 @@ from analysis.endpoint import Endpoint, concurrently
 from annotation.domain.locks import lock_study
 from annotation.domain.predictions import typed_answers
 from annotation.errors import InputError
+from annotation.files.tables.text import UNSTORABLE
 from annotation.models import Answer, Grade, Study
 from annotation.progress import with_progress
-from annotation.tables.text import UNSTORABLE
 
 Case = tuple[str, str, str]  # question, reference and reply
-MOST_FAILURES_AT_START = 32
+MAX_FAILURES_AT_START = 32
 MAX_REASON = 2000
 
 
@@ -57,7 +57,7 @@ def grade_answers(study: Study, judge: Endpoint, at_once: int, again: bool = Fal
             continue
         done.failed_calls += 1
         done.first_failure = done.first_failure or verdict.reason
-        if done.calls == done.failed_calls == MOST_FAILURES_AT_START:
+        if done.calls == done.failed_calls == MAX_FAILURES_AT_START:
             raise InputError(f"The first {done.calls} calls all failed: {verdict.reason}")
     if done.answers:
         study.events.create(action="graded", text=f"{judge.model} graded {done.answers:,} answers.")

@@ -14,9 +14,9 @@ from analysis.benchmarks.okdcl.attention import Grid, mask_weights
 from analysis.benchmarks.okdcl.scores import observe
 from analysis.benchmarks.people.comparison import Measure, Tallies, Tally
 from analysis.benchmarks.people.data import BenchmarkData
-from annotation.datasets.questions.model import WHOLE_OBJECT, Question
+from annotation.design.benchmark import WHOLE_OBJECT, Question
 from annotation.errors import InputError, Problem
-from annotation.masks.rle import decode_mask
+from annotation.files.masks.rle import decode_mask
 
 MEASURES = {
     "acc_among_options": Measure("ACC among the options"),

@@ -10,10 +10,10 @@ from analysis.benchmarks.partonomy import scores
 from analysis.benchmarks.partonomy.prediction_files import read_predictions
 from analysis.benchmarks.people.comparison import Measure, Tallies, Tally
 from analysis.benchmarks.people.data import BenchmarkData, Given
-from annotation.datasets import partonomy
-from annotation.datasets.questions.model import Question
+from annotation.design.benchmark import Question
 from annotation.errors import Problem
-from annotation.masks.rle import decode_mask
+from annotation.files.masks.rle import decode_mask
+from annotation.importers.benchmarks import partonomy
 
 MEASURES = {name: Measure(title, name == "macro_giou") for name, title in scores.MEASURES.items()}
 GIOUS = ("micro_giou", "macro_giou")

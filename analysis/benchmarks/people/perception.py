@@ -12,9 +12,9 @@ from analysis.benchmarks.people.data import BenchmarkData, Given
 from analysis.benchmarks.perception.results import latest_results
 from analysis.endpoint.messages import without_thinking
 from analysis.journal import digest
-from annotation.datasets.questions.model import Question
+from annotation.design.benchmark import Question
 from annotation.errors import InputError, Problem
-from annotation.tables.text import decode_text, json_values
+from annotation.files.tables.text import decode_text, json_values
 
 MEASURES = {"accuracy": Measure("Accuracy")}
 REPLY_KEPT = 3000  # characters from its end, where the final answer is

@@ -6,9 +6,9 @@ from django.db import transaction
 
 from analysis.benchmarks.people.benchmarks import SCORED
 from annotation.bundle import DATASET_FOLDER
-from annotation.datasets.questions.read import asked_questions, read_questions
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, Problem, counted
+from annotation.importers.benchmarks.read import asked_questions, read_questions
 from annotation.models import Study
 from annotation.storage import stored_files
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from random import Random
 from typing import Any, NamedTuple
 
+from annotation.assignment.lists.chance import shuffled
 from annotation.config.benchmark_wording import IMAGE, OPTIONS, PASSAGE
-from annotation.datasets.lists.chance import shuffled
-from annotation.datasets.perception import PLACEHOLDER
-from annotation.datasets.questions.model import Question
-from annotation.datasets.questions.writer import GOLD_ITEMS, QuestionWriter
+from annotation.design.benchmark import Question
 from annotation.errors import InputError
-from annotation.materials import STUDY_FILE
+from annotation.importers.benchmarks.perception import PLACEHOLDER
+from annotation.importers.benchmarks.writer import GOLD_ITEMS, QuestionWriter
+from annotation.importers.materials import STUDY_FILE
 from annotation.models import Grade, Study
 from annotation.storage import stored_questions
 

@@ -9,7 +9,7 @@ from analysis.benchmarks.perception.results import Judgement, Result, latest_res
 from analysis.endpoint import CallFailed, Endpoint, concurrently, image_part, text_part
 from analysis.endpoint.messages import without_thinking
 from analysis.journal import Journal, digest, open_journal
-from annotation.datasets.perception import Item, read_items
+from annotation.importers.benchmarks.perception import Item, read_items
 from annotation.progress import with_progress
 
 

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from analysis.benchmarks.perception.results import Result
-from analysis.figures.rows import MOST_ROWS, Band, Row, draw_rows
+from analysis.figures.rows import MAX_ROWS, Band, Row, draw_rows
 from analysis.figures.style import house_style, write_figure
 from analysis.stats.estimate import Estimate
 from analysis.stats.proportion import proportion
 from annotation import VERSION
-from annotation.files import written_whole
+from annotation.files.fileset import atomic_write
 
 CATEGORIES = {
     "visual_relation_error": "Relations",
@@ -72,7 +72,7 @@ def write_scores(path: Path, scores: Scores, run: dict[str, Any]) -> None:
         "categories": {name: _details(tally) for name, tally in categories.items()},
         "run": {**run, "studyapp": VERSION},
     }
-    with written_whole(path) as out:
+    with atomic_write(path) as out:
         out.write(json.dumps(fields, indent=2).encode() + b"\n")
 
 
@@ -89,7 +89,7 @@ def write_chart(beside: Path, scores: Scores, model: str, judge: str) -> None:
     rows = [row(CATEGORIES.get(name, name), tally) for name, tally in scores.per_category.items()]
     bands = [
         Band(f"{model}, graded by {judge}", [row("All questions", scores.overall)]),
-        Band("By category", rows[: MOST_ROWS - 3]),
+        Band("By category", rows[: MAX_ROWS - 3]),
     ]
     with house_style():
         figure, _ = draw_rows(bands, (0, 1), "Accuracy, with its 95% interval")

@@ -8,7 +8,7 @@ from functools import partial
 from analysis.findings.pairs import sides
 from analysis.findings.questions.design import (
     Comparison,
-    Design,
+    Recipe,
     Series,
     count_factor,
     factors,
@@ -18,8 +18,8 @@ from analysis.findings.questions.design import (
     sorted_by,
     things,
 )
-from annotation.datasets.model import Dataset
-from annotation.datasets.vocabulary import FACTOR_LEVELS
+from annotation.design.model import Design
+from annotation.design.vocabulary import FACTOR_LEVELS
 from annotation.errors import counted
 
 LARGER_AREA = 1.5  # times the smaller
@@ -32,7 +32,7 @@ ANIMATE = re.compile(
 )
 
 
-def omission(dataset: Dataset) -> Design:
+def omission(dataset: Design) -> Recipe:
     def level(sample_id: str) -> str | None:
         return _text(dataset, sample_id, "omission")
 
@@ -49,7 +49,7 @@ def omission(dataset: Dataset) -> Design:
                 for name, ids in (("none", references), (missing, tests)):
                     cells[name] = list(dict.fromkeys([*cells.get(name, ()), *ids]))
     unsaid, unseen = "an object missing from the prompt", "an object missing from the image"
-    return Design(
+    return Recipe(
         [Series(name, cells) for name, cells in series.items()],
         [
             Comparison("image_vs_prompt", "image", "prompt", unseen, unsaid),
@@ -61,7 +61,7 @@ def omission(dataset: Dataset) -> Design:
     )
 
 
-def dose(dataset: Dataset) -> Design:
+def dose(dataset: Design) -> Recipe:
     found = _with_factor(dataset, "X-DOSE", "dose")
     series = [Series(name, _by_dose(dataset, ids)) for name, ids in found.items()]
     curves, areas = (
@@ -85,7 +85,7 @@ def dose(dataset: Dataset) -> Design:
     ]
     by_area = Comparison("large_vs_small", "large", "small", "a large addition", "a small one")
     note = "Where factors.dose is missing, the dose was counted from the segmented objects."
-    return Design(
+    return Recipe(
         series,
         [*comparisons, by_area],
         [*map(str, counts), "small", "large"],
@@ -95,7 +95,7 @@ def dose(dataset: Dataset) -> Design:
     )
 
 
-def _by_dose(dataset: Dataset, sample_ids: Sequence[str]) -> dict[str, list[str]]:
+def _by_dose(dataset: Design, sample_ids: Sequence[str]) -> dict[str, list[str]]:
     stated = sorted_by(sample_ids, partial(_text, dataset, name="dose"))
     sized = {size: stated[size] for size in ("small", "large") if size in stated}
     amounts = _amounts(dataset, sample_ids)
@@ -104,7 +104,7 @@ def _by_dose(dataset: Dataset, sample_ids: Sequence[str]) -> dict[str, list[str]
     return cells | (sized or _small_and_large(dataset, list(cells.values())))
 
 
-def _amounts(dataset: Dataset, sample_ids: Sequence[str]) -> Mapping[str, int]:
+def _amounts(dataset: Design, sample_ids: Sequence[str]) -> Mapping[str, int]:
     """`factors.dose`, else the unmentioned objects beyond those of the emptiest image."""
     stated = {sample_id: count_factor(dataset, sample_id, "dose") for sample_id in sample_ids}
     found = {sample_id: len(things(dataset, sample_id, "unmentioned")) for sample_id in sample_ids}
@@ -112,7 +112,7 @@ def _amounts(dataset: Dataset, sample_ids: Sequence[str]) -> Mapping[str, int]:
     return {i: found[i] - fewest if (n := stated[i]) is None else n for i in sample_ids}
 
 
-def _small_and_large(dataset: Dataset, cells: Sequence[Sequence[str]]) -> dict[str, list[str]]:
+def _small_and_large(dataset: Design, cells: Sequence[Sequence[str]]) -> dict[str, list[str]]:
     """Two images that add as many objects, over clearly different areas."""
     for ids in (ids for ids in cells if len(ids) > 1):
         areas = {i: sum(one.area for one in things(dataset, i, "unmentioned")) for i in ids}
@@ -122,11 +122,11 @@ def _small_and_large(dataset: Dataset, cells: Sequence[Sequence[str]]) -> dict[s
     return {}
 
 
-def background(dataset: Dataset) -> Design:
+def background(dataset: Design) -> Recipe:
     found = _with_factor(dataset, "X-BG", "background")
     level = partial(_text, dataset, name="background")
     words = {name: f"with a {name} background" for name in FACTOR_LEVELS["background"]}
-    return Design(
+    return Recipe(
         [Series(name, sorted_by(ids, level)) for name, ids in found.items()],
         [
             Comparison(
@@ -139,11 +139,11 @@ def background(dataset: Dataset) -> Design:
     )
 
 
-def animacy(dataset: Dataset) -> Design:
+def animacy(dataset: Design) -> Recipe:
     found = _with_factor(dataset, "X-ANIM", "animacy")
     note = "Where factors.animacy is missing, it was judged from the added objects' labels."
     alive, still = "an animate addition", "an inanimate addition"
-    return Design(
+    return Recipe(
         [Series(name, _by_animacy(dataset, ids)) for name, ids in found.items()],
         [
             Comparison("animate_vs_inanimate", "animate", "inanimate", alive, "an inanimate one"),
@@ -156,7 +156,7 @@ def animacy(dataset: Dataset) -> Design:
     )
 
 
-def _by_animacy(dataset: Dataset, sample_ids: Sequence[str]) -> dict[str, list[str]]:
+def _by_animacy(dataset: Design, sample_ids: Sequence[str]) -> dict[str, list[str]]:
     """`factors.animacy`, else by the objects that not every image of the series has."""
     labels = {
         i: Counter(one.label for one in things(dataset, i, "unmentioned")) for i in sample_ids
@@ -172,7 +172,7 @@ def _by_animacy(dataset: Dataset, sample_ids: Sequence[str]) -> dict[str, list[s
     return sorted_by(sample_ids, level)
 
 
-def _with_factor(dataset: Dataset, prefix: str, factor: str) -> dict[str, list[str]]:
+def _with_factor(dataset: Design, prefix: str, factor: str) -> dict[str, list[str]]:
     """The series of the pairs, then by prompt the other stimuli that have the factor.
 
     An image that contradicts its prompt is rated low for that, so it is left out.
@@ -193,10 +193,10 @@ def _with_factor(dataset: Dataset, prefix: str, factor: str) -> dict[str, list[s
     return {name: ids for name, ids in true.items() if len(ids) > 1}
 
 
-def _lacks(dataset: Dataset, series: Mapping[str, Sequence[str]], factor: str) -> bool:
+def _lacks(dataset: Design, series: Mapping[str, Sequence[str]], factor: str) -> bool:
     return any(factor not in factors(dataset, i) for ids in series.values() for i in ids)
 
 
-def _text(dataset: Dataset, sample_id: str, name: str) -> str | None:
+def _text(dataset: Design, sample_id: str, name: str) -> str | None:
     value = factors(dataset, sample_id).get(name)
     return None if value is None else str(value)

@@ -11,18 +11,18 @@ from numpy.typing import ArrayLike
 
 from analysis.data import Skipped, StudyData
 from analysis.findings.questions import additions, wording
-from analysis.findings.questions.design import Comparison, Design, Series
+from analysis.findings.questions.design import Comparison, Recipe, Series
 from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import jackknife_mean
 from analysis.stats.weighted_means import Rated, weighted_sum
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 
 MIN_PROMPTS = 3  # for an interval that reaches beyond the stimuli
 
 
 class Question(NamedTuple):
     title: str
-    design: Callable[[Dataset], Design]
+    design: Callable[[Design], Recipe]
     needs: str
 
 
@@ -106,7 +106,7 @@ def find_questions(data: StudyData) -> dict[str, Answer | Skipped] | Skipped:
 
 
 def _answer(
-    question: Question, design: Design, rated: Mapping[str, Rated], data: StudyData
+    question: Question, design: Recipe, rated: Mapping[str, Rated], data: StudyData
 ) -> Answer | Skipped:
     if not any(_having(design.series, comparison) for comparison in design.comparisons):
         return Skipped(f"it needs {question.needs}")

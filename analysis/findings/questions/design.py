@@ -6,8 +6,8 @@ from typing import Any
 
 from analysis.findings.pairs import sides
 from analysis.findings.scenes import SceneObject, scene_objects
-from annotation.datasets.labelling.facts import stated
-from annotation.datasets.model import Dataset, Pair
+from annotation.design.model import Design, Pair
+from annotation.workshop.labelling.facts import stated
 
 Cells = Mapping[str, Sequence[str]]  # level → the sample ids at that level
 
@@ -32,7 +32,7 @@ class Comparison:
 
 
 @dataclass(frozen=True)
-class Design:
+class Recipe:
     series: Sequence[Series]
     comparisons: Sequence[Comparison]  # the headline first
     levels: Sequence[str]  # along the figure's axis
@@ -41,7 +41,7 @@ class Design:
     note: str = ""  # what had to be inferred
 
 
-def pairs_of(dataset: Dataset, prefix: str) -> list[Pair]:
+def pairs_of(dataset: Design, prefix: str) -> list[Pair]:
     """X-NEG finds X-NEG-LAMP and X-NEG2, and not X-NEGBG-LAMP."""
     return [
         pair
@@ -50,7 +50,7 @@ def pairs_of(dataset: Dataset, prefix: str) -> list[Pair]:
     ]
 
 
-def joined(dataset: Dataset, pairs: Iterable[Pair]) -> dict[str, list[str]]:
+def joined(dataset: Design, pairs: Iterable[Pair]) -> dict[str, list[str]]:
     """Pairs that share a member are one series, which takes the id of its first pair."""
     series: dict[str, list[str]] = {}
     for pair in pairs:
@@ -71,7 +71,7 @@ def sorted_by(
     return cells
 
 
-def kept_and_broken(dataset: Dataset, pair: Pair) -> tuple[list[str], list[str]]:
+def kept_and_broken(dataset: Design, pair: Pair) -> tuple[list[str], list[str]]:
     """By the members' relation where it tells them apart, else references and tests."""
     references, tests, _ = sides(pair, dataset)
     members = [sample_id for sample_id in (*references, *tests) if sample_id in dataset.by_id]
@@ -81,20 +81,20 @@ def kept_and_broken(dataset: Dataset, pair: Pair) -> tuple[list[str], list[str]]
     return [sample_id for sample_id in members if sample_id not in broken], broken
 
 
-def factors(dataset: Dataset, sample_id: str) -> Mapping[str, Any]:
+def factors(dataset: Design, sample_id: str) -> Mapping[str, Any]:
     return stated(dataset.by_id[sample_id].labels.get("factors"))
 
 
-def count_factor(dataset: Dataset, sample_id: str, name: str) -> int | None:
+def count_factor(dataset: Design, sample_id: str, name: str) -> int | None:
     """Files that passed through pandas or Parquet hold 3 as 3.0 or "3"."""
     text = str(factors(dataset, sample_id).get(name)).removesuffix(".0")
     return int(text) if text.isdecimal() else None
 
 
-def is_mismatch(dataset: Dataset, sample_id: str) -> bool:
+def is_mismatch(dataset: Design, sample_id: str) -> bool:
     stimulus = dataset.by_id[sample_id]
     return bool(stimulus.control_type) or stimulus.labels.get("relation") == "mismatch"
 
 
-def things(dataset: Dataset, sample_id: str, status: str) -> list[SceneObject]:
+def things(dataset: Design, sample_id: str, status: str) -> list[SceneObject]:
     return [one for one in scene_objects(dataset, sample_id) if one.thing and one.status == status]

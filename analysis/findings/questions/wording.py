@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from analysis.findings.questions.design import (
     Comparison,
-    Design,
+    Recipe,
     Series,
     count_factor,
     factors,
@@ -17,7 +17,7 @@ from analysis.findings.questions.design import (
     sorted_by,
     things,
 )
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.errors import counted
 
 # The first that matches.
@@ -30,7 +30,7 @@ FORMS = {
 EXPLICIT = re.compile(r"\b(no|not|without|nothing|none)\b", re.I)
 
 
-def partial_or_wrong(dataset: Dataset) -> Design:
+def partial_or_wrong(dataset: Design) -> Recipe:
     added = {i: n for i in dataset.by_id if (n := count_factor(dataset, i, "added")) is not None}
     series, lines = [], []
     for image_id, ids in sorted_by(added, lambda i: dataset.by_id[i].image_id).items():
@@ -61,10 +61,10 @@ def partial_or_wrong(dataset: Dataset) -> Design:
         comparisons.append(
             Comparison(f"wrong_{n}_vs_partial", f"wrong {n}", "partial", words, brief, True)
         )
-    return Design(series, comparisons, list(map(str, counts)), "Details added to the prompt", lines)
+    return Recipe(series, comparisons, list(map(str, counts)), "Details added to the prompt", lines)
 
 
-def specificity(dataset: Dataset) -> Design:
+def specificity(dataset: Design) -> Recipe:
     pairs = [pair for pair in dataset.pairs if pair.pair_id.startswith("X-SPEC")]
     series = []
     for name, ids in _on_one_image(dataset, joined(dataset, pairs)):
@@ -75,10 +75,10 @@ def specificity(dataset: Dataset) -> Design:
         series.append(Series(name, {"short": short, "detailed": detailed}))
     words_for = "a detailed prompt", "a short one on the same image"
     comparison = Comparison("detailed_vs_short", "detailed", "short", *words_for)
-    return Design(series, [comparison], ("short", "detailed"), "Prompt")
+    return Recipe(series, [comparison], ("short", "detailed"), "Prompt")
 
 
-def exhaustivity(dataset: Dataset) -> Design:
+def exhaustivity(dataset: Design) -> Recipe:
     def form(sample_id: str) -> str:
         prompt = dataset.by_id[sample_id].prompt
         return next(name for name, pattern in FORMS.items() if pattern.search(prompt))
@@ -91,7 +91,7 @@ def exhaustivity(dataset: Dataset) -> Design:
         if len({dataset.by_id[i].prompt for i in kept + broken}) == 1:
             series.append(Series(pair.pair_id, {"alone": kept, "not alone": broken}))
     plain = "a plain “a …” on the same image"
-    return Design(
+    return Recipe(
         series,
         [
             Comparison("among_vs_a", "among", "a", "“a … among others”", plain),
@@ -110,7 +110,7 @@ def exhaustivity(dataset: Dataset) -> Design:
     )
 
 
-def prompt_type(dataset: Dataset) -> Design:
+def prompt_type(dataset: Design) -> Recipe:
     """A scene prompt names fewer of the image's objects, or else leaves nothing to add."""
     series = []
     for name, ids in joined(dataset, pairs_of(dataset, "X-TYPE")).items():
@@ -125,10 +125,10 @@ def prompt_type(dataset: Dataset) -> Design:
     comparison = Comparison(
         "scene_vs_object", "scene", "object", "a scene prompt", "an object prompt"
     )
-    return Design(series, [comparison], ("object", "scene"), "The prompt names")
+    return Recipe(series, [comparison], ("object", "scene"), "The prompt names")
 
 
-def negation(dataset: Dataset) -> Design:
+def negation(dataset: Design) -> Recipe:
     kinds = {
         "explicit": ("X-NEG", "a violated “with no …”"),
         "implicit": ("X-LONELY", "a violated “lonely”"),
@@ -154,13 +154,13 @@ def negation(dataset: Dataset) -> Design:
             "explicit_vs_implicit", "“no”", "“lonely”", "an explicit negation", "an implicit one"
         )
     )
-    return Design(
+    return Recipe(
         series, comparisons, ("reference", "violated", "“lonely”", "“no”"), "Negation", lines
     )
 
 
 def _on_one_image(
-    dataset: Dataset, series: dict[str, list[str]]
+    dataset: Design, series: dict[str, list[str]]
 ) -> Iterator[tuple[str, Sequence[str]]]:
     """The parts of each series that put several prompts to one image."""
     for name, ids in series.items():

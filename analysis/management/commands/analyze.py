@@ -99,7 +99,7 @@ class Command(UserCommand):
 
     def load(self, flags: dict[str, Any]) -> "StudyData":
         from analysis.inputs import Options, load_bundle, load_files
-        from annotation.files import open_files
+        from annotation.files.fileset import open_files
 
         plain = ("scale", "model", "margin", "min_ratings", "min_rankings", "seed", "repeats")
         options = Options(

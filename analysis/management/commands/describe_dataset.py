@@ -21,8 +21,8 @@ class Command(UserCommand):
     def handle(self, *args: Any, path: Path, out: Path | None, **options: Any) -> None:
         from analysis.inspection.statistics import describe
         from analysis.inspection.tables import listings, terminal_lines
-        from annotation.datasets.read import read_dataset
-        from annotation.files import open_files
+        from annotation.files.fileset import open_files
+        from annotation.importers.read import read_dataset
 
         description = describe(read_dataset(open_files(path)))
         if out:

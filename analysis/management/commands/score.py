@@ -10,15 +10,15 @@ from analysis.scorers import SCORERS
 from analysis.scorers.output import gaps, scores_of, write_scores
 from analysis.scorers.work import open_work
 from annotation.config import StudyConfig
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.domain.metrics import store_scores
 from annotation.errors import InputError, Problem
+from annotation.files.tables.write import WRITERS
+from annotation.importers.scores import MAX_NAME_LENGTH
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.models import Study
-from annotation.scores import MAX_NAME_LENGTH
 from annotation.storage import stored_dataset
-from annotation.tables.write import WRITERS
 
 
 class Command(UserCommand):
@@ -77,7 +77,7 @@ def _check(flags: dict[str, Any]) -> None:
         raise InputError(Problem("--name", message))
 
 
-def _design(study: Study | None, flags: dict[str, Any]) -> tuple[Dataset, StudyConfig]:
+def _design(study: Study | None, flags: dict[str, Any]) -> tuple[Design, StudyConfig]:
     if study:
         return stored_dataset(study), study.config
     dataset, config = open_design(flags["dataset"], flags["config"])

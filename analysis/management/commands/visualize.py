@@ -34,8 +34,8 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, words: list[str], out: Path | None, **options: Any) -> None:
         from analysis.inspection.views import find_view, list_lines
-        from annotation.datasets.read import read_dataset
-        from annotation.files import open_files
+        from annotation.files.fileset import open_files
+        from annotation.importers.read import read_dataset
 
         path, id_count = options["dataset"], 0 if options["list"] else 1
         if path is None and len(words) == id_count + 1:
@@ -59,8 +59,8 @@ class Command(UserCommand):
         self.say(f"Wrote {out}.")
 
     def default_dataset(self) -> Path:
-        from annotation.datasets.layouts.metadata import TABLE_NAMES
-        from annotation.datasets.layouts.parquet import SHARD
+        from annotation.importers.layouts.metadata import TABLE_NAMES
+        from annotation.importers.layouts.parquet import SHARD
 
         # Only the top is looked at: the current folder may be a whole home directory.
         names = [path.name.lower() for pattern in ("*", "data/*") for path in Path().glob(pattern)]

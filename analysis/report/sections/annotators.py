@@ -7,7 +7,7 @@ from statistics import median
 import numpy as np
 
 from analysis.data import Skipped, StudyData
-from analysis.figures.annotators import MOST_NAMED, draw_annotators
+from analysis.figures.annotators import MAX_NAMED, draw_annotators
 from analysis.findings.annotators import AnnotatorsFinding, find_annotators
 from analysis.report.blocks import Block, FigureBlock, Paragraph, Section, TableBlock
 from analysis.report.phrases import number
@@ -15,7 +15,7 @@ from analysis.stats.raters import PRIOR_RATINGS
 from annotation.errors import counted
 
 KEY, TITLE = "annotators", "Annotators"
-MOST_UNFOLDED = 12
+MAX_UNFOLDED = 12
 COLUMNS = {"annotator": "Annotator", "n": "Ratings", "bias": "Bias"} | {
     "inconsistency": "Inconsistency",
     "correlation": "Correlation",
@@ -51,7 +51,7 @@ def _profiles(found: AnnotatorsFinding) -> Iterator[Block]:
     )
     if summary := " ".join(_summary(found)):
         yield Paragraph(summary)
-    named = len(found.by_name) <= MOST_NAMED
+    named = len(found.by_name) <= MAX_NAMED
     caption = "Annotators beside the others, " + (
         "with 95% intervals." if named else "one mark each; the table has their intervals."
     )
@@ -63,14 +63,14 @@ def _profiles(found: AnnotatorsFinding) -> Iterator[Block]:
         "Everyone who finished, with the number of their ratings that could be compared.",
         COLUMNS | {"excluded": "Excluded" if found.excluded else "", "exclusion_reason": ""},
         [{"annotator": name, **vars(one)} for name, one in found.by_name.items()],
-        folded=len(found.by_name) > MOST_UNFOLDED,
+        folded=len(found.by_name) > MAX_UNFOLDED,
     )
 
 
 def _summary(found: AnnotatorsFinding) -> Iterator[str]:
     biases = [one.bias.value for one in found.included.values() if one.bias.value is not None]
     if biases:
-        many = len(biases) > MOST_NAMED
+        many = len(biases) > MAX_NAMED
         low, high = (
             number(end, signed=True) for end in np.percentile(biases, [5, 95] if many else [0, 100])
         )
@@ -94,5 +94,5 @@ def _excluded(found: AnnotatorsFinding) -> Iterator[TableBlock]:
             f"The {counted(len(found.excluded), 'excluded annotator')}, and why.",
             {"annotator": "Annotator", "exclusion_reason": "Reason", "correlation": "Correlation"},
             [{"annotator": name, **vars(one)} for name, one in found.excluded.items()],
-            folded=len(found.excluded) > MOST_UNFOLDED,
+            folded=len(found.excluded) > MAX_UNFOLDED,
         )

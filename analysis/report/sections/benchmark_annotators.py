@@ -8,8 +8,8 @@ from analysis.findings.counts import find_counts
 from analysis.report.blocks import Block, Caution, Paragraph, Section, TableBlock
 from analysis.report.phrases import listed
 from annotation.errors import counted
+from annotation.files.masks.rle import decode_mask
 from annotation.gold import region_passes
-from annotation.masks.rle import decode_mask
 
 # A gold item that this share of at least so many people fail may not be as easy as it was meant.
 DOUBTFUL_SHARE, DOUBTFUL_PEOPLE = 1 / 3, 6

@@ -14,7 +14,7 @@ from analysis.figures.gallery import Tile, draw_gallery
 from analysis.report.blocks import Block, FigureBlock, Paragraph, Section, TableBlock
 from analysis.report.phrases import number, with_interval
 from annotation.errors import counted
-from annotation.images import open_image
+from annotation.files.images import open_image
 
 TITLE = "Where people and models look"
 REFERENCES = {

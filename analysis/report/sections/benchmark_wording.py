@@ -9,8 +9,8 @@ from analysis.benchmarks.people.perception import graded
 from analysis.benchmarks.perception.scores import CATEGORIES
 from analysis.report.blocks import Caution
 from analysis.report.phrases import listed
-from annotation.datasets.partonomy import TYPES
 from annotation.errors import counted
+from annotation.importers.benchmarks.partonomy import TYPES
 
 
 class Wording(NamedTuple):

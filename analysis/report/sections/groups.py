@@ -21,11 +21,11 @@ from analysis.report.blocks import (
 )
 from analysis.report.phrases import listed, number, percent_with_interval, with_interval
 from analysis.stats.plackett_luce import PENALTY
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.errors import counted
 
 KEY, TITLE = "groups", "Rankings"
-MOST_GALLERIES = 30
+MAX_GALLERIES = 30
 PENALISED = f"a penalty of {PENALTY} times the sum of squared log-worths"
 
 
@@ -130,15 +130,15 @@ def _order(group: GroupFinding) -> str:
     return group.ranking_human[0] + "".join(steps)
 
 
-def _galleries(ranked: Sequence[GroupFinding], dataset: Dataset | None) -> Iterator[Block]:
+def _galleries(ranked: Sequence[GroupFinding], dataset: Design | None) -> Iterator[Block]:
     if not dataset or not dataset.images:
         return
     by_id = {group.group_id: group for group in dataset.groups}
     known = [group for group in ranked if group.group_id in by_id]
     if known:
-        first = f"The first {MOST_GALLERIES} groups" if known[MOST_GALLERIES:] else "Members"
+        first = f"The first {MAX_GALLERIES} groups" if known[MAX_GALLERIES:] else "Members"
         yield Heading(f"{first} in rank order")
-    for group in known[:MOST_GALLERIES]:
+    for group in known[:MAX_GALLERIES]:
         plan = by_id[group.group_id]
         images = {member.name: member.image_id for member in plan.members}
         cards = []

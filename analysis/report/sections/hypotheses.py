@@ -26,7 +26,7 @@ from analysis.stats.estimate import Estimate
 from annotation.errors import counted
 
 KEY, TITLE = "hypotheses", "Mean ratings and hypotheses"
-MOST_STIMULI_IN_RESULTS = 5000
+MAX_STIMULI_IN_RESULTS = 5000
 METHODS = (
     "Means over stimuli weighted each stimulus equally, with intervals from a jackknife over whole "
     "prompts; for bounded quantities we used a beta approximation to the Bayesian bootstrap with "
@@ -191,7 +191,7 @@ def _stimulus_table(data: StudyData, stimuli: Mapping[str, StimulusScore]) -> Ta
     caption = "Every stimulus's mean, with an interval over annotators, and its ratings counted."
     if known["attention_check"]:
         caption += " Annotators were screened on the attention checks, which biases those means."
-    if len(stimuli) > MOST_STIMULI_IN_RESULTS:
+    if len(stimuli) > MAX_STIMULI_IN_RESULTS:
         caption += " At this size they are left out of results.json."
     columns = {"sample_id": "Stimulus", **known, "n": "Ratings", "mean": "Mean rating", **bands}
     return TableBlock("stimuli", caption, columns, rows, folded=len(rows) > 20)
@@ -221,7 +221,7 @@ def _results(
             name: {label: dict(vars(level)) for label, level in factor.levels.items()}
             for name, factor in factors.items()
         }
-    if len(stimuli) <= MOST_STIMULI_IN_RESULTS:
+    if len(stimuli) <= MAX_STIMULI_IN_RESULTS:
         results["stimuli"] = {
             sample_id: {"mean": score.mean, "n": score.n, "counts": list(score.counts)}
             for sample_id, score in stimuli.items()

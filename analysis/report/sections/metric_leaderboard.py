@@ -6,8 +6,8 @@ from itertools import islice
 
 from analysis.data import StudyData
 from analysis.figures.metrics import draw_leaderboard
-from analysis.figures.panels import MOST_ROWS
-from analysis.findings.leaderboard import MOST_COMPARED, Leaderboard
+from analysis.figures.panels import MAX_ROWS
+from analysis.findings.leaderboard import MAX_COMPARED, Leaderboard
 from analysis.findings.metrics import MetricsFinding
 from analysis.report.blocks import Block, Caution, FigureBlock, Heading, Paragraph, TableBlock
 from analysis.report.phrases import listed, with_interval
@@ -26,7 +26,7 @@ PAIRWISE_RULE = (
 
 def figure_labels(found: MetricsFinding) -> dict[str, str]:
     """The metrics that a figure has room for, in the leaderboard's order."""
-    return {name: label(found, name) for name in islice(found.main.fits, MOST_ROWS)}
+    return {name: label(found, name) for name in islice(found.main.fits, MAX_ROWS)}
 
 
 def label(found: MetricsFinding, name: str) -> str:
@@ -71,8 +71,8 @@ def _figure(found: MetricsFinding) -> FigureBlock:
             " A hollow mark is below the top metric in a paired test (Holm-adjusted p < 0.05), "
             "which can hold although their intervals overlap."
         )
-    if len(board.fits) > MOST_ROWS:
-        caption += f" These are the top {MOST_ROWS} of {len(board.fits):,}; the tables hold all."
+    if len(board.fits) > MAX_ROWS:
+        caption += f" These are the top {MAX_ROWS} of {len(board.fits):,}; the tables hold all."
     draw = partial(draw_leaderboard, board, figure_labels(found), found.noise_ceiling.spearman)
     return FigureBlock("metric_leaderboard", caption, draw)
 
@@ -155,7 +155,7 @@ def _tables(
     )
     if board.comparisons:
         ranked = sum(fit.spearman.value is not None for fit in board.fits.values())
-        which = f", among the top {MOST_COMPARED}" if ranked > MOST_COMPARED else ""
+        which = f", among the top {MAX_COMPARED}" if ranked > MAX_COMPARED else ""
         yield TableBlock(
             f"metric_comparisons{suffix}",
             f"Which metrics really differ{which}: {sum(c.differs for c in board.comparisons):,} of "

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 from analysis.data import Skipped, StudyData
-from analysis.figures.models import MOST_TERMS, Panel, draw_effects
+from analysis.figures.models import MAX_TERMS, Panel, draw_effects
 from analysis.findings.models import Models, find_models
 from analysis.report.blocks import Block, Caution, FigureBlock, Paragraph, Section, TableBlock
 from analysis.report.sections import models_wording as wording
@@ -14,7 +14,7 @@ from analysis.stats.mixed.linear import LinearFit
 from analysis.stats.mixed.ordinal import OrdinalFit
 
 KEY, TITLE = "models", "Mixed models"
-MOST_UNFOLDED = 20
+MAX_UNFOLDED = 20
 OWN_AND_ROBUST = "are the model's own; the intervals and the adjusted p are robust."
 
 
@@ -47,7 +47,7 @@ def _effects(found: Models) -> Iterator[Block]:
         return
     yield Paragraph(wording.how_to_read(found))
     yield _figure(found)
-    folded = len(found.terms) > MOST_UNFOLDED
+    folded = len(found.terms) > MAX_UNFOLDED
     test = {"p": "p", "se_robust": "", "df_robust": "", "p_robust": ""}
     test["p_adjusted"] = "Adjusted p"
     if isinstance(fit := found.ordinal, OrdinalFit):
@@ -68,7 +68,7 @@ def _effects(found: Models) -> Iterator[Block]:
 
 
 def _figure(found: Models) -> FigureBlock:
-    terms = list(found.terms)[:MOST_TERMS]
+    terms = list(found.terms)[:MAX_TERMS]
     panels = [
         Panel(
             f"{name.capitalize()} model",

@@ -8,8 +8,8 @@ from analysis.stats.estimate import CONFIDENCE, Estimate
 from analysis.stats.mixed.fit import Coefficient
 from analysis.stats.mixed.linear import LinearFit
 from analysis.stats.mixed.ordinal import OrdinalFit
+from annotation.config.formula import Formula, parse_formula
 from annotation.errors import counted
-from annotation.formula import Formula, parse_formula
 
 DESCRIBED = 2
 

@@ -11,7 +11,7 @@ from analysis.stats.verdicts import FAMILIES, MIN_FOR_INVARIANCE
 from annotation.errors import counted
 
 NO_VERDICT = "no verdict"
-MOST_WORTH_NAMING = 2000  # further ratings a member
+MAX_WORTH_NAMING = 2000  # further ratings a member
 
 
 def reason(pair: PairFinding, data: StudyData) -> str:
@@ -33,7 +33,7 @@ def reason(pair: PairFinding, data: StudyData) -> str:
         "rated_higher": "The test was rated higher than the reference.",
         "too_few": f"Too few ratings{under}.",
     }[str(pair.why)]
-    if pair.more_needed is not None and pair.more_needed <= MOST_WORTH_NAMING:
+    if pair.more_needed is not None and pair.more_needed <= MAX_WORTH_NAMING:
         rounded = round(pair.more_needed, 2 - len(str(pair.more_needed)))
         return f"{words} About {counted(rounded, 'more rating')} a member would decide it."
     rises = any((test.contrast.estimate.value or 0) > data.margin for test in pair.tests)

@@ -23,8 +23,8 @@ from analysis.stats.verdicts import MIN_FOR_INVARIANCE, SAFE_FOR_INVARIANCE
 from annotation.errors import counted
 
 KEY, TITLE = "pairs", "Pairs"
-MOST_FIGURES = 4
-MOST_SURPRISES_SHOWN = 8
+MAX_FIGURES = 4
+MAX_SURPRISES_SHOWN = 8
 
 
 def section(data: StudyData) -> Section:
@@ -131,7 +131,7 @@ def _cautions(pairs: Sequence[PairFinding]) -> Iterator[Block]:
 
 def _figures(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]:
     pages = forest_pages(pairs)
-    for page, rows in enumerate(pages[:MOST_FIGURES], 1):
+    for page, rows in enumerate(pages[:MAX_FIGURES], 1):
         part = f", part {page} of {len(pages)}" if len(pages) > 1 else ""
         caption = (
             f"Each test's mean rating minus its reference's, with its 95% interval{part}. Colour "
@@ -140,7 +140,7 @@ def _figures(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]:
         ) + " † marks an attention check." * any(row.label.endswith("†") for row in rows)
         draw = partial(draw_forest, rows, data.margin, data.scale.span)
         yield FigureBlock("pairs" if page == 1 else f"pairs_{page}", caption, draw)
-    if len(pages) > MOST_FIGURES:
+    if len(pages) > MAX_FIGURES:
         yield Paragraph("The remaining pairs are not drawn. The tables' files hold them all.")
 
 
@@ -150,7 +150,7 @@ def _surprises(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[Block]
     yield Heading("Surprises")
     names = listed((pair.pair_id for pair in pairs), 40)
     yield Paragraph(f"The ratings gave the opposite of the expected family for {names}.")
-    for pair in pairs[:MOST_SURPRISES_SHOWN]:
+    for pair in pairs[:MAX_SURPRISES_SHOWN]:
         lowest = pair_tables.lowest_test(pair)
         assert lowest
         roles = dict.fromkeys(pair.references, "Reference") | {

@@ -20,12 +20,12 @@ from analysis.report.blocks import (
 )
 from analysis.report.phrases import number, with_interval
 from analysis.stats.estimate import Estimate
-from annotation.datasets.model import Dataset
+from annotation.design.model import Design
 from annotation.errors import counted
 
 KEY, TITLE = "questions", "The study's questions"
 OPENING = ("omission", "dose", "partial_or_wrong")  # fixed, so that no result picks itself
-MOST_CARDS = 6
+MAX_CARDS = 6
 METHODS = (
     "The study's questions were tested within series of matched stimuli, each series weighted "
     "equally. Intervals for these stimuli were clustered by annotator, and those for series in "
@@ -107,11 +107,11 @@ def _turned(estimate: Estimate, sign: int) -> Estimate:
     return Estimate(-estimate.value, -estimate.high, -estimate.low)
 
 
-def _example(answer: Answer, dataset: Dataset) -> Iterator[Gallery]:
+def _example(answer: Answer, dataset: Design) -> Iterator[Gallery]:
     """The fullest series, and the first among equals: its ratings play no part."""
     if line := max(answer.lines, key=lambda line: len(line.means), default=None):
         cards = []
-        for level, ids in list(line.sample_ids.items())[:MOST_CARDS]:
+        for level, ids in list(line.sample_ids.items())[:MAX_CARDS]:
             stimulus = dataset.by_id[ids[0]]
             pooled = f", pooled with {counted(len(ids) - 1, 'other')}" if len(ids) > 1 else ""
             title = f"{answer.axis}: {level}" if answer.axis else level

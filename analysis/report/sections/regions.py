@@ -21,7 +21,7 @@ from analysis.report.phrases import listed, percent, with_interval
 from annotation.errors import counted
 
 KEY, TITLE = "regions", "Unmentioned area and marks"
-MOST_HEAT_MAPS = 12
+MAX_HEAT_MAPS = 12
 NAMES = {
     "mentioned": "mentioned objects",
     "negated": "negated objects",
@@ -153,7 +153,7 @@ def _heat_maps(data: StudyData) -> Iterator[FigureBlock]:
         for sample_id, at in marks.groupby("sample_id").indices.items()
         if sample_id in dataset.by_id and dataset.by_id[sample_id].image_id in dataset.images
     ]
-    if shown := sorted(marked, key=lambda one: (-len(one[1]), one[0]))[:MOST_HEAT_MAPS]:
+    if shown := sorted(marked, key=lambda one: (-len(one[1]), one[0]))[:MAX_HEAT_MAPS]:
         which = (
             f"the {len(shown)} most marked of {len(marked):,}" if marked[len(shown) :] else "all"
         )

@@ -10,7 +10,7 @@ from annotation.errors import InputError
 from annotation.progress import with_progress
 
 # So that a server which cannot do what is asked is not paid for a whole dataset.
-MOST_FAILURES_AT_START = 32
+MAX_FAILURES_AT_START = 32
 
 Want = Literal["chance_of_yes", "short_text", "long_text"]
 
@@ -71,7 +71,7 @@ def ask_all(
             work.remember({keys[ask]: {"model": model.name, "asked": shown, **said}})
             return
         failures.append(answer)
-        if len(failures) >= MOST_FAILURES_AT_START and not succeeded:
+        if len(failures) >= MAX_FAILURES_AT_START and not succeeded:
             raise InputError(f"The first {len(failures)} calls all failed: {answer.reason}")
 
     # Questions about one image come together, so that it is prepared once.

@@ -23,8 +23,8 @@ from analysis.scorers.questions.writing import written_questions
 from analysis.scorers.scorer import Flags, Scored, named_after
 from analysis.scorers.work import Missing, Work
 from annotation.errors import InputError, Problem, counted
+from annotation.importers.scores import Target, dataset_targets
 from annotation.origins import MetricDescription, Origin
-from annotation.scores import Target, dataset_targets
 
 PROMPT_VERSION = 1  # of the wording in `_worded`
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from annotation.errors import InputError, Problem, raise_problems
-from annotation.tables import Table, column_name, read_table, write_table
-from annotation.tables.table import cell_text
+from annotation.files.tables import Table, column_name, read_table, write_table
+from annotation.files.tables.table import cell_text
 
 YES_NO = ("yes", "no")
 NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"

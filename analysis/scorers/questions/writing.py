@@ -13,7 +13,7 @@ from analysis.scorers.questions.table import (
     write_questions,
 )
 from analysis.scorers.work import Work
-from annotation.tables.text import json_flaw
+from annotation.files.tables.text import json_flaw
 
 
 def written_questions(

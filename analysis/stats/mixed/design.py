@@ -9,7 +9,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from analysis.stats.mixed.fit import Codes, Floats
-from annotation.formula import Term
+from annotation.config.formula import Term
 
 ALIASED = 1e-9  # the share of a column's variance that the columns before it may leave unexplained
 

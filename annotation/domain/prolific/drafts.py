@@ -8,13 +8,13 @@ from django.db import transaction
 from django.utils.html import linebreaks
 
 from annotation.domain.importing import new_code
+from annotation.domain.links import panel_link, study_link
 from annotation.domain.locks import lock_study
 from annotation.domain.pay import advertised_minutes
 from annotation.domain.prolific.listing import UNPUBLISHED, fields_of, linked, require_prolific
 from annotation.domain.prolific.tokens import has_own_token
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError, counted
-from annotation.links import panel_link, study_link
 from annotation.models import PanelStudy, Study
 from annotation.panels.money import money
 from annotation.panels.prolific import HOURLY_RATES, PARAMETERS, HourlyPay, reward_at

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from annotation.errors import InputError, Problem, raise_problems
+from annotation.files.tables import parse_table
 from annotation.models import PanelStudy, Submission
 from annotation.panels.money import money, parse_cents
 from annotation.panels.prolific import AWAITING_REVIEW
-from annotation.tables import parse_table
 
 MAX_BONUS_CENTS = 50_000
 WHO_COLUMNS = ("annotator", "submission_id", "participant_id")

@@ -38,13 +38,13 @@ class Command(UserCommand):
     def handle(self, *args: Any, path: Path, dry_run: bool, **options: Any) -> None:
         from pydantic import ValidationError
 
+        from annotation.assignment.lists.balance import balance_table
         from annotation.config import ListRules
-        from annotation.datasets.layouts.parquet import shard_names
-        from annotation.datasets.lists.assign import assign_lists
-        from annotation.datasets.lists.balance import balance_table
-        from annotation.datasets.read import read_dataset
-        from annotation.datasets.rewrite import replace_files
-        from annotation.files import open_files
+        from annotation.files.fileset import open_files
+        from annotation.importers.layouts.parquet import shard_names
+        from annotation.importers.read import read_dataset
+        from annotation.workshop.assign_lists import assign_lists
+        from annotation.workshop.rewrite import replace_files
 
         try:
             rules = ListRules(seed=options["seed"], checks=options["checks"], rankings=0)

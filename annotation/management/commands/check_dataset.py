@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation.datasets.vocabulary import PARQUET_FILE
+from annotation.design.vocabulary import PARQUET_FILE
 from annotation.errors import InputError, Problem, counted
 from annotation.management.base import UserCommand
 
@@ -26,10 +26,10 @@ class Command(UserCommand):
         )
 
     def handle(self, *args: Any, path: Path, parquet: Path | bool | None, **options: Any) -> None:
-        from annotation.datasets.checks import check_dataset
-        from annotation.datasets.layouts.parquet import shard_names
-        from annotation.datasets.parquet_form import write_parquet
-        from annotation.files import open_files
+        from annotation.files.fileset import open_files
+        from annotation.importers.layouts.parquet import shard_names
+        from annotation.workshop.checks import check_dataset
+        from annotation.workshop.parquet_form import write_parquet
 
         files = open_files(path)
         target = _parquet_path(path, parquet, shard_names(files)) if parquet else None

@@ -32,8 +32,8 @@ class Command(UserCommand):
         )
 
     def handle(self, *args: Any, sources: Path, out: Path | None, **options: Any) -> None:
-        from annotation.datasets.rewrite import ABSENT
-        from annotation.masks.drawing.redraw import plan_redrawing
+        from annotation.workshop.drawing.redraw import plan_redrawing
+        from annotation.workshop.rewrite import ABSENT
 
         plan = plan_redrawing(sources, out)
         if not options["dry_run"]:

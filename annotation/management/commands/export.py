@@ -6,11 +6,11 @@ from annotation.domain.locks import snapshot
 from annotation.errors import InputError
 from annotation.exports.bundle import write_bundle
 from annotation.exports.tables import TABLES, export_table, log_export
-from annotation.files import written_whole
+from annotation.files.fileset import atomic_write
+from annotation.files.tables import csv_bytes, write_csv, write_table
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.progress import with_progress
-from annotation.tables import csv_bytes, write_csv, write_table
 
 
 class Command(UserCommand):
@@ -35,7 +35,7 @@ class Command(UserCommand):
         if what == "bundle":
             if out is None or out.suffix.lower() != ".zip":
                 raise InputError("A bundle needs a file to go to: --out FILE.zip.")
-            with written_whole(out) as file:
+            with atomic_write(out) as file:
                 write_bundle(file, study, panel_ids)
         else:
             with snapshot():

@@ -4,11 +4,11 @@ from typing import Any
 
 from annotation.domain.metrics import store_scores
 from annotation.errors import counted
+from annotation.files.tables import read_table
+from annotation.importers.scores import SCORE_COLUMNS, dataset_targets, read_scores
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
-from annotation.scores import SCORE_COLUMNS, dataset_targets, read_scores
 from annotation.storage import stored_dataset
-from annotation.tables import read_table
 
 
 class Command(UserCommand):

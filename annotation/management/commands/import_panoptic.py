@@ -40,12 +40,12 @@ class Command(UserCommand):
         add("--dry-run", action="store_true", help="show the changes, write nothing")
 
     def handle(self, *args: Any, dataset: Path, panoptic: Path, **options: Any) -> None:
-        from annotation.datasets.rewrite import replace_files
-        from annotation.files import open_files
-        from annotation.masks.importing import Choices, masks_folder, plan_import
-        from annotation.masks.label_map import read_label_map, read_synonyms
-        from annotation.masks.row_objects import in_words
-        from annotation.masks.segmenter import read_annotations
+        from annotation.files.fileset import open_files
+        from annotation.workshop.rewrite import replace_files
+        from annotation.workshop.segmentation.importing import Choices, masks_folder, plan_import
+        from annotation.workshop.segmentation.label_map import read_label_map, read_synonyms
+        from annotation.workshop.segmentation.row_objects import in_words
+        from annotation.workshop.segmentation.segmenter import read_annotations
 
         choices = Choices(
             label_map=read_label_map(options["label_map"]) if options["label_map"] else {},

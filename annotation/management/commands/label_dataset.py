@@ -34,11 +34,11 @@ class Command(UserCommand):
         )
 
     def handle(self, *args: Any, path: Path, **options: Any) -> None:
-        from annotation.datasets.labelling import FIELDS
-        from annotation.datasets.labelling.folder import relabel
-        from annotation.datasets.labelling.summary import explanation_lines, summary_lines
-        from annotation.datasets.rewrite import replace_files
-        from annotation.files import open_files
+        from annotation.files.fileset import open_files
+        from annotation.workshop.labelling import FIELDS
+        from annotation.workshop.labelling.folder import relabel
+        from annotation.workshop.labelling.summary import explanation_lines, summary_lines
+        from annotation.workshop.rewrite import replace_files
 
         for field in options["overwrite_field"]:
             if field not in FIELDS:

@@ -7,13 +7,13 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from annotation.domain.links import panel_link, study_link
 from annotation.domain.locks import snapshot
 from annotation.domain.metric_files import read_metric_files
 from annotation.domain.metrics import store_scores
 from annotation.domain.totals import People, count_totals
 from annotation.exports.rows import timestamp
 from annotation.exports.tables import TABLES, export_table, log_export
-from annotation.links import panel_link, study_link
 from annotation.models import Metric, Study
 from annotation.refusal import Refusal, invalid
 from studyapp.console.access import role_in, site_of, studies_of

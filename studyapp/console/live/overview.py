@@ -7,9 +7,9 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from annotation.domain.links import panel_link, study_link
 from annotation.domain.locks import snapshot
 from annotation.domain.totals import count_totals
-from annotation.links import panel_link, study_link
 from annotation.models import Annotator, Study
 from annotation.panels import PANELS
 from studyapp.console.access import ConsoleRequest, site_of, study_view

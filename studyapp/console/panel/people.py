@@ -8,8 +8,8 @@ from django.utils.http import content_disposition_header
 
 from annotation.domain import demographics as traits
 from annotation.domain import personal_links
+from annotation.domain.links import personal_link
 from annotation.errors import counted
-from annotation.links import personal_link
 from annotation.models import Study
 from annotation.panels.demographics import MAX_BYTES
 from studyapp.console.access import ConsoleRequest, site_of, study_view

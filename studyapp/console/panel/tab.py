@@ -6,8 +6,8 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from annotation.domain.handout import handout, other_links
 from annotation.domain.prolific import approval, bonuses, drafts, listing, submissions, tokens
-from annotation.handout import handout, other_links
 from annotation.models import Bonus, Demographics, PanelStudy, Study
 from annotation.panels.money import money
 from annotation.panels.prolific import PROLIFIC

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, counted
-from annotation.files import open_files
+from annotation.files.fileset import open_files
 from annotation.models import Study
 from annotation.storage import store, stored_paths
 from studyapp.console.models import Report

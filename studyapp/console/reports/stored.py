@@ -5,7 +5,7 @@ from functools import partial
 
 from django.core.files.storage import default_storage
 
-from annotation.files import FileSet
+from annotation.files.fileset import FileSet
 from annotation.storage import read_stored, stored_paths
 from studyapp.console.models import Report
 

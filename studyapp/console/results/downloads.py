@@ -16,9 +16,9 @@ from annotation.domain.locks import snapshot
 from annotation.errors import InputError
 from annotation.exports.bundle import add_files, write_bundle
 from annotation.exports.tables import TABLES, export_table, log_export
-from annotation.files import FileSet
+from annotation.files.fileset import FileSet
+from annotation.files.tables.write import WRITERS
 from annotation.models import Study
-from annotation.tables.write import WRITERS
 from studyapp.console.reports import PAGE, files_of, report_standing
 
 BUNDLE = "bundle.zip"

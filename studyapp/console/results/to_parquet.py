@@ -3,7 +3,7 @@
 import json
 import sys
 
-from annotation.tables.write import WRITERS
+from annotation.files.tables.write import WRITERS
 
 if __name__ == "__main__":
     rows = map(json.loads, sys.stdin.buffer)

@@ -14,7 +14,7 @@ from annotation.domain.configuring import configure_study, needs_rebuilding
 from annotation.domain.importing import require_editable
 from annotation.domain.plan import digest
 from annotation.errors import InputError
-from annotation.materials import STUDY_FILE
+from annotation.importers.materials import STUDY_FILE
 from annotation.models import Study
 from studyapp.console.access import ConsoleRequest, study_view
 from studyapp.console.jobs import start_job

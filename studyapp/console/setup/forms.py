@@ -13,7 +13,7 @@ from annotation.config import StudyConfig
 from annotation.config.read import changed_config
 from annotation.domain.plan import CHANGEABLE
 from annotation.errors import InputError, Problem
-from annotation.materials import check_analysis_model
+from annotation.importers.materials import check_analysis_model
 from annotation.models import Study
 from studyapp.console.setup.sections import Setting
 

@@ -10,7 +10,12 @@ from annotation.domain.copying import copy_study
 from annotation.domain.importing import create_study, replace_draft
 from annotation.domain.plan import digest
 from annotation.errors import InputError
-from annotation.materials import STUDY_FILE, SuppliedLists, check_materials, gather_materials
+from annotation.importers.materials import (
+    STUDY_FILE,
+    SuppliedLists,
+    check_materials,
+    gather_materials,
+)
 from annotation.models import Study
 from annotation.storage import PRACTICE_FOLDER, stored_files
 from studyapp.console.jobs import start_job

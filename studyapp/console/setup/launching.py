@@ -6,8 +6,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.domain.life_cycle import close_study, open_study, pause_study
+from annotation.domain.links import preview_link
 from annotation.errors import InputError
-from annotation.links import preview_link
 from annotation.models import Study
 from studyapp.console.access import ConsoleRequest, site_of, study_view
 from studyapp.console.jobs import start_job

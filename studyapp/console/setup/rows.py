@@ -8,7 +8,7 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from annotation.errors import InputError
-from annotation.images import open_image
+from annotation.files.images import open_image
 from studyapp.console.setup.forms import TextField, lines_of
 
 

@@ -20,11 +20,11 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 
-from annotation.datasets.questions.convert import open_dataset
 from annotation.errors import InputError, Problem
-from annotation.files import FileSet, archived_files
+from annotation.files.fileset import FileSet, archived_files
+from annotation.files.tables.text import UNSTORABLE
+from annotation.importers.benchmarks.convert import open_dataset
 from annotation.storage import stored_paths
-from annotation.tables.text import UNSTORABLE
 
 FOLDER = "uploads"
 MAX_MB = 4096

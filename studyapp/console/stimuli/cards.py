@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from analysis.findings.pair_sides import sides
-from annotation.datasets.model import Pair
+from annotation.design.model import Pair
 from annotation.models import Stimulus, Study
 from studyapp.console.stimuli.catalogue import Entry, catalogue_of
 from studyapp.console.stimuli.tallies import (

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from annotation.datasets.model import Dataset, Pair, flat_labels
+from annotation.design.model import Design, Pair, flat_labels
+from annotation.files.tables.table import cell_text
 from annotation.models import Study
 from annotation.storage import stored_dataset
-from annotation.tables.table import cell_text
 
 MAX_LEVELS = 20  # a label with more values than this is searched for, not chosen from
 # Shown in a place of their own, or of no use to a reader.
@@ -53,7 +53,7 @@ class Shelf:
 
 @dataclass(frozen=True)
 class Catalogue:
-    dataset: Dataset
+    dataset: Design
 
     @cached_property
     def stimuli(self) -> Shelf:

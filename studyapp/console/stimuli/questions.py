@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from annotation.datasets.perception import PLACEHOLDER
+from annotation.importers.benchmarks.perception import PLACEHOLDER
 from annotation.models import Annotator, Answer, Stimulus, Study
 from annotation.trials import KINDS
 from annotation.trials.region import part_of

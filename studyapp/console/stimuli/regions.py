@@ -6,8 +6,8 @@ from collections.abc import Iterable
 import numpy as np
 from PIL import Image
 
-from annotation.masks.rle import decode_mask, resized_mask
-from annotation.masks.strokes import painted
+from annotation.files.masks.rle import decode_mask, resized_mask
+from annotation.files.masks.strokes import painted
 from annotation.models import Answer, Stimulus
 from annotation.trials.region import part_of
 

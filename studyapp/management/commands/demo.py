@@ -5,8 +5,8 @@ from typing import Any
 from django.conf import settings
 
 from annotation.actor import acting_as
+from annotation.domain.links import DEFAULT_PORT, site_address, study_link
 from annotation.errors import InputError
-from annotation.links import DEFAULT_PORT, site_address, study_link
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
 from annotation.models import Study

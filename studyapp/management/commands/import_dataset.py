@@ -4,13 +4,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from annotation.datasets.hub import fetch_dataset
-from annotation.datasets.questions.convert import open_dataset
 from annotation.domain.importing import Imported, check_slug, import_study
 from annotation.domain.life_cycle import open_study
+from annotation.importers.benchmarks.convert import open_dataset
+from annotation.importers.hub import fetch_dataset
+from annotation.importers.materials import Materials, gather_materials
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
-from annotation.materials import Materials, gather_materials
 from annotation.models import Study
 from studyapp.launch import launch_in_lines, launch_warnings
 from studyapp.overview import contents_in_words

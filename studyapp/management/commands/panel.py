@@ -5,18 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from annotation.domain import demographics, personal_links
+from annotation.domain.handout import handout
+from annotation.domain.links import site_address
 from annotation.domain.prolific import approval, bonuses, drafts, listing, recipients, submissions
 from annotation.domain.prolific.tokens import prolific_for
 from annotation.errors import InputError, counted
-from annotation.files import read_file, written_whole
-from annotation.handout import handout
-from annotation.links import site_address
+from annotation.files.fileset import atomic_write, read_file
+from annotation.files.tables.text import decode_text
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.models import Study
 from annotation.panels.money import money, parse_cents
 from annotation.panels.prolific_api import Prolific
-from annotation.tables.text import decode_text
 
 ACTIONS = {
     "show": "the link and codes to give the panel, and what was last heard from Prolific",
@@ -187,7 +187,7 @@ class Command(UserCommand):
             self.note(f"Made {counted(len(made), 'link')}.")
         content = personal_links.links_csv(study, site_address())
         if out:
-            with written_whole(out) as file:
+            with atomic_write(out) as file:
                 file.write(content)
         else:
             self.stdout.write(content.decode(), ending="")

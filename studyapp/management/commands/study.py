@@ -8,14 +8,14 @@ from annotation.config.read import changed_config
 from annotation.domain import life_cycle
 from annotation.domain.configuring import configure_study
 from annotation.domain.copying import copy_study
+from annotation.domain.links import DEFAULT_PORT, preview_link, site_address
 from annotation.domain.review import named_annotator, overrule
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError, counted
-from annotation.links import DEFAULT_PORT, preview_link, site_address
+from annotation.importers.materials import beside
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
 from annotation.management.studies import add_study_argument, chosen_study
-from annotation.materials import beside
 from annotation.models import Study
 from studyapp import overview
 from studyapp.console.rights import erasing

@@ -6,8 +6,8 @@ import pytest
 
 from analysis.benchmarks.partonomy.run import turns_of
 from analysis.journal import read_journal
-from annotation.datasets.partonomy import read_partonomy
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.benchmarks.partonomy import read_partonomy
 from tests.benchmark_docs import blocks, enter_checkout, run_block
 
 pytestmark = pytest.mark.real_models

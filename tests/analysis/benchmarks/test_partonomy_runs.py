@@ -9,8 +9,8 @@ from django.core.management import CommandError
 from analysis.benchmarks.partonomy.numbered import read_choice
 from analysis.benchmarks.partonomy.run import turns_of
 from analysis.journal import read_journal
-from annotation.datasets.partonomy import read_partonomy
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.benchmarks.partonomy import read_partonomy
 from tests.benchmark_docs import blocks, enter_checkout, run_block
 from tests.conftest import ROOT, missing
 from tests.endpoint_stand_in import KEY, fails

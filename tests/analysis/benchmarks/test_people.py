@@ -10,7 +10,7 @@ from django.core.management import CommandError
 
 from analysis.benchmarks.people.comparison import Measure, Tallies, Tally, compare
 from analysis.benchmarks.people.evidence import overlap
-from annotation.datasets.questions.model import Question
+from annotation.design.benchmark import Question
 from annotation.models import Grade, Study
 from tests.benchmark_studies import (
     OKDCL,

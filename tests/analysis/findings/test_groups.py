@@ -8,7 +8,7 @@ from analysis.inputs import load_files
 from analysis.report.blocks import Caution, Gallery
 from analysis.report.sections.groups import section
 from analysis.stats.plackett_luce import fit_worths
-from annotation.datasets.model import Group, GroupMember
+from annotation.design.model import Group, GroupMember
 from tests.answers import stimulus, study_data
 
 

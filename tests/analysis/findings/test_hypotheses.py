@@ -115,7 +115,7 @@ def test_a_long_scale_is_counted_in_bands():
 def test_many_stimuli_are_left_to_the_table(monkeypatch):
     data = study_data(RATINGS)
     assert hypotheses.section(data).results["stimuli"]["a"]["n"] == 2
-    monkeypatch.setattr(hypotheses, "MOST_STIMULI_IN_RESULTS", 4)
+    monkeypatch.setattr(hypotheses, "MAX_STIMULI_IN_RESULTS", 4)
     found = hypotheses.section(data)
     assert "stimuli" not in found.results
     assert len(found.blocks[-1].rows) == 5

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from analysis.findings.metrics import find_metrics
-from annotation.datasets.model import Group, GroupMember, Pair, PairMember
+from annotation.design.model import Group, GroupMember, Pair, PairMember
 from tests.answers import pair, stimulus, study_data
 from tests.scored_study import with_scores
 

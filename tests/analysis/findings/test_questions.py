@@ -7,8 +7,8 @@ from analysis.findings.questions import find_questions
 from analysis.findings.questions.additions import animacy, dose
 from analysis.findings.stimuli import find_stimuli
 from analysis.report.sections.questions import section
-from annotation.datasets.read import read_dataset
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.read import read_dataset
 from tests.answers import pair, stimulus, study_data
 from tests.conftest import ROOT
 

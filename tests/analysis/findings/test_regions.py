@@ -11,7 +11,7 @@ from analysis.findings.areas import find_areas
 from analysis.findings.marks import find_marks
 from analysis.report.blocks import FigureBlock
 from analysis.report.sections.regions import section
-from annotation.masks.panoptic import encode_ids
+from annotation.files.masks.panoptic import encode_ids
 from tests.answers import stimulus, study_data
 
 APPLE, PEAR, WALL = 70000, 300, 5

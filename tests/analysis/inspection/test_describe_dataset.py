@@ -4,10 +4,10 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from analysis.inspection.statistics import describe
-from annotation.datasets.read import read_dataset
-from annotation.datasets.rewrite import jsonl_bytes
-from annotation.files import open_files
-from annotation.tables import read_table
+from annotation.files.fileset import open_files
+from annotation.files.tables import read_table
+from annotation.files.tables.write import jsonl_bytes
+from annotation.importers.read import read_dataset
 
 ROWS = [
     ("a", "photo", "match", None, None, 5, None),

@@ -13,10 +13,10 @@ from PIL import Image
 from analysis.figures.style import PNG_DPI, house_style
 from analysis.inspection.sheet import draw_sheet
 from analysis.inspection.views import find_view, load_panel
-from annotation.datasets.read import read_dataset
-from annotation.datasets.rewrite import jsonl_bytes
-from annotation.files import open_files
-from annotation.masks.panoptic import encode_ids
+from annotation.files.fileset import open_files
+from annotation.files.masks.panoptic import encode_ids
+from annotation.files.tables.write import jsonl_bytes
+from annotation.importers.read import read_dataset
 from tests.published_shape import write_published_shape
 
 

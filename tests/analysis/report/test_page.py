@@ -9,7 +9,8 @@ import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
 
-from analysis.figures.pairs import MOST_ROWS, Row, draw_forest
+from analysis.figures.pairs import MAX_ROWS as MAX_PAIRS
+from analysis.figures.pairs import Row, draw_forest
 from analysis.figures.style import house_style
 from analysis.inputs import load_files
 from analysis.pipeline import run_analysis
@@ -106,12 +107,12 @@ def test_a_tables_cells_on_the_page_and_in_its_file():
 
 def test_no_label_of_a_full_forest_overlaps_another_or_is_cut_off():
     estimate = Estimate(-1, -2, 0)
-    rows = [Row(f"X-REL-SIMPLE-PEACH-LEFT-JUG · S{n}", estimate, "open") for n in range(MOST_ROWS)]
+    rows = [Row(f"X-REL-SIMPLE-PEACH-LEFT-JUG · S{n}", estimate, "open") for n in range(MAX_PAIRS)]
     with house_style():
         figure = draw_forest(rows, 0.5, 4)
         figure_files(FigureBlock("pairs", "", lambda: figure), simulated=True)
         boxes = [text.get_window_extent() for axes in figure.axes for text in axes.texts]
-    assert len(boxes) == MOST_ROWS
+    assert len(boxes) == MAX_PAIRS
     assert all(box.count_overlaps(boxes) == 1 and box.x0 >= 0 for box in boxes)
     assert not any(box.overlaps(panel.bbox) for box in boxes for panel in figure.axes[1::2])
 

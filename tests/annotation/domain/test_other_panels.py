@@ -3,9 +3,9 @@ import io
 
 import pytest
 
+from annotation.domain.handout import handout
 from annotation.domain.personal_links import links_csv, make_links, revoke_link
 from annotation.errors import InputError
-from annotation.handout import handout
 from tests.studies import command, exported, make_study
 from tests.visitors import Visitor
 

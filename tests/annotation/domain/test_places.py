@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from django.utils import timezone
 
-from annotation.domain.order import draw_trials
+from annotation.assignment.order import draw_trials
 from annotation.models import Annotator, Answer, PanelIdentity, Trial, Withdrawal
 from tests.studies import command, exported, make_study
 from tests.visitors import Visitor

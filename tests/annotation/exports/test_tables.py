@@ -10,8 +10,8 @@ from annotation.batches import in_batches
 from annotation.bundle import read_description
 from annotation.errors import InputError
 from annotation.exports.bundle import bundle_files
-from annotation.files import FileSet
-from annotation.tables import parse_table, read_table
+from annotation.files.fileset import FileSet
+from annotation.files.tables import parse_table, read_table
 from tests.studies import command, exported, make_study, write_folder
 from tests.visitors import Visitor, careful_answer
 

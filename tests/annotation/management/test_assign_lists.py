@@ -5,10 +5,10 @@ import shutil
 import pytest
 from django.core.management import CommandError, call_command
 
+from annotation.assignment.lists import plan_lists
 from annotation.config import ListRules
-from annotation.datasets.lists import plan_lists
-from annotation.datasets.read import read_dataset
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.read import read_dataset
 from tests.plain_datasets import assert_hard_rules
 from tests.published_shape import read_lines, write_published_shape
 from tests.small_dataset import write_files

@@ -4,8 +4,8 @@ import shutil
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotation.datasets.read import read_dataset
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.read import read_dataset
 from tests.published_shape import write_published_shape
 from tests.small_dataset import SmallDataset, png, write_files
 

@@ -6,11 +6,11 @@ import pytest
 from django.core.management import CommandError, call_command
 from PIL import Image
 
-from annotation.datasets.read import read_dataset
-from annotation.datasets.rewrite import jsonl_bytes
-from annotation.datasets.vocabulary import SVG_SOURCE
-from annotation.files import open_files
-from annotation.masks.panoptic import decode_ids, encode_ids
+from annotation.design.vocabulary import SVG_SOURCE
+from annotation.files.fileset import open_files
+from annotation.files.masks.panoptic import decode_ids, encode_ids
+from annotation.files.tables.write import jsonl_bytes
+from annotation.importers.read import read_dataset
 
 IDS = np.array([[7, 7, 7, 7], [7, 300, 300, 9], [0, 300, 0, 9]])
 CATEGORIES = [

@@ -4,9 +4,9 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
-from annotation.datasets.read import read_dataset
-from annotation.datasets.rewrite import jsonl_bytes
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.files.tables.write import jsonl_bytes
+from annotation.importers.read import read_dataset
 from tests.published_shape import write_published_shape
 
 DERIVED = ("category", "relation", "mismatch_type", "target_group", "hypothetical_score")

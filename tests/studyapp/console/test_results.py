@@ -9,9 +9,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.domain import metric_files
 from annotation.domain.life_cycle import reset_study, retire_stimulus
+from annotation.files.tables import parse_table
 from annotation.models import Study
 from annotation.simulation.run import simulate
-from annotation.tables import parse_table
 from studyapp import analysing, demo
 from studyapp.console import reports
 from studyapp.console.models import Role

@@ -5,7 +5,7 @@ from PIL import Image
 
 from annotation.domain.importing import import_study
 from annotation.domain.life_cycle import open_study
-from annotation.materials import gather_materials
+from annotation.importers.materials import gather_materials
 from studyapp.console.models import Role
 from tests.researchers import researcher, text_of
 from tests.small_dataset import SmallDataset

@@ -9,8 +9,8 @@ from analysis.figures.style import house_style
 from analysis.report.blocks import FigureBlock, TableBlock
 from analysis.report.sections import groups, hypotheses, questions, regions
 from analysis.stats.estimate import Estimate
-from annotation.datasets.read import read_dataset
-from annotation.files import open_files
+from annotation.files.fileset import open_files
+from annotation.importers.read import read_dataset
 from tests.answers import study_data
 from tests.published_shape import write_published_shape
 from tests.simulated_study import simulated_study

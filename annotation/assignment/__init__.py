@@ -1,0 +1,1 @@
+"""Who is shown what, and in which order."""

@@ -1,0 +1,120 @@
+"""A study's lists: the dataset's own or new ones, with their checks and groups."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Literal
+
+from annotation.assignment.lists.attention import by_preference, count_checks, with_checks
+from annotation.assignment.lists.build import Builder
+from annotation.assignment.lists.clashes import Ties, named, ties_of
+from annotation.assignment.lists.rankings import share_groups
+from annotation.assignment.lists.supplied import (
+    NumberedLists,
+    broken_rules,
+    complete,
+    supplied_lists,
+)
+from annotation.config import ListRules
+from annotation.design.model import Design, Item, PlannedList
+from annotation.errors import InputError, Problem, counted
+from annotation.importers.groups import MIN_MEMBERS
+
+WAYS_OUT = (
+    "The dataset's lists break a hard rule: every item has a list, and no list shows an image "
+    "twice or two members of a pair. Correct the `list` field, or import with --rebuild-lists, "
+    "or with --keep-lists (the report then states the departure). The console's upload form has "
+    "both choices."
+)
+
+
+@dataclass(frozen=True)
+class ListPlan:
+    lists: tuple[PlannedList, ...]
+    warnings: tuple[Problem, ...] = ()
+    departures: tuple[str, ...] = ()
+
+
+def plan_lists(
+    dataset: Design,
+    rules: ListRules,
+    *,
+    supplied: Literal["use", "keep", "rebuild"] = "use",
+    count: int | None = None,
+) -> ListPlan:
+    """Supplied lists keep their numbers. Built ones, `count` of them if given, start at 0."""
+    items = [stimulus for stimulus in dataset.stimuli if not stimulus.attention_check]
+    checks = [stimulus for stimulus in dataset.stimuli if stimulus.attention_check]
+    if not items:
+        message = "has only attention checks. Add rows to rate, with attention_check false."
+        raise InputError(Problem(dataset.files.origin, message))
+    ties = ties_of(dataset)
+    lists = {} if supplied == "rebuild" else supplied_lists(dataset.stimuli)
+    warnings, departures = [], []
+    if lists:
+        if supplied == "use" and (broken := broken_rules(lists, dataset.stimuli, ties)):
+            raise InputError(WAYS_OUT, *broken)
+        pool = [check for check in checks if check.list_number not in lists]
+        departures = complete(lists, dataset.stimuli, ties)
+        lists = _topped_up(lists, pool, rules, ties)
+    else:
+        builder = Builder(items, checks, min(rules.checks, len(checks)), ties, rules.seed)
+        by_size = math.ceil(len(items) / rules.size)
+        lists = dict(
+            enumerate(builder.fewest(by_size) if count is None else builder.exactly(count))
+        )
+        warnings += _repeated_prompts(lists)
+    if checks:
+        warnings += _missing_checks(lists, rules.checks)
+
+    groups = [g for g in dataset.groups if len(g.members) >= MIN_MEMBERS and rules.rankings]
+    shares = share_groups(groups, len(lists), rules.rankings, Random(rules.seed))
+    if (longest := max(map(len, shares))) > rules.rankings:
+        warnings.append(
+            f"A list has up to {longest} rankings, not {rules.rankings}, so that each of the "
+            f"{len(groups):,} groups is in one. For fewer, make more lists (a smaller lists.size)."
+        )
+    position = {stimulus.sample_id: index for index, stimulus in enumerate(dataset.stimuli)}
+    planned = (
+        PlannedList(
+            number,
+            tuple(sorted((stimulus.sample_id for stimulus in own), key=position.__getitem__)),
+            tuple(group.group_id for group in share),
+        )
+        for (number, own), share in zip(lists.items(), shares, strict=True)
+    )
+    return ListPlan(tuple(planned), tuple(Problem("", w) for w in warnings), tuple(departures))
+
+
+def _topped_up(
+    lists: NumberedLists, pool: Sequence[Item], rules: ListRules, ties: Ties
+) -> NumberedLists:
+    preferred = by_preference(pool, Random(rules.seed))
+    full = with_checks(list(lists.values()), preferred, rules.checks, ties)
+    return dict(zip(lists, full, strict=True))
+
+
+def _missing_checks(lists: NumberedLists, wanted: int) -> list[str]:
+    short = [number for number, own in lists.items() if count_checks(own) < wanted]
+    if not short:
+        return []
+    which = f"List {short[0]} has" if len(short) == 1 else f"Lists {named(short)} have"
+    return [
+        f"{which} fewer than {counted(wanted, 'attention check')}: the dataset has too few that "
+        "share no image or pair with the rest of the list. Add checks on images of their own."
+    ]
+
+
+def _repeated_prompts(lists: NumberedLists) -> list[str]:
+    repeating = sum(len({s.prompt for s in own}) < len(own) for own in lists.values())
+    if not repeating:
+        return []
+    uses = Counter(stimulus.prompt for own in lists.values() for stimulus in own)
+    prompt, times = uses.most_common(1)[0]
+    cause = f"'{prompt[:60]}' is shown {times:,} times. " if times > len(lists) else ""
+    return [
+        f"A prompt comes more than once in {counted(repeating, 'list')}. {cause}"
+        "If people should see each prompt once, make more lists (a smaller lists.size)."
+    ]

@@ -1,5 +1,0 @@
-"""Which stimuli and groups each annotator is shown."""
-
-from annotation.datasets.lists.plan import ListPlan, plan_lists
-
-__all__ = ["ListPlan", "plan_lists"]

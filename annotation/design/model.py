@@ -1,0 +1,118 @@
+"""A dataset as plain values, whatever layout it was read from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, Literal
+
+from annotation.design.benchmark import Header, Question
+from annotation.errors import Problem
+from annotation.files.fileset import FileSet
+
+Record = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Item:
+    """What one trial shows: an item of the study, or an attention check."""
+
+    sample_id: str
+    prompt: str
+    image_ids: tuple[str, ...]
+    attention_check: bool = False
+    control_type: str | None = None
+    hypothetical_score: float | None = None  # always on 1–5; see Scale.from_five_points
+    list_number: int | None = None
+    # Every other field of its row, nested ones and control_type included, as the file has them.
+    labels: Record = field(default_factory=dict)
+    place: str = field(default="", compare=False)  # its file and line, for messages
+    category: str = ""  # of a benchmark's question
+
+    @property
+    def image_id(self) -> str:
+        return self.image_ids[0]
+
+
+@dataclass(frozen=True)
+class PairMember:
+    sample_id: str
+    role: Literal["test", "reference", "control"]
+
+
+@dataclass(frozen=True)
+class Pair:
+    pair_id: str
+    members: tuple[PairMember, ...]
+    axis: str | None = None
+    family_expected: str | None = None
+    record: Record = field(default_factory=dict)  # its whole line in pairs.jsonl, or one like it
+    place: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class GroupMember:
+    name: str  # the image_id in an image group, the prompt in a prompt group
+    image_id: str
+    prompt: str
+    sample_id: str | None = None
+
+
+@dataclass(frozen=True)
+class Group:
+    group_id: str
+    axis: Literal["image", "prompt"]
+    members: tuple[GroupMember, ...]
+    ranking_hypothetical: tuple[str, ...] | None = None  # member names, best first
+    record: Record = field(default_factory=dict)  # its whole line in groups.jsonl, or one like it
+    place: str = field(default="", compare=False)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line of the metadata, kept so that it can be written back with nothing lost."""
+
+    sample_id: str
+    record: Record
+
+
+@dataclass(frozen=True)
+class Design:
+    layout: str
+    files: FileSet  # just the files that belong to it; reading them again gives the same dataset
+    images: Mapping[str, str]  # image_id → its name in `files`
+    stimuli: tuple[Item, ...]
+    rows: tuple[Row, ...]  # in the file's order, those left out of the study included
+    pairs: tuple[Pair, ...] = ()
+    groups: tuple[Group, ...] = ()
+    segmentations: Mapping[str, str] = field(default_factory=dict)  # image_id → PNG in `files`
+    warnings: tuple[Problem, ...] = ()
+    # Only a benchmark has these. Each question is among `stimuli` too, for building lists.
+    header: Header | None = None
+    questions: Mapping[str, Question] = field(default_factory=dict)
+
+    @cached_property
+    def by_id(self) -> Mapping[str, Item]:
+        return {stimulus.sample_id: stimulus for stimulus in self.stimuli}
+
+    def image_bytes(self, image_id: str) -> bytes:
+        return self.files.read(self.images[image_id])
+
+
+@dataclass(frozen=True)
+class PlannedList:
+    """What one annotator is shown."""
+
+    number: int
+    sample_ids: tuple[str, ...]  # items and attention checks
+    group_ids: tuple[str, ...]
+
+
+def flat_labels(labels: Record) -> dict[str, Any]:
+    """Labels that fit a table's cell; nested ones become `factors.added` and the like."""
+    flat: dict[str, Any] = {}
+    for name, value in labels.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{name}.{key}": inner for key, inner in flat_labels(value).items()}
+        elif not isinstance(value, list | tuple):
+            flat[name] = value
+    return flat

@@ -1,0 +1,1 @@
+"""Masks as pixels: run-length codes, polygons, painted strokes and panoptic PNGs."""

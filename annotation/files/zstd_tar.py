@@ -1,0 +1,92 @@
+"""The files of a .tar.zst, which can only be read from its start, kept in one temporary file."""
+
+import io
+import shutil
+import sys
+import tarfile
+import tempfile
+import threading
+import weakref
+from collections.abc import Callable
+from functools import partial
+from types import ModuleType
+from typing import IO
+
+from annotation.errors import InputError, Problem
+from annotation.files.fileset import (
+    MAX_FILES,
+    MAX_ZIP_RATIO,
+    FileSet,
+    archived_files,
+    unpacking_limit,
+)
+from annotation.progress import with_progress
+
+
+def open_zstd_tar(content: bytes, origin: str) -> FileSet:
+    """No name in it reaches the disk, and links are left out."""
+    zstd = _load_zstd(origin)
+    store = _Store()
+    members: list[tuple[str, Callable[[], bytes]]] = []
+    try:
+        unpacked = _Limited(zstd.ZstdFile(io.BytesIO(content)), len(content), origin)
+        with tarfile.open(fileobj=unpacked, mode="r|") as archive:  # type: ignore[call-overload]
+            for number, member in enumerate(with_progress(archive, "Unpacking images")):
+                if number >= MAX_FILES:
+                    message = f"holds more than the limit of {MAX_FILES:,} files."
+                    raise InputError(Problem(origin, message))
+                if member.isfile() and not member.issparse():
+                    members.append((member.name, store.keep(archive.extractfile(member))))
+        while unpacked.read(2**20):  # tarfile takes a cut between two files for the end
+            pass
+    except (tarfile.TarError, zstd.ZstdError, EOFError) as error:
+        message = "is damaged or cut short, or is not a .tar.zst. Download it again."
+        raise InputError(Problem(origin, message)) from error
+    except OSError as error:
+        message = f"cannot be unpacked to the temporary folder: {error.strerror}."
+        raise InputError(Problem(origin, message)) from error
+    return archived_files(origin, members)
+
+
+class _Limited:
+    def __init__(self, stream: IO[bytes], packed_size: int, origin: str) -> None:
+        self.stream, self.origin = stream, origin
+        self.left = unpacking_limit(packed_size)
+
+    def read(self, size: int) -> bytes:
+        block = self.stream.read(size)
+        self.left -= len(block)
+        if self.left < 0:
+            message = f"unpacks to over {MAX_ZIP_RATIO} times its size. Give the unpacked folder."
+            raise InputError(Problem(self.origin, message))
+        return block
+
+
+class _Store:
+    """Threads can share one."""
+
+    def __init__(self) -> None:
+        self.file, self.reading = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+
+    def keep(self, source: IO[bytes]) -> Callable[[], bytes]:
+        start = self.file.tell()
+        shutil.copyfileobj(source, self.file)
+        return partial(self._read, start, self.file.tell() - start)
+
+    def _read(self, start: int, size: int) -> bytes:
+        with self.reading:
+            self.file.seek(start)
+            return self.file.read(size)
+
+
+def _load_zstd(origin: str) -> ModuleType:
+    try:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+    except ImportError as error:
+        message = "needs the extra 'zstd' (pip install backports.zstd), or unpack it with tar."
+        raise InputError(Problem(origin, message)) from error
+    return zstd

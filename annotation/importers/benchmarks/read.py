@@ -1,0 +1,149 @@
+"""Reading the question layout, and choosing the questions that a study asks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import zip_longest
+from random import Random
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from annotation.assignment.lists.chance import shuffled
+from annotation.config import ListRules
+from annotation.design.benchmark import HEADER_FILE, QUESTIONS_FILE, Header, Question
+from annotation.design.model import Design, Item
+from annotation.errors import InputError, Problem, counted, did_you_mean, raise_problems
+from annotation.files.fileset import FileSet
+from annotation.files.images import open_image
+from annotation.files.tables.text import decode_text, json_document, json_values
+from annotation.importers.entries import MAX_LINES
+from annotation.progress import with_progress
+
+Model = TypeVar("Model", bound=BaseModel)
+
+# The steps, by name and kind, that each benchmark's report knows how to score.
+STEPS = {
+    "perception": {"answer": "text"},
+    "partonomy": {"parts": "choice", "object": "choice", "mask": "region"},
+    "okdcl": {"class": "choice", "evidence": "region"},
+    "verdicts": {"verdict": "choice"},
+}
+
+
+def read_header(files: FileSet) -> Header:
+    place = files.place(HEADER_FILE)
+    return validated(Header, json_document(files.read(HEADER_FILE), place), place)
+
+
+def read_questions(files: FileSet) -> Design:
+    header, origin = read_header(files), files.place(QUESTIONS_FILE)
+    questions: dict[str, Question] = {}
+    problems: list[Problem] = []
+    for line, record in json_values(decode_text(files.read(QUESTIONS_FILE), origin)[0], origin):
+        place = f"{origin}, line {line}"
+        try:
+            question = validated(Question, record, place)
+        except InputError as error:
+            problems += error.problems
+            continue
+        problems += (Problem(place, flaw) for flaw in _flaws(question, header, questions, files))
+        questions[question.id] = question
+    raise_problems(problems)
+    if not 0 < len(questions) <= MAX_LINES:
+        raise InputError(Problem(origin, f"must hold 1 to {MAX_LINES:,} questions."))
+    names = {HEADER_FILE, QUESTIONS_FILE, *(name for q in questions.values() for name in q.images)}
+    own = FileSet(files.origin, {name: files.loaders[name] for name in names})
+    warnings = tuple(Problem("", text) for text in header.warnings)
+    empty = Design("questions", own, {}, (), (), warnings=warnings, header=header)
+    return _holding(empty, questions.values())
+
+
+def asked_questions(dataset: Design, rules: ListRules) -> Design:
+    """With the researcher's gold items in place of ours, and cut to their sample."""
+    questions: Mapping[str, Question] = dataset.questions
+    raise_problems(
+        [
+            Problem("lists.gold", f"'{name}' is no question's id.{did_you_mean(name, questions)}")
+            for name in rules.gold
+            if name not in questions
+        ]
+    )
+    checks = [questions[name].model_copy(update={"check": True}) for name in set(rules.gold)]
+    checks = sorted(checks, key=lambda q: q.id) or [q for q in questions.values() if q.check]
+    items = [q for q in questions.values() if not q.check and q.id not in rules.gold]
+    drawn = {q.id for q in _in_turns(items, Random(rules.seed))[: rules.sample]}
+    asked = _holding(dataset, [*(q for q in items if q.id in drawn), *checks])
+    warnings = [*dataset.warnings]
+    if not checks:
+        message = "There are no attention checks. Name a few easy questions in lists.gold."
+        warnings.append(Problem("", message))
+    if rules.sample and rules.sample > len(items):
+        message = f"lists.sample is {rules.sample:,}, but there are {counted(len(items), 'item')}."
+        warnings.append(Problem("", message))
+    return replace(asked, warnings=tuple(warnings))
+
+
+def decode_images(dataset: Design) -> None:
+    problems: list[Problem] = []
+    users = {name: q.id for q in dataset.questions.values() for name in q.images}
+    for name, user in with_progress(users.items(), "Opening images"):
+        try:
+            open_image(dataset.files.read(name), f"Question {user}, an image")
+        except InputError as error:
+            problems += error.problems
+    raise_problems(problems)
+
+
+def validated(model: type[Model], record: Any, place: str) -> Model:
+    try:
+        return model.model_validate(record)
+    except ValidationError as error:
+        first = error.errors()[0]
+        field = ".".join(map(str, first["loc"]))
+        message = first["msg"].removeprefix("Value error, ").rstrip(".")
+        raise InputError(Problem(", ".join(filter(None, [place, field])), f"{message}.")) from None
+
+
+def _flaws(
+    question: Question, header: Header, earlier: Mapping[str, Question], files: FileSet
+) -> Iterable[str]:
+    if question.id in earlier:
+        yield f"'{question.id}' is the id of an earlier question too."
+    yield from (f"there is no file {name}." for name in question.images if name not in files)
+    known = STEPS[header.benchmark]
+    if any(known.get(step.name) != step.kind for step in question.steps):
+        steps = ", ".join(f"{name} ({kind})" for name, kind in known.items())
+        yield f"has a step that {header.benchmark} lacks. Its steps are: {steps}."
+    elif not question.check and not _can_be_scored(question, header.benchmark):
+        yield f"lacks something that the scoring of {header.benchmark} needs."
+
+
+def _can_be_scored(question: Question, benchmark: str) -> bool:
+    steps = {step.name: step for step in question.steps}
+    keyed = all(step.right is not None for step in question.steps if step.kind == "choice")
+    if benchmark == "partonomy":
+        parts, named = steps.get("parts"), question.choice_parts
+        if not (keyed and parts and len(named) == len(parts.options)):
+            return False
+        return set(named[parts.right or 0]) == set(steps["mask"].masks if "mask" in steps else ())
+    if benchmark == "okdcl":
+        whole = keyed and list(steps) == ["class", "evidence"] and not steps["evidence"].options
+        return whole and len(question.outputs) == len(steps["class"].options)
+    return True
+
+
+def _in_turns(items: list[Question], random: Random) -> list[Question]:
+    """The categories take turns, so that any number from the start is balanced."""
+    by_category = defaultdict(list)
+    for question in shuffled(items, random):
+        by_category[question.category].append(question)
+    return [q for turn in zip_longest(*by_category.values()) for q in turn if q]
+
+
+def _holding(dataset: Design, questions: Iterable[Question]) -> Design:
+    by_id = {question.id: question for question in questions}
+    # Lists keep equal prompts apart, and here only the id tells questions apart.
+    stimuli = (Item(q.id, q.id, q.images, q.check, category=q.category) for q in by_id.values())
+    images = {name: name for question in by_id.values() for name in question.images}
+    return replace(dataset, questions=by_id, stimuli=tuple(stimuli), images=images)

@@ -1,0 +1,71 @@
+"""Which file each image_id stands for."""
+
+import posixpath
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from annotation.errors import InputError
+from annotation.files.fileset import FileSet
+from annotation.files.images import open_image
+from annotation.files.paths import NearNames, name_within
+from annotation.importers.entries import Entry
+from annotation.progress import with_progress
+
+
+@dataclass
+class ImageFiles:
+    files: FileSet
+    folder: str  # where each `file_name` starts from
+    names: dict[str, str] = field(default_factory=dict)  # by image_id, whether or not they exist
+    users: dict[str, Entry] = field(default_factory=dict)  # the first line to need each file
+    sizes: dict[str, tuple[int, int]] = field(default_factory=dict)  # of the decoded files
+
+    def name_in(self, entry: Entry, required: bool = True) -> str | None:
+        path = entry.text("file_name", required)
+        name = path and name_within(self.folder, path)
+        if path and not name:
+            start = f"{self.folder}/" if self.folder else "the dataset's folder"
+            message = f"'{path}' leads outside the dataset. Give a path that starts from {start}."
+            entry.error("file_name", message)
+        return name
+
+    def file_name(self, image_id: str) -> str:
+        return self._relative(self.names[image_id])
+
+    def add(self, image_id: str, name: str, entry: Entry) -> None:
+        first = self.names.setdefault(image_id, name)
+        self.users.setdefault(name, entry)
+        both_exist = first != name and first in self.files and name in self.files
+        if both_exist and self.files.read(first) != self.files.read(name):
+            message = (
+                f"'{image_id}' already stands for another image, {self._relative(first)}. "
+                "Give each image an id of its own."
+            )
+            entry.error("image_id", message)
+
+    def decode_all(self) -> None:
+        # Another row's image, or a mask, may have the same base name and is never what was meant.
+        spare = (name for name in self.files if name not in self.users)
+        near = NearNames(name for name in spare if not name.startswith("segmentation/"))
+        for name, entry in with_progress(self.users.items(), "Opening images"):
+            if name not in self.files:
+                entry.error("file_name", self._why_missing(name, near.nearest(name)))
+                continue
+            try:
+                self.sizes[name] = open_image(self.files.read(name), name).size
+            except InputError as error:
+                entry.error("file_name", f"{name} {error.problems[0].message}")
+
+    def existing(self, image_ids: Iterable[str]) -> dict[str, str]:
+        return {key: name for key in image_ids if (name := self.names.get(key, "")) in self.files}
+
+    def _why_missing(self, name: str, nearest: str | None) -> str:
+        if nearest:
+            return f"there is no file {name}. Did you mean '{self._relative(nearest)}'?"
+        return (
+            f"there is no file {name}. Add it, or correct the path. "
+            "Hidden files and links that lead outside the dataset are not read."
+        )
+
+    def _relative(self, name: str) -> str:
+        return posixpath.relpath(f"/{name}", f"/{self.folder}")

@@ -1,0 +1,144 @@
+"""Reading a dataset in any layout. It refuses only what would break a study or its analysis."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from annotation.design.model import Design, Pair
+from annotation.design.vocabulary import CATEGORIES_FILE, GROUPS_FILE, PAIRS_FILE
+from annotation.errors import InputError, counted, raise_problems
+from annotation.files.fileset import FileSet
+from annotation.files.paths import name_within
+from annotation.importers.entries import Entry, Log, file_and_line, read_entries
+from annotation.importers.groups import groups_by_prompt, read_groups
+from annotation.importers.image_files import ImageFiles
+from annotation.importers.layouts import find_metadata
+from annotation.importers.layouts.metadata import Metadata
+from annotation.importers.pairs import derive_pairs, memberships, read_pairs
+from annotation.importers.rows import Rows, has_required_columns, read_rows
+
+ImageNeed = Literal["decode", "optional"]
+
+CREDIT_FILE = re.compile(r"(readme|licen[cs]e|citation|notice)(\.(md|txt|rst|cff))?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """As much of a dataset as could be read, with the lines that it came from."""
+
+    dataset: Design
+    metadata: Metadata
+    rows: Rows
+    image_files: ImageFiles
+    pair_entries: list[Entry] | None  # None without a readable pairs.jsonl
+    group_entries: list[Entry] | None
+    log: Log
+
+
+def read_dataset(
+    files: FileSet, *, rank_by: str | None = None, images: ImageNeed = "optional"
+) -> Design:
+    """With images="decode", each must exist and open; otherwise missing ones are left out."""
+    reading = read_leniently(files, rank_by=rank_by, images=images)
+    raise_problems(sorted(reading.log.errors, key=file_and_line))
+    return reading.dataset
+
+
+def read_leniently(
+    files: FileSet, *, rank_by: str | None = None, images: ImageNeed = "optional"
+) -> Reading:
+    """Raises only if there are no rows to go by. Other problems are in the log."""
+    log = Log()
+    metadata = find_metadata(files, log)
+    files, origin = metadata.files, files.place(metadata.name)
+    pair_entries, group_entries = (
+        read_entries(files, name, log) if name in files else None
+        for name in (PAIRS_FILE, GROUPS_FILE)
+    )
+    if metadata.entries is None or not has_required_columns(metadata.entries, origin, log):
+        raise InputError(*log.errors)
+
+    image_files = ImageFiles(files, metadata.folder)
+    rows = read_rows(metadata.entries, image_files)
+    stimuli = tuple(rows.stimuli.values())
+    pairs = _pairs(pair_entries, rows, log)
+    groups = read_groups(group_entries or (), rows, image_files)
+    if rank_by:
+        groups += groups_by_prompt(stimuli, groups, image_files, log)
+        if not groups:
+            log.warn(origin, f'rank_by = "{rank_by}" finds no two to nine images with one prompt.')
+    if images == "decode":
+        image_files.decode_all()
+    _review(rows, origin, log)
+
+    segmentations = _segmentations(files, rows, image_files.names)
+    dataset = Design(
+        layout=metadata.layout,
+        files=_own_files(metadata, image_files.users, segmentations.values()),
+        images=image_files.existing(image_files.names),
+        stimuli=stimuli,
+        rows=tuple(rows.all),
+        pairs=pairs,
+        groups=groups,
+        segmentations=segmentations,
+        warnings=tuple(log.warnings),
+    )
+    return Reading(dataset, metadata, rows, image_files, pair_entries, group_entries, log)
+
+
+def _pairs(entries: list[Entry] | None, rows: Rows, log: Log) -> tuple[Pair, ...]:
+    if entries is None:
+        return derive_pairs(rows.stimuli.values(), log)
+    pairs = read_pairs(entries, rows)
+    listed = {(pair.pair_id, member.sample_id) for pair in pairs for member in pair.members}
+    for stimulus in rows.stimuli.values():
+        named = (own.pair_id for own in memberships(stimulus, Log()))
+        if lost := [pair_id for pair_id in named if (pair_id, stimulus.sample_id) not in listed]:
+            message = (
+                f"{PAIRS_FILE}, which is what counts, does not have this row in "
+                f"{', '.join(lost)}. `label_dataset` rebuilds it from the rows."
+            )
+            log.warn(f"{stimulus.place}, pair_ids", message)
+    return pairs
+
+
+def _review(rows: Rows, origin: str, log: Log) -> None:
+    if len(rows.left_out) == len(rows.entries):
+        log.error(origin, "has no row for a study: all have human_study false.")
+    elif rows.left_out:
+        log.warn(origin, f"{counted(len(rows.left_out), 'row')} left out (human_study is false).")
+    if not any(stimulus.attention_check for stimulus in rows.stimuli.values()):
+        message = (
+            "has no attention checks, so careless annotators are harder to catch. Add a few rows "
+            "whose image plainly contradicts the prompt, with attention_check set to true."
+        )
+        log.warn(origin, message)
+
+
+def _segmentations(files: FileSet, rows: Rows, image_ids: Iterable[str]) -> dict[str, str]:
+    names = {image_id: f"segmentation/{image_id}.png" for image_id in image_ids}
+    for sample_id, stimulus in rows.stimuli.items():
+        path = stimulus.labels.get("segmentation")
+        if not isinstance(path, str) or not path.lower().endswith(".png"):
+            continue
+        name = name_within("", path)
+        if name is None:
+            message = f"'{path}' leads outside the dataset. Give a path from the dataset's folder."
+            rows.entries[sample_id].error("segmentation", message)
+        elif name in files:
+            names[stimulus.image_id] = name
+    return {image_id: name for image_id, name in names.items() if name in files}
+
+
+def segments_name(mask_name: str) -> str:
+    """A mask's segments lie beside it."""
+    return f"{mask_name[: -len('.png')]}.json"
+
+
+def _own_files(metadata: Metadata, images: Iterable[str], masks: Iterable[str]) -> FileSet:
+    files = metadata.files
+    wanted = {metadata.name, PAIRS_FILE, GROUPS_FILE, CATEGORIES_FILE, *images}
+    wanted |= {name for mask in masks for name in (mask, segments_name(mask))}
+    own = (name for name in files if name in wanted or CREDIT_FILE.fullmatch(name))
+    return FileSet(files.origin, {name: files.loaders[name] for name in own})

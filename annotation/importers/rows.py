@@ -1,0 +1,112 @@
+"""From the metadata's rows to stimuli."""
+
+from dataclasses import dataclass, field
+
+from annotation.design.model import Item, Row
+from annotation.errors import did_you_mean
+from annotation.files.tables.table import cell_text
+from annotation.importers.default_ids import default_image_ids, with_default_sample_ids
+from annotation.importers.entries import MAX_ID_CHARACTERS, Entry, Log, is_repeat
+from annotation.importers.image_files import ImageFiles
+from annotation.scale import plain_number
+
+MAX_LIST_NUMBER = 99_999
+REQUIRED = ("file_name", "prompt")
+NOT_LABELS = {*REQUIRED, "sample_id", "image_id", "attention_check", "hypothetical_score", "list"}
+
+
+@dataclass
+class Rows:
+    all: list[Row] = field(default_factory=list)
+    entries: dict[str, Entry] = field(default_factory=dict)  # by sample_id, broken rows too
+    stimuli: dict[str, Item] = field(default_factory=dict)
+    left_out: set[str] = field(default_factory=set)  # human_study: false
+
+    def knows(self, sample_id: str, member: Entry) -> bool:
+        """Reports a member of a pair or group that names no row."""
+        if sample_id not in self.entries:
+            message = f"no row has the id '{sample_id}'. Correct it, or remove the member."
+            member.error("sample_id", message)
+        return sample_id in self.entries
+
+
+def has_required_columns(entries: list[Entry], origin: str, log: Log) -> bool:
+    if not entries:
+        log.error(origin, "has no rows. Add one for each image and prompt.")
+        return False
+    columns = list(dict.fromkeys(name for entry in entries for name in entry.fields))
+    missing = [name for name in REQUIRED if name not in columns]
+    for name in missing:
+        hint = did_you_mean(name, columns) or f" Rename the one that holds the {name}, or add it."
+        log.error(origin, f"has no column '{name}' (it has {', '.join(columns[:30])}).{hint}")
+    return not missing
+
+
+def read_rows(entries: list[Entry], images: ImageFiles) -> Rows:
+    in_study = [entry.flag("human_study") is not False for entry in entries]
+    names = [images.name_in(*row) for row in zip(entries, in_study, strict=True)]
+    stem_of = default_image_ids(filter(None, names))
+    stems = [stem_of[name] if name else "row" for name in names]
+    stated = [entry.identifier("sample_id") for entry in entries]
+    sample_ids = with_default_sample_ids(stated, stems)
+    rows = Rows()
+    first_places: dict[str, str] = {}
+    for index, (entry, name, sample_id) in enumerate(zip(entries, names, sample_ids, strict=True)):
+        rows.all.append(Row(sample_id, entry.record))
+        if is_repeat(entry, "sample_id", sample_id, first_places):
+            continue
+        rows.entries[sample_id] = entry
+        if not in_study[index]:
+            rows.left_out.add(sample_id)
+            continue
+        image_id = entry.identifier("image_id") or stems[index]
+        if max(len(sample_id), len(image_id)) > MAX_ID_CHARACTERS:
+            message = (
+                f"gives an id over {MAX_ID_CHARACTERS} characters. Add sample_id and image_id."
+            )
+            entry.error("file_name", message)
+        stimulus = _stimulus(entry, sample_id, image_id)
+        if name and stimulus.prompt:
+            images.add(image_id, name, entry)
+            rows.stimuli[sample_id] = stimulus
+    return rows
+
+
+def is_check_by_category(entry: Entry) -> bool:
+    """Later revisions of the dataset mark a check this way, and give its kind in `level`."""
+    return cell_text(entry.fields.get("category")).lower() == "attention_check"
+
+
+def _stimulus(entry: Entry, sample_id: str, image_id: str) -> Item:
+    control_type = entry.identifier("control_type")
+    if is_check_by_category(entry):
+        control_type = entry.identifier("level") or control_type
+    return Item(
+        sample_id=sample_id,
+        prompt=entry.text("prompt", required=True) or "",
+        image_ids=(image_id,),
+        attention_check=entry.flag("attention_check") or is_check_by_category(entry),
+        control_type=control_type and control_type.lower(),
+        hypothetical_score=_score(entry),
+        list_number=_list_number(entry),
+        labels={name: value for name, value in entry.fields.items() if name not in NOT_LABELS},
+        place=entry.place,
+    )
+
+
+def _score(entry: Entry) -> float | None:
+    score = entry.number("hypothetical_score")
+    if score is not None and not 1 <= score <= 5:
+        message = f"{score:g} is not from 1 to 5. It is on that scale whatever the study's is."
+        entry.error("hypothetical_score", message)
+        return None
+    return None if score is None else plain_number(score)
+
+
+def _list_number(entry: Entry) -> int | None:
+    number = entry.number("list")
+    if number is not None and not (number.is_integer() and 0 <= number <= MAX_LIST_NUMBER):
+        message = f"{number:g} is not a list's number: give 0 to {MAX_LIST_NUMBER:,}, or nothing."
+        entry.error("list", message)
+        return None
+    return None if number is None else int(number)

@@ -1,0 +1,1 @@
+"""Drawing, segmenting, labelling and checking datasets. No study needs any of it to run."""

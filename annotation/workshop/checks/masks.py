@@ -1,0 +1,158 @@
+"""Segmentation: each mask against its image, its segments, the categories and the rows."""
+
+from collections import defaultdict
+from typing import Any
+
+from annotation.assignment.lists.clashes import named
+from annotation.design.vocabulary import CATEGORIES_FILE
+from annotation.errors import InputError
+from annotation.files.masks.panoptic import Extent, decode_ids, measure_segments
+from annotation.files.paths import name_within
+from annotation.files.tables.text import json_document
+from annotation.importers.entries import Entry
+from annotation.importers.read import Reading, segments_name
+from annotation.progress import with_progress
+from annotation.workshop.checks.objects import check_objects
+from annotation.workshop.checks.rows import follows_card
+from annotation.workshop.checks.values import is_null, shown, typed
+from annotation.workshop.segmentation.categories import (
+    Category,
+    is_thing,
+    read_categories,
+    whole_number,
+)
+
+Segments = dict[int, Entry]
+Categories = dict[int | None, Category]
+
+
+def check_masks(reading: Reading) -> None:
+    dataset = reading.dataset
+    rows: dict[str, list[Entry]] = defaultdict(list)
+    for stimulus in dataset.stimuli:
+        rows[stimulus.image_id].append(reading.rows.entries[stimulus.sample_id])
+    if follows_card(reading):
+        _check_references(reading, rows)
+    if not dataset.segmentations:
+        return
+    categories = _categories(reading)
+    for image_id, name in with_progress(dataset.segmentations.items(), "Checking masks"):
+        segments, extents = _segments(reading, name), _extents(reading, image_id, name)
+        if segments is None:
+            continue
+        if extents is not None:
+            _check_pixels(reading, name, segments, extents)
+        if categories is not None:
+            _check_categories(segments, categories)
+        for entry in rows[image_id]:
+            check_objects(entry, segments, segments_name(name))
+
+
+def _check_references(reading: Reading, rows: dict[str, list[Entry]]) -> None:
+    files, masks = reading.metadata.files, reading.dataset.segmentations
+    paths = [
+        (image_id, entry, path)
+        for image_id, entries in rows.items()
+        for entry in entries
+        if (path := typed(entry, "segmentation", str))
+    ]
+    if not masks and not any(name.startswith("segmentation/") for name in files):
+        if paths:
+            message = "is absent, though the rows point into it. A study runs without it."
+            reading.log.warn(files.place("segmentation"), message)
+        return
+    for image_id, entry, path in paths:
+        name, usual = name_within("", path), f"segmentation/{image_id}.png"
+        if name is not None and (name not in files or not name.lower().endswith(".png")):
+            entry.error("segmentation", f"there is no mask {name}. It is usually {usual}.")
+        elif name not in (None, usual):
+            entry.warn("segmentation", f"is {name}, where the card has {usual}.")
+    reported = {image_id for image_id, _, _ in paths}
+    if bare := [key for key in reading.dataset.images if key not in masks and key not in reported]:
+        reading.log.warn(files.place("segmentation"), f"has no mask for {named(bare)}.")
+
+
+def _categories(reading: Reading) -> Categories | None:
+    files = reading.metadata.files
+    place = files.place(CATEGORIES_FILE)
+    if CATEGORIES_FILE not in files:
+        reading.log.error(place, "is missing. It lists each category's id, name and isthing.")
+        return None
+    try:
+        categories = read_categories(files)
+    except InputError as error:
+        reading.log.errors += error.problems
+        return None
+    for field in ("id", "name"):
+        seen: dict[Any, int] = {}
+        for index, category in enumerate(categories):
+            if seen.setdefault(category[field], index) != index:
+                reading.log.error(place, f"has two categories with the {field} {category[field]}.")
+    return {category["id"]: category for category in categories}
+
+
+def _segments(reading: Reading, mask_name: str) -> Segments | None:
+    files, name = reading.metadata.files, segments_name(mask_name)
+    try:
+        document = json_document(files.read(name), files.place(name))
+    except InputError as error:
+        reading.log.errors += error.problems
+        return None
+    fields = document if isinstance(document, dict) else {"segments_info": document}
+    parts = Entry(fields, fields, files.place(name), reading.log).parts("segments_info")
+    segments: Segments = {}
+    for part in parts or ():
+        if is_null(part, "id"):
+            part.error("id", "is missing.")
+        elif (segment_id := typed(part, "id", int)) in segments:
+            part.error("id", f"{segment_id} is taken by an earlier segment.")
+        elif segment_id is not None:
+            segments[segment_id] = part
+    return None if parts is None else segments
+
+
+def _extents(reading: Reading, image_id: str, name: str) -> dict[int, Extent] | None:
+    files = reading.metadata.files
+    try:
+        ids = decode_ids(files.read(name), files.place(name))
+    except InputError as error:
+        reading.log.errors += error.problems
+        return None
+    height, width = ids.shape
+    size = reading.image_files.sizes.get(reading.dataset.images.get(image_id, ""))
+    if size and size != (width, height):
+        message = f"is {width} × {height} pixels, but its image is {size[0]} × {size[1]}."
+        reading.log.error(files.place(name), message)
+    return measure_segments(ids)
+
+
+def _check_pixels(
+    reading: Reading, name: str, segments: Segments, extents: dict[int, Extent]
+) -> None:
+    if unlisted := [segment_id for segment_id in extents if segment_id not in segments]:
+        message = f"has pixels with ids that {segments_name(name)} lacks: {named(unlisted)}."
+        reading.log.error(reading.metadata.files.place(name), message)
+    for segment_id, segment in segments.items():
+        extent = extents.get(segment_id)
+        if extent is None and segment.fields.get("area") == 0:
+            segment.warn("area", "is 0: the object is wholly hidden.")
+        elif extent is None:
+            segment.error("id", f"no pixel of {name} has the id {segment_id}.")
+        else:
+            for field, measured in (("area", extent.area), ("bbox", list(extent.bbox))):
+                if (stated := segment.fields.get(field)) != measured:
+                    segment.error(field, f"is {shown(stated)}, but the pixels give {measured}.")
+
+
+def _check_categories(segments: Segments, categories: Categories) -> None:
+    for segment in segments.values():
+        stated = segment.fields.get("category_id")
+        category = categories.get(whole_number(stated))
+        if category is None:
+            segment.error("category_id", f"{shown(stated)} is not in {CATEGORIES_FILE}.")
+        elif (label := segment.fields.get("category")) not in (None, category["name"]):
+            segment.error("category", f"is {shown(label)}, but {stated} is '{category['name']}'.")
+        elif "isthing" in segment.fields and is_thing({**segment.fields}) != is_thing(category):
+            segment.warn(
+                "isthing", f"differs from that of '{category['name']}' in {CATEGORIES_FILE}."
+            )

@@ -1,0 +1,67 @@
+import contextlib
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from annotation.config.formula import parse_formula
+from annotation.errors import InputError
+
+
+# The expansions are those of R's terms().
+@pytest.mark.parametrize(
+    ("text", "expanded"),
+    [
+        ("rating ~ a+b", "a + b"),
+        ("~ 1 + a + a", "a"),
+        ("1", "1"),
+        ("a*b*c", "a + b + c + a:b + a:c + b:c + a:b:c"),
+        ("b:a + a + a:b", "a + b:a"),
+        ("a + c*b:a", "a + c + a:b + a:c:b"),
+        ("(a + b)*c", "a + b + c + a:c + b:c"),
+        (
+            "factors.added + ( 1 | list / annotator )",
+            "factors.added + (1|list) + (1|list:annotator)",
+        ),
+        ("(1|a:b/c) + (1|b:a)", "(1|a:b) + (1|a:b:c)"),
+        ("`cfg-scale` + größe + 3d", "`cfg-scale` + größe + 3d"),
+    ],
+)
+def test_formulas_expand_as_in_r(text, expanded):
+    assert str(parse_formula(text)) == expanded
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "it ends where a column name should be"),
+        ("a +", "it ends where a column name should be"),
+        ("a b", "'b' stands where '+' should be"),
+        ("a - 1", "'-' stands where"),
+        ("0 + a", "'0' stands where"),
+        ("(1|a", "it ends where ')' should be"),
+        ("(1|a)*b", "'*' stands where"),
+        ("a + (1 + a|annotator)", "random slopes are not supported"),
+        ("(a||annotator)", "random slopes are not supported"),
+        ("log(rt_ms)", "functions such as log()"),
+        ("__import__('os').getcwd()", "functions such as __import__()"),
+        ("rt_ms ~ a", "only the rating can be modelled"),
+        ("rating + a", "cannot explain itself"),
+        ("*".join("abcdefgh"), "more than 127 terms"),
+        ("+".join(f"(1|g{i})" for i in range(13)), "more than 12 random terms"),
+        ("(" * 900 + "a" + ")" * 900, "more than 10 deep"),
+        ("a" * 2001, "longer than 2,000 characters"),
+    ],
+    ids=lambda text: text[:24],
+)
+def test_a_refusal_names_the_cause(text, cause):
+    with pytest.raises(InputError) as refusal:
+        parse_formula(text)
+    assert cause in str(refusal.value)
+
+
+@given(st.lists(st.sampled_from([*"ab1+*:/()|~` ", "(1|", "rating"]), max_size=12).map("".join))
+def test_any_text_is_refused_or_survives_being_written_out(text):
+    with contextlib.suppress(InputError):
+        formula = parse_formula(text)
+        assert set(parse_formula(str(formula)).columns) == set(formula.columns)
