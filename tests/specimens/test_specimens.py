@@ -1,7 +1,5 @@
 """What released versions wrote must open in this one, with nothing changed."""
 
-import csv
-import io
 import json
 import re
 import zipfile
@@ -18,10 +16,6 @@ from tests.visitors import Visitor
 
 SPECIMENS = [path.parent for path in sorted(Path(__file__).parent.glob("*/access.json"))]
 each_specimen = pytest.mark.parametrize("specimen", SPECIMENS, ids=lambda path: path.name)
-
-
-def rows_of(content):
-    return list(csv.DictReader(io.StringIO(content.decode("utf-8-sig"), newline="")))
 
 
 def signed_in(site, access):
@@ -41,9 +35,7 @@ def check_everything_works(installation, specimen):
         for export in exports:
             url = f"{site}/api/v1/studies/pilot/exports/{export.name}"
             request = Request(url, headers={"Authorization": f"Bearer {access['api_token']}"})
-            then, now = rows_of(export.read_bytes()), rows_of(urlopen(request).read())
-            # A later version may add columns.
-            assert [{column: row[column] for column in then[0]} for row in now] == then
+            assert urlopen(request).read().decode() == export.read_bytes().decode(), export.name
 
         report = signed_in(site, access).open(f"{site}/studies/pilot/results/report/").read()
         assert b"In place of a report" in report
@@ -75,9 +67,13 @@ def test_a_backup_restores(specimen, installation):
 
 def test_specimens_are_small_and_name_no_machine():
     assert SPECIMENS
-    for specimen in SPECIMENS:
-        assert sum(path.stat().st_size for path in specimen.rglob("*.*")) < 300_000
-        for path in specimen.glob("*.zip"):
-            with zipfile.ZipFile(path) as archive:
-                contents = b"".join(map(archive.read, archive.namelist()))
+    for specimen in Path(__file__).parent.glob("format-*"):
+        files = list(specimen.rglob("*.*"))
+        limit = 300_000 if specimen in SPECIMENS else 1_500_000  # one study, or several
+        assert sum(path.stat().st_size for path in files) < limit
+        for path in files:
+            contents = path.read_bytes()
+            if path.suffix == ".zip":
+                with zipfile.ZipFile(path) as archive:
+                    contents = b"".join(map(archive.read, archive.namelist()))
             assert re.findall(rb"/(?:tmp|home|root|work|var|Users)/\w+", contents) == []
