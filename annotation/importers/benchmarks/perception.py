@@ -32,6 +32,7 @@ class Item:
     error_category: str
     source_bmk: str
     place: str
+    hint: str = ""  # for people, who get no pixel coordinates from a shrunken copy
 
     def pieces(self) -> list[str | int]:
         return pieces_of(self.problem, len(self.images))
@@ -107,13 +108,14 @@ def _item(record: dict[str, Any], folder: Path, place: str) -> Item:
 
     index, problem, answer = text("index"), text("problem"), text("answer")
     category, source = text("error_category", False) or NO_CATEGORY, text("source_bmk", False)
+    hint = text("hint", False)
     try:
         images = _images(record.get("image"), folder, f"{place}, image")
     except InputError as error:
         problems += error.problems
     raise_problems(problems)
     given = record["index"] if type(record["index"]) is int else index
-    return Item(given, problem, images, answer, category, source, place)
+    return Item(given, problem, images, answer, category, source, place, hint)
 
 
 def _images(given: Any, folder: Path, place: str) -> tuple[str | Path, ...]:
