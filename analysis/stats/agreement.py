@@ -88,7 +88,9 @@ def agreement(
     found = whole.unweighted()
     sizes = whole.counts.sum(axis=1)
     if even := len(values) > 1 and sizes.min() == sizes.max():
-        found[3] = _fleiss_kappa(whole.counts.toarray())
+        from statsmodels.stats.inter_rater import fleiss_kappa
+
+        found[3] = fleiss_kappa(whole.counts.toarray())
     nominal, ordinal, interval, kappa, same, close = _estimates(found, spreads, cluster_count)
     if len(values) > 1 and not even:
         kappa = Estimate.undefined(
@@ -163,11 +165,3 @@ class _Tally:
         ratings = totals.sum(axis=1)
         centred = places - ratio((totals * places).sum(axis=1), ratings)[:, None]
         return ratio(observed, ratings * (totals * centred**2).sum(axis=1))
-
-
-def _fleiss_kappa(counts: np.ndarray) -> float:
-    """Fleiss (1971), from items × categories with equal row sums."""
-    total, each = counts.sum(), counts[0].sum()
-    observed = (counts * (counts - 1)).sum() / (total * (each - 1))
-    by_chance = ((counts.sum(axis=0) / total) ** 2).sum()
-    return float((observed - by_chance) / (1 - by_chance))

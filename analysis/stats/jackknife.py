@@ -80,17 +80,20 @@ def bounded_interval(
 
 def jackknife_slope(x: ArrayLike, y: ArrayLike, strata: ArrayLike, clusters: ArrayLike) -> Estimate:
     """The least-squares slope of y on x, with an intercept for each stratum."""
+    from statsmodels.regression.linear_model import OLS
+    from statsmodels.stats.sandwich_covariance import cov_cluster
+
     stratum, cluster = _codes(strata), _codes(clusters)
     dx, dy = _centred(x, stratum), _centred(y, stratum)
     if np.allclose(dx, 0):
         return Estimate.undefined("the predictor does not vary")
-    leverage, products = np.bincount(cluster, dx * dx), np.bincount(cluster, dx * dy)
-    slope = float(products.sum() / leverage.sum())
+    leverage, fit = np.bincount(cluster, dx * dx), OLS(dy, dx).fit()
+    slope = float(fit.params[0])
     informative = int((leverage > 1e-9 * leverage.sum()).sum())
     if informative < 4:
         return Estimate(slope, reason="it rests on fewer than four prompts")
-    shifts = (products - slope * leverage) / (leverage.sum() - leverage)
-    return _t_interval(slope, float(shifts @ shifts), _effective(leverage))
+    variance = cov_cluster(fit, cluster, use_correction=False, crv_type="cluster-crv3")
+    return _t_interval(slope, variance.item(), _effective(leverage))
 
 
 def _codes(labels: ArrayLike) -> Codes:

@@ -1,21 +1,26 @@
-"""P-values adjusted for their number. The libraries that have these take half a second to load."""
+"""P-values adjusted for their number."""
 
+import gc
 from collections.abc import Iterable
-
-import numpy as np
 
 
 def holm(p_values: Iterable[float]) -> list[float]:
     """Holm (1979): controls the chance of any false finding."""
-    p = np.fromiter(p_values, float)
-    order = np.argsort(p)
-    p[order] = np.maximum.accumulate(p[order] * np.arange(len(p), 0, -1))
-    return np.minimum(p, 1).tolist()
+    # statsmodels collects garbage in each call, and a report makes a call for every ranked group.
+    gc.freeze()
+    try:
+        return _adjusted(p_values, "holm")
+    finally:
+        gc.unfreeze()
 
 
 def benjamini_hochberg(p_values: Iterable[float]) -> list[float]:
     """Benjamini and Hochberg (1995): controls the expected share of false findings."""
-    p = np.fromiter(p_values, float)
-    order = np.argsort(p)[::-1]
-    p[order] = np.minimum.accumulate(p[order] * len(p) / np.arange(len(p), 0, -1))
-    return np.minimum(p, 1).tolist()
+    return _adjusted(p_values, "fdr_bh")
+
+
+def _adjusted(p_values: Iterable[float], method: str) -> list[float]:
+    from statsmodels.stats.multitest import multipletests
+
+    p = list(map(float, p_values))
+    return multipletests(p, method=method)[1].tolist() if p else []

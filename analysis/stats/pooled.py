@@ -1,13 +1,13 @@
 """A share pooled over items, Σ part / Σ whole, when items of one image or annotator are alike."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr, stdtrit
 
 from analysis.stats.estimate import CONFIDENCE, Estimate
+from analysis.stats.proportion import wilson
 from analysis.stats.resampling import MIN_CLUSTERS, Spread, cluster_codes, interval_around, ratio
 
 TOO_FEW = f"fewer than {MIN_CLUSTERS} images"
@@ -33,25 +33,25 @@ def pooled_share(shares: Sequence[Share]) -> Estimate:
     parts, wholes, images, annotators = map(np.array, zip(*shares, strict=True))
     value = min(float(parts.sum() / wholes.sum()), 1.0)
     count, people = len(set(images)), len(set(annotators))
-    level = (1 + CONFIDENCE) / 2
     if (
         people == 1
         and count == len(shares)
         and (wholes == 1).all()
         and np.isin(parts, (0, 1)).all()
     ):
-        return _wilson(value, count, float(ndtri(level)))
+        return wilson(value, count)
     if count < MIN_CLUSTERS:
         return Estimate(value, reason=TOO_FEW)
     if value in (0, 1):  # nothing varies, so take the cautious view: an image is one trial
-        return _wilson(value, count, float(ndtri(level)))
+        return wilson(value, count)
     spread = Spread.of_jackknife(_without_each(parts, wholes, images))
     if people > 1:
         spread += Spread.of_jackknife(_without_each(parts, wholes, annotators))
     if not spread.variance > 0:
         return Estimate(value, reason="every image gives the same value")
     trials = value * (1 - value) / spread.variance
-    return _wilson(value, trials, float(stdtrit(spread.freedom, level)))
+    # The level at which the normal quantile is Student's, since the variance is estimated.
+    return wilson(value, trials, 2 * float(ndtr(stdtrit(spread.freedom, (1 - CONFIDENCE) / 2))))
 
 
 def pooled_gap(first: Sequence[Share], second: Sequence[Share]) -> Estimate:
@@ -84,10 +84,3 @@ def _without_each(parts: np.ndarray, wholes: np.ndarray, clusters: np.ndarray) -
     codes, _ = cluster_codes(clusters)
     above, below = np.bincount(codes, parts), np.bincount(codes, wholes)
     return ratio(above.sum() - above, below.sum() - below)
-
-
-def _wilson(value: float, trials: float, quantile: float) -> Estimate:
-    pull = quantile**2 / trials
-    middle = (value + pull / 2) / (1 + pull)
-    reach = math.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
-    return Estimate(value, min(max(middle - reach, 0), value), max(min(middle + reach, 1), value))

@@ -1,19 +1,19 @@
 """A share of independent trials."""
 
-import math
-from statistics import NormalDist
-
 from analysis.stats.estimate import CONFIDENCE, Estimate
 
 
 def proportion(successes: int, trials: int) -> Estimate:
-    """With Wilson's (1927) score interval. Importing scipy's would cost a benchmark run 60 MB."""
+    """The share of successes, with Wilson's interval."""
     if not trials:
         return Estimate.undefined("there is nothing to count")
-    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
-    centre = (successes + z**2 / 2) / (trials + z**2)
-    reach = z * math.sqrt(successes * (trials - successes) / trials + z**2 / 4) / (trials + z**2)
-    share = successes / trials
-    # Rounding must not push an end past the share, or past 0 or 1.
-    low, high = min(max(centre - reach, 0), share), max(min(centre + reach, 1), share)
-    return Estimate(share, low, high)
+    return wilson(successes / trials, trials)
+
+
+def wilson(share: float, trials: float, alpha: float = 1 - CONFIDENCE) -> Estimate:
+    """Wilson's (1927) score interval. `trials` may be an effective number, and so fractional."""
+    from statsmodels.stats.proportion import proportion_confint
+
+    low, high = proportion_confint(share * trials, trials, alpha, method="wilson")
+    # Rounding must not push an end past the share.
+    return Estimate(share, min(float(low), share), max(float(high), share))

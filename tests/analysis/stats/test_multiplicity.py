@@ -1,13 +1,14 @@
-import numpy as np
 import pytest
-from statsmodels.stats.multitest import multipletests
 
 from analysis.stats.multiplicity import benjamini_hochberg, holm
 
 
-@pytest.mark.parametrize(("adjust", "method"), [(holm, "holm"), (benjamini_hochberg, "fdr_bh")])
-def test_adjusted_p_values_are_those_of_statsmodels(adjust, method):
-    with_ties = (np.random.default_rng(0).random(60) ** 4).round(3)
-    for p in (with_ties, [0.03], [1, 0, 1]):
-        assert adjust(p) == pytest.approx(multipletests(p, method=method)[1])
+# R: p.adjust(c(0.04, 0.01, 0.5, 0.04, 0.03), "holm"), and "BH"
+@pytest.mark.parametrize(
+    ("adjust", "expected"),
+    [(holm, [0.12, 0.05, 0.5, 0.12, 0.12]), (benjamini_hochberg, [0.05, 0.05, 0.5, 0.05, 0.05])],
+)
+def test_adjusted_p_values_are_those_of_r(adjust, expected):
+    assert adjust(iter([0.04, 0.01, 0.5, 0.04, 0.03])) == pytest.approx(expected)
+    assert adjust([1, 0, 1]) == [1, 0, 1]
     assert adjust([]) == []
