@@ -9,18 +9,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from analysis.stats.contrasts import Difference, contrast
-from analysis.stats.verdicts import INVARIANCE, SENSITIVITY, verdict
+from analysis.stats.contrasts import Difference, Sample, contrast, difference
+from analysis.stats.verdicts import INVARIANCE, OPEN, SENSITIVITY, verdict
 
 POINTS = np.arange(1, 6)
 MARGIN, MIN_RATINGS = 0.5, 10
-LEAST_COVERAGE, MAX_ERRORS = 0.93, 0.06
+LEAST_COVERAGE, MAX_ERRORS, LEAST_MARKED = 0.93, 0.06, 0.9
 SAME_PERSON = 0.5  # the chance that one annotator places both members at the same quantile
 
 ALL_5 = (0, 0, 0, 0, 1)
 TOP = (0.01, 0.01, 0.03, 0.17, 0.78)  # mean 4.7
 HIGH = (0.02, 0.05, 0.13, 0.31, 0.49)  # 4.2
 MIDDLE = (0.05, 0.10, 0.23, 0.34, 0.28)  # 3.7
+RARE_1 = (1 / 32, 0, 0, 0, 31 / 32)  # 4.875
 LOW = (0.25, 0.40, 0.25, 0.07, 0.03)  # 2.23
 
 
@@ -49,6 +50,8 @@ SCENARIOS = (
     Scenario("All 5 against 4.7", ALL_5, (TOP,), cautioned=True),
     Scenario("All 5 against one in 12 at 2", ALL_5, ((0, 1 / 12, 0, 0, 11 / 12),), cautioned=True),
     Scenario("All 5 against one in 40 at 2", ALL_5, ((0, 1 / 40, 0, 0, 39 / 40),), cautioned=True),
+    Scenario("One in 32 at 1 against 4s and 5s", RARE_1, ((0, 0, 0, 0.625, 0.375),), 0, True),
+    Scenario("One in 32 at 1 against 4.375", RARE_1, ((0.01, 0.03, 0.1, 0.295, 0.565),), 0, True),
 )
 
 
@@ -82,7 +85,21 @@ def measure(scenario, n, runs):
     verdicts = verdict(differences, n, MARGIN, MIN_RATINGS)
     at_margin = np.isclose(truth, -MARGIN)
     errors = [np.mean(verdicts == family) for family in (SENSITIVITY, INVARIANCE) if at_margin]
+    if at_margin:
+        errors.append(cautioned[verdicts == SENSITIVITY].mean())
     return truth, covered.mean(), np.mean(covered | cautioned), errors
+
+
+def topping_up(n, runs):
+    """False invariance after one look, and when open pairs get n more ratings up to three times."""
+    rng = np.random.default_rng(0)
+    sides = [rng.choice(POINTS, (runs, 4 * n), p=chances) for chances in (HIGH, TOP)]
+    verdicts, shares = np.full(runs, OPEN), []
+    for size in range(n, 4 * n + 1, n):
+        found = difference(*(Sample.of(ratings[:, :size]) for ratings in sides))
+        verdicts = np.where(verdicts == OPEN, verdict([found], size, MARGIN, MIN_RATINGS), verdicts)
+        shares.append(np.mean(verdicts == INVARIANCE))
+    return shares[0], shares[-1]
 
 
 def main():
@@ -91,16 +108,21 @@ def main():
     parser.add_argument("--n", type=int, default=60, help="ratings a member")
     flags = parser.parse_args()
     print("| Reference against test | True change | Covered | Covered or cautioned ", end="")
-    print("| False sensitivity | False invariance |\n|---|--:|--:|--:|--:|--:|")
+    print("| False sensitivity | False invariance | False sensitivity marked lopsided |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
     missed = []
     for scenario in SCENARIOS:
         truth, coverage, with_caution, errors = measure(scenario, flags.n, flags.runs)
         shares = [f"{share:.1%}" for share in (coverage, with_caution, *errors)]
-        cells = [scenario.name, f"{truth:z.2f}", *shares, *[""] * (4 - len(shares))]
+        cells = [scenario.name, f"{truth:z.2f}", *shares, *[""] * (5 - len(shares))]
         print(f"| {' | '.join(cells)} |", flush=True)
         held = with_caution if scenario.cautioned else coverage
-        if held < LEAST_COVERAGE or max(errors, default=0) > MAX_ERRORS:
+        *wrong, marked = errors or [0, 1]
+        safe = max(wrong) <= MAX_ERRORS or (scenario.cautioned and marked >= LEAST_MARKED)
+        if held < LEAST_COVERAGE or not safe:
             missed.append(scenario.name)
+    once, again = topping_up(flags.n, flags.runs)
+    print(f"\nFalse invariance, 4.7 against 4.2: {once:.1%}; topping up open pairs: {again:.1%}")
     sys.exit(f"Missed the target: {'; '.join(missed)}" if missed else 0)
 
 

@@ -12,7 +12,13 @@ from analysis.findings.pair_sides import Ids, sides
 from analysis.stats.contrasts import Contrast, Difference, contrast
 from analysis.stats.estimate import Estimate
 from analysis.stats.multiplicity import benjamini_hochberg
-from analysis.stats.verdicts import FAMILIES, bonferroni_confidence, ratings_to_decide, verdict
+from analysis.stats.verdicts import (
+    FAMILIES,
+    bonferroni_confidence,
+    margin_p_values,
+    ratings_to_decide,
+    verdict,
+)
 from annotation.design.model import Pair
 
 Ratings = Mapping[str, Mapping[str, float]]  # sample id → annotator → rating
@@ -43,6 +49,8 @@ class PairFinding:
     more_needed: int | None = None  # for an open pair: further ratings a member to decide it
     p: float | None = None  # that no test differs from the reference, by Bonferroni
     p_adjusted: float | None = None  # by Benjamini and Hochberg, across pairs
+    p_sensitivity: float | None = None  # one-sided, that no test drops by more than the margin
+    p_invariance: float | None = None  # of the equivalence test
 
     @property
     def tests(self) -> tuple[PairContrast, ...]:
@@ -138,8 +146,10 @@ def _decide(pair: PairFinding, data: StudyData) -> PairFinding:
     differences = [Difference(*np.array([c.estimate.value, c.se, c.df])) for c in contrasts]
     family = FAMILIES[verdict(differences, pair.fewest, data.margin, data.plan.min_ratings)]
     p = min(1.0, len(differences) * min(float(found.p()) for found in differences))
+    drop, within = map(float, margin_p_values(differences, data.margin))
+    pair = replace(pair, family_human=family, p=p, p_sensitivity=drop, p_invariance=within)
     if family != "open":
-        return replace(pair, family_human=family, p=p)
+        return pair
     adjusted = bonferroni_confidence(len(differences))
     outside = [
         d.interval(adjusted) for d in differences if np.abs(d.interval()).max() > data.margin
@@ -150,7 +160,7 @@ def _decide(pair: PairFinding, data: StudyData) -> PairFinding:
     elif any(low > 0 for low, _ in outside):
         why = "rated_higher"
     more = ratings_to_decide(differences, pair.fewest, data.margin)
-    return replace(pair, family_human=family, p=p, why=why, more_needed=more)
+    return replace(pair, why=why, more_needed=more)
 
 
 def _mean(ratings: Mapping[str, float]) -> float | None:

@@ -14,7 +14,10 @@ Numbers = NDArray[Any]
 Design = Literal["independent", "paired", "overlapping"]
 
 NO_SPREAD = 1e-12
-MOST_SKEW = 0.2  # of the difference's sampling distribution; see benchmarks/coverage_contrasts.py
+# Of the difference's sampling distribution, and of one side's ratings that are the same.
+# See benchmarks/coverage_contrasts.py.
+MAX_SKEW, NEARLY_ALL = 0.2, 0.9
+MOST_SKEW = MAX_SKEW  # a released name
 
 
 class Sample(NamedTuple):
@@ -51,6 +54,15 @@ class Difference(NamedTuple):
         certain = np.where(np.abs(self.value) < NO_SPREAD, 1.0, 0.0)
         return np.where(self.se < NO_SPREAD, certain, 2 * special.stdtr(self.df, -t))
 
+    def p_below(self, bound: float) -> Numbers:
+        """One-sided, against a true difference of `bound` or more."""
+        distance = np.where(np.abs(self.value - bound) < NO_SPREAD, 0, self.value - bound)
+        return special.stdtr(self.df, distance / np.maximum(self.se, NO_SPREAD))
+
+    def p_within(self, margin: float) -> Numbers:
+        """The equivalence test by two one-sided tests (Schuirmann 1987): the larger p."""
+        return self._replace(value=np.abs(self.value)).p_below(margin)
+
 
 @dataclass(frozen=True)
 class Contrast:
@@ -62,7 +74,7 @@ class Contrast:
     n_test: int
     n_reference: int
     n_shared: int
-    # Nearly everyone agrees and a few do not, or nobody differs, so the interval covers too seldom.
+    # Nearly everyone on a side agrees, or a few stand far off, so the interval covers too seldom.
     lopsided: bool = False
 
 
@@ -113,7 +125,13 @@ def contrast(
     low, high = found.interval(confidence)
     estimate = Estimate(float(found.value), float(low), float(high))
     p, se, df = float(found.p()), float(found.se), float(found.df)
-    return Contrast(estimate, p, se, df, design, *counts, se == 0 or _skewed(tests, references))
+    lopsided = se == 0 or _unanimous(tests) or _unanimous(references) or _skewed(tests, references)
+    return Contrast(estimate, p, se, df, design, *counts, lopsided)
+
+
+def _unanimous(ratings: Numbers) -> bool:
+    """Such a sample shows no skew when it misses the few who differ, which is when it misleads."""
+    return bool(np.unique(ratings, return_counts=True)[1].max() >= NEARLY_ALL * len(ratings))
 
 
 def _skewed(tests: Numbers, references: Numbers) -> bool:
@@ -121,4 +139,4 @@ def _skewed(tests: Numbers, references: Numbers) -> bool:
         return float(((ratings - ratings.mean()) ** order).sum()) / len(ratings) ** order
 
     variance = moment(tests, 2) + moment(references, 2)
-    return abs(moment(tests, 3) - moment(references, 3)) > MOST_SKEW * variance**1.5
+    return abs(moment(tests, 3) - moment(references, 3)) > MAX_SKEW * variance**1.5

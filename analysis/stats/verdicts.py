@@ -14,6 +14,7 @@ SENSITIVITY, INVARIANCE, OPEN, NO_VERDICT = range(4)
 MIN_FOR_INVARIANCE = 30
 SAFE_FOR_INVARIANCE = 60
 ROUNDING = 1e-9
+LEVEL = (1 - CONFIDENCE) / 2  # the chance of each wrong verdict, for a pair that lies on the margin
 
 
 def bonferroni_confidence(contrasts: int) -> float:
@@ -30,6 +31,16 @@ def verdict(
     holds = (reach <= margin + ROUNDING) & (fewest >= MIN_FOR_INVARIANCE)
     family = np.where(drops, SENSITIVITY, np.where(holds, INVARIANCE, OPEN))
     return np.where(fewest < min_ratings, NO_VERDICT, family)
+
+
+def margin_p_values(contrasts: Sequence[Difference], margin: float) -> tuple[Numbers, Numbers]:
+    """The one-sided p-values behind sensitivity and invariance; each verdict needs `LEVEL`.
+
+    The first is against "no test drops by more than the margin", with Bonferroni's correction.
+    The second is against "some test differs by the margin or more", which needs none.
+    """
+    drop = len(contrasts) * np.min([c.p_below(-margin) for c in contrasts], axis=0)
+    return np.minimum(drop, 1), np.max([c.p_within(margin) for c in contrasts], axis=0)
 
 
 def ratings_to_decide(contrasts: Sequence[Difference], fewest: int, margin: float) -> int | None:

@@ -7,7 +7,7 @@ from typing import Any
 from analysis.data import StudyData
 from analysis.findings.pairs import PairContrast, PairFinding
 from analysis.report.blocks import TableBlock
-from analysis.stats.verdicts import FAMILIES, MIN_FOR_INVARIANCE
+from analysis.stats.verdicts import FAMILIES, LEVEL, MIN_FOR_INVARIANCE
 from annotation.errors import counted
 
 NO_VERDICT = "no verdict"
@@ -53,6 +53,8 @@ def pair_results(pair: PairFinding, data: StudyData) -> dict[str, Any]:
         "more_ratings_needed": pair.more_needed,
         "p": pair.p,
         "p_adjusted": pair.p_adjusted,
+        "p_sensitivity": pair.p_sensitivity,
+        "p_invariance": pair.p_invariance,
         "references": pair.references,
         "reference_mean": pair.reference_mean,
         "contrasts": [_contrast_fields(found) for found in pair.contrasts],
@@ -109,9 +111,11 @@ def verdict_table(pairs: Sequence[PairFinding], data: StudyData) -> TableBlock:
         "difference": "Lowest contrast",
         "n": "Fewest ratings",
         "p": "",
-        "p_adjusted": "Adjusted p",
+        "p_adjusted": "",
         "reason": "Why",
         "more_ratings_needed": "",
+        "p_sensitivity": "p, drop beyond margin",
+        "p_invariance": "p, equivalence",
     }
     rows = [
         pair_results(pair, data)
@@ -120,8 +124,8 @@ def verdict_table(pairs: Sequence[PairFinding], data: StudyData) -> TableBlock:
         for pair in pairs
     ]
     caption = (
-        "Each pair's verdict, and why. The p-value is for any difference, not for one beyond the "
-        "margin, and is adjusted across pairs (Benjamini–Hochberg)."
+        "Each pair's verdict, and why. The p-values are one-sided tests against the margin, and a "
+        f"verdict needs one below {LEVEL:g}. They are not adjusted across pairs."
     )
     return TableBlock("pairs", caption, columns, rows, folded=len(rows) > 20)
 

@@ -19,7 +19,7 @@ from analysis.report.blocks import (
 )
 from analysis.report.phrases import listed, number, with_interval
 from analysis.report.sections import pair_tables
-from analysis.stats.verdicts import MIN_FOR_INVARIANCE, SAFE_FOR_INVARIANCE
+from analysis.stats.verdicts import LEVEL, MIN_FOR_INVARIANCE, SAFE_FOR_INVARIANCE
 from annotation.errors import counted
 
 KEY, TITLE = "pairs", "Pairs"
@@ -38,6 +38,7 @@ def section(data: StudyData) -> Section:
         findings=list(_findings(pairs, data)),
         blocks=[
             Paragraph(_rule(data)),
+            Paragraph(_error_rates(pairs)),
             *_cautions(pairs),
             *_figures(pairs, data),
             pair_tables.cross_table(pairs),
@@ -97,10 +98,21 @@ def _rule(data: StudyData) -> str:
         "A contrast is a test's mean rating minus its reference's. A pair shows sensitivity when "
         f"a contrast's whole interval lies below {number(-data.margin)}, and invariance when every "
         f"interval lies within ±{number(data.margin)} with {MIN_FOR_INVARIANCE} or more ratings a "
-        "member. Otherwise it is open, which does not mean that nothing changed. Where a pair has "
-        "several tests, sensitivity is judged on wider intervals than those shown (Bonferroni). A "
-        "verdict is about these particular stimuli, not about others of their kind."
+        "member, which is an equivalence test. Otherwise it is open, which does not mean that "
+        "nothing changed. Where a pair has several tests, sensitivity is judged on wider intervals "
+        "than those shown (Bonferroni). A verdict is about these particular stimuli, not about "
+        "others of their kind."
     )
+
+
+def _error_rates(pairs: Sequence[PairFinding]) -> str:
+    text = (
+        "Error rates are per pair: one whose true drop is exactly the margin gets each wrong "
+        f"verdict about {LEVEL:.1%} of the time, and one further from it less often."
+    )
+    if (judged := sum(bool(pair.family_human) for pair in pairs)) > 1:
+        text += f" They are not adjusted for the {judged:,} pairs judged here, so they add up."
+    return text
 
 
 def _cautions(pairs: Sequence[PairFinding]) -> Iterator[Block]:
@@ -118,7 +130,15 @@ def _cautions(pairs: Sequence[PairFinding]) -> Iterator[Block]:
             f"In {counted(len(skewed), 'pair')} ({listed(skewed, 4)}) the ratings are lopsided: "
             "nearly everyone agrees, and a few or none differ. A t interval is then too short on "
             "the side of those few: at 60 ratings a member it held the truth in as few as 78% of "
-            "simulated studies, though wrong verdicts stayed under 6%. Quote it as rough."
+            "simulated studies, and a pair on the margin got a wrong verdict in up to 9%. Quote it "
+            "as rough, above all where it ends near the margin."
+        )
+    if any(pair.more_needed for pair in pairs):
+        yield Caution(
+            "The further ratings named for an open pair are for planning another study. Topping up "
+            "this one and judging again gives chance a second try, which about doubles false "
+            "invariance. To collect until pairs are decided, plan the looks beforehand with an "
+            "adaptive design (adaptive = true under [lists])."
         )
     if screened := [pair.pair_id for pair in judged if any(t.screened for t in pair.tests)]:
         yield Caution(
@@ -184,5 +204,6 @@ def _methods(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
         f"A pair with {data.plan.min_ratings} or more ratings a member counted as sensitive if "
         f"an interval (Bonferroni-adjusted within the pair) lay below {number(-data.margin)}, and "
         f"as invariant if all lay within ±{number(data.margin)} with {MIN_FOR_INVARIANCE} or more "
-        "ratings a member; verdicts were not adjusted across pairs."
+        "ratings a member (an equivalence test by two one-sided tests). Error rates are per pair, "
+        f"{LEVEL:.1%} for each verdict, and were not adjusted across pairs."
     )

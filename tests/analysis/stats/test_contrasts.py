@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from analysis.stats.contrasts import Sample, contrast
+from analysis.stats.contrasts import Sample, contrast, difference
+from analysis.stats.verdicts import margin_p_values
 
 TEST = [5, 4, 5, 3, 2, 5, 4, 4, 1, 5, 3, 4]
 REFERENCE = [5, 5, 4, 5, 5, 3, 5, 5, 4, 5, 5, 5]
@@ -83,3 +84,20 @@ def test_a_few_dissenters_are_lopsided_and_a_broad_spread_is_not():
 def test_counts_give_the_same_sample_as_ratings():
     counts = np.bincount(TEST, minlength=6)[1:]
     assert Sample.of_counts(counts, np.arange(1, 6)) == pytest.approx((12, 3.75, 73 / 44))
+
+
+def test_a_unanimous_side_is_lopsided_though_the_sample_shows_no_skew():
+    assert contrast(by([4, 5] * 30), by([5] * 60, 100)).lopsided
+
+
+def test_p_values_against_the_margin_are_those_of_one_sided_t_tests():
+    reference, tests = [5, 4, 5, 5, 3, 4, 5, 4], ([3, 4, 2, 4, 3, 3, 5], [5, 4, 4, 5, 5, 3])
+    found = [difference(*(Sample.of(np.array(x)) for x in (test, reference))) for test in tests]
+
+    def one_sided(test, bound, side):
+        shifted = np.array(test) - bound
+        return stats.ttest_ind(shifted, reference, equal_var=False, alternative=side).pvalue
+
+    drop = 2 * min(one_sided(test, -0.5, "less") for test in tests)
+    within = max(one_sided(t, *h) for t in tests for h in ((-0.5, "greater"), (0.5, "less")))
+    assert margin_p_values(found, 0.5) == pytest.approx((drop, within))
