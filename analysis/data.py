@@ -39,6 +39,12 @@ class Provenance:
     paths: tuple[Path, ...] = ()  # the files and folders that were read
 
 
+def _no_votes() -> pd.DataFrame:
+    return pd.DataFrame(
+        columns=["annotator", "question", "excluded", "attention_check"], dtype=bool
+    )
+
+
 @dataclass(frozen=True)
 class StudyData:
     """Ids are text throughout. A table that was not given is empty, with its columns."""
@@ -46,7 +52,8 @@ class StudyData:
     # Finished annotators, excluded or not: annotator, sample_id, rating, rt_ms, excluded,
     # attention_check, and the file's other columns that vary within a stimulus.
     finished_ratings: pd.DataFrame
-    # annotator, group_id, member, rank, excluded. Each annotator ranks a group whole.
+    # annotator, group_id, member, rank, excluded. Each annotator ranks a group whole, and tied
+    # members share the best of their places. Also system and prompt, if the file has them.
     finished_rankings: pd.DataFrame
     # Included annotators only: annotator, sample_id, x, y (0–1 from the top left).
     marks: pd.DataFrame
@@ -70,6 +77,10 @@ class StudyData:
     benchmark: BenchmarkData | None = None  # a study of one has no ratings or rankings
     retired: frozenset[str] = frozenset()  # sample and group ids, whose answers are left out
     provenance: Provenance = field(default_factory=Provenance)
+    # annotator, question, prompt, model_a (shown first), model_b, all categories that may be
+    # missing; score (1 if model_a won, 0.5 for a tie), both_bad, excluded, attention_check; and
+    # sample_id_a, sample_id_b and tags, where known.
+    finished_votes: pd.DataFrame = field(default_factory=_no_votes)
 
     @cached_property
     def screened_ratings(self) -> pd.DataFrame:
@@ -84,6 +95,12 @@ class StudyData:
     @cached_property
     def rankings(self) -> pd.DataFrame:
         return self.finished_rankings[~self.finished_rankings["excluded"]]
+
+    @cached_property
+    def votes(self) -> pd.DataFrame:
+        """The votes as analysed: included annotators, without attention checks."""
+        votes = self.finished_votes
+        return votes[~votes["excluded"] & ~votes["attention_check"]]
 
     @cached_property
     def human_scores(self) -> pd.DataFrame:

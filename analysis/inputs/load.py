@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from analysis.data import Provenance, StudyData
@@ -16,6 +17,7 @@ from analysis.inputs.rows import flags, note_unknown, texts
 from analysis.inputs.screening import exclusion_reasons, judge, share_status
 from analysis.inputs.sources import COLUMNS, Sources, TableSource
 from analysis.inputs.stimuli import split_stimuli
+from analysis.inputs.votes import read_votes, with_sample_ids
 from annotation.bundle import DATASET_FOLDER, StudyDescription, read_description
 from annotation.config import StudyConfig, parse_config, read_config
 from annotation.design.model import Design
@@ -38,6 +40,7 @@ class Tables:
     rankings: Table
     marks: Table
     metrics: Sequence[Table]
+    votes: Table = field(default_factory=lambda: _no_table("votes"))
 
 
 def load_files(
@@ -47,15 +50,18 @@ def load_files(
     metrics: Sequence[TableSource] = (),
     *,
     marks: TableSource | None = None,
+    votes: TableSource | None = None,
     config: Place | StudyConfig | None = None,
     options: Options = NO_OPTIONS,
 ) -> StudyData:
-    if ratings is None and rankings is None and (dataset is None or not len(metrics)):
+    unanswered = ratings is None and rankings is None and votes is None
+    if unanswered and (dataset is None or not len(metrics)):
         raise InputError(
-            "There is nothing to analyse. Give --ratings, --rankings, or --dataset with --metrics."
+            "There is nothing to analyse. "
+            "Give --ratings, --rankings, --votes, or --dataset with --metrics."
         )
     sources = Sources(options.columns)
-    given = {"ratings": ratings, "rankings": rankings, "marks": marks}
+    given = {"ratings": ratings, "rankings": rankings, "marks": marks, "votes": votes}
     tables = Tables(
         **{k: _no_table(k) if s is None else sources.open(s, k) for k, s in given.items()},
         metrics=[sources.open(source, "metrics") for source in metrics],
@@ -74,12 +80,14 @@ def load_bundle(files: FileSet, options: Options = NO_OPTIONS) -> StudyData:
         return _load_benchmark(files, study, options)
     dataset = read_dataset(files.under(DATASET_FOLDER), rank_by=study.config.rank_by)
 
-    def table(kind: str) -> Table:
-        name = f"{kind}.csv"
-        return parse_table(files.read(name), files.place(name), COLUMNS.get(kind, STATUS_FIELDS))
+    def table(stem: str, kind: str = "") -> Table:
+        name, columns = f"{stem}.csv", COLUMNS.get(kind or stem, STATUS_FIELDS)
+        return parse_table(files.read(name), files.place(name), columns)
 
     metrics = [table("metrics")] if "metrics.csv" in files else []
     tables = Tables(table("ratings"), table("rankings"), table("marks"), [*filter(len, metrics)])
+    if "comparisons.csv" in files:
+        tables = replace(tables, votes=table("comparisons", "votes"))
     data = _assemble(tables, dataset, study.config, options, study)
     durations = _durations(table("annotators"))
     return replace(data, provenance=replace(data.provenance, durations=durations))
@@ -143,10 +151,13 @@ def _assemble(
     ratings, empty_ratings = read_ratings(tables.ratings, scale, dataset, options.repeats)
     rankings = read_rankings(tables.rankings, dataset, options.repeats)
     marks = read_marks(tables.marks)
-    if not study and ratings.empty and rankings.empty and not (dataset and tables.metrics):
-        origins = [table.origin for table in (tables.ratings, tables.rankings) if table.origin]
-        raise InputError(Problem(" and ".join(origins), "holds no rating or ranking to analyse."))
-    answers = (ratings, rankings, marks)
+    votes = read_votes(tables.votes)
+    unanswered = ratings.empty and rankings.empty and votes.empty
+    if not study and unanswered and not (dataset and tables.metrics):
+        origins = [t.origin for t in (tables.ratings, tables.rankings, tables.votes) if t.origin]
+        wanted = "vote" if tables.votes.origin else "rating or ranking"
+        raise InputError(Problem(" and ".join(origins), f"holds no {wanted} to analyse."))
+    answers = (ratings, rankings, marks, votes)
 
     share_status(answers, "finished", default=1)
     judged_here = "excluded" not in tables.ratings and len(ratings) > 0
@@ -159,7 +170,7 @@ def _assemble(
     }
     retired |= set(study.retired if study else ())
     finished = [rows[rows["finished"] == 1] for rows in answers]
-    reasons = exclusion_reasons(finished[:2])
+    reasons = exclusion_reasons([*finished[:2], finished[3]])
     withdrawn = [name for name, reason in reasons.items() if reason == CONSENT_WITHDRAWN]
     finished = [rows[~rows["annotator"].isin(withdrawn)] for rows in finished]
     stopped = {
@@ -174,7 +185,10 @@ def _assemble(
     known = points["sample_id"].isin(stimuli.index)
     note_unknown(tables.marks, points["sample_id"][~known], "no stimulus has")
     warnings += [*tables.ratings.notes, *tables.rankings.notes, *tables.marks.notes]
-    scores, described = read_metrics(tables.metrics, stimuli, dataset, warnings)
+    warnings += tables.votes.notes
+    votes = _kept_votes(with_sample_ids(finished[3]) if tables.metrics else finished[3])
+    scored = _with_compared(stimuli, votes) if tables.metrics else stimuli
+    scores, described = read_metrics(tables.metrics, scored, dataset, warnings)
     check_names(options.lower_is_better, scores)
     described = study.metrics if study else described
     declared = {name for name, metric in described.items() if not metric.higher_is_better}
@@ -184,6 +198,7 @@ def _assemble(
     return StudyData(
         finished_ratings=kept,
         finished_rankings=ranks,
+        finished_votes=votes,
         marks=points[known & ~points["excluded"]].drop(columns="excluded"),
         stimuli=stimuli,
         factors=factors,
@@ -213,6 +228,20 @@ def _kept(rows: pd.DataFrame, retired: set[str], order: list[str]) -> pd.DataFra
     """Sorted, so that no result depends on the order of a file's rows."""
     live = rows[~rows[order[0]].isin(retired)].drop(columns=STATUS_FIELDS)
     return live.astype({"excluded": bool}).sort_values(order, ignore_index=True)
+
+
+def _kept_votes(votes: pd.DataFrame) -> pd.DataFrame:
+    """Sorted too, by their categories' codes."""
+    live = votes[~votes["retired"]].drop(columns=STATUS_FIELDS).astype({"excluded": bool})
+    keys = [live[name].cat.codes for name in live.select_dtypes("category")]
+    order = np.lexsort([(2 * live["score"].fillna(0)).astype(np.int8), *keys])
+    return live.take(order).reset_index(drop=True)
+
+
+def _with_compared(stimuli: pd.DataFrame, votes: pd.DataFrame) -> pd.DataFrame:
+    """A metric may also score the images that were only voted on."""
+    ids = [votes[f"sample_id_{side}"].cat.categories for side in "ab"]
+    return stimuli.reindex(stimuli.index.union(ids[0].union(ids[1]).astype(str)))
 
 
 def _no_table(kind: str) -> Table:

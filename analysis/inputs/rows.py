@@ -26,10 +26,17 @@ def read_rows(table: Table, ids: Sequence[str], numbers: Sequence[str]) -> pd.Da
         report_rows(table, rows.index[rows[column] == ""], column, "is empty. Fill it in.")
     for column in numbers:
         rows[column] = np.array(table.numbers(column), dtype=float)
-    rows["finished"] = _finished(table) if "status" in table else np.nan
-    rows["excluded"] = flags(table, "excluded").astype(float) if "excluded" in table else np.nan
-    rows["exclusion_reason"] = texts(table, "exclusion_reason")
-    return rows.assign(retired=flags(table, "retired"), simulated=flags(table, "simulated"))
+    return rows.join(read_status(table))
+
+
+def read_status(table: Table, *other_flags: str) -> pd.DataFrame:
+    columns = {
+        "finished": _finished(table) if "status" in table else np.nan,
+        "excluded": flags(table, "excluded").astype(float) if "excluded" in table else np.nan,
+        "exclusion_reason": texts(table, "exclusion_reason") if "exclusion_reason" in table else "",
+    }
+    marked = {name: flags(table, name) for name in ("retired", "simulated", *other_flags)}
+    return pd.DataFrame(columns | marked)
 
 
 def texts(table: Table, column: str) -> pd.Series:

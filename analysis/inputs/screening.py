@@ -37,6 +37,8 @@ def judge(ratings: pd.DataFrame, dataset: Design | None, scale: Scale, rules: Qu
 
 def exclusion_reasons(tables: Sequence[pd.DataFrame]) -> dict[str, str]:
     """For each finished annotator of whose answers none is included."""
+    if not any(table["excluded"].any() for table in tables):
+        return {}
     rows = pd.concat([t[["annotator", "excluded", "exclusion_reason"]] for t in tables])
     included = rows.loc[rows["excluded"] == 0, "annotator"].unique()
     excluded = rows[~rows["annotator"].isin(included)]

@@ -18,13 +18,18 @@ STATUS = ("status", "excluded", "exclusion_reason", "retired", "simulated")
 STIMULUS = ("prompt", "image_id", "attention_check", "hypothetical_score", "control_type")
 COLUMNS = {
     "ratings": ("annotator", "sample_id", "rating", "rt_ms", "prompt_id", *STIMULUS, *STATUS),
-    "rankings": ("annotator", "group_id", "member", "rank", *STATUS),
+    "rankings": ("annotator", "group_id", "member", "rank", "prompt", "prompt_id", *STATUS),
     "marks": ("annotator", "sample_id", "x", "y", *STATUS),
     "metrics": SCORE_COLUMNS,
 }
 KNOWN = frozenset(name for names in COLUMNS.values() for name in names)
+COLUMNS["votes"] = (
+    *("model_a", "model_b", "winner", "annotator", "judge", "prompt", "prompt_id", "question"),
+    *("sample_id_a", "sample_id_b", "attention_check", *STATUS),
+)
 # A column that means something under its own name is copied; any other is renamed.
 COPIED = frozenset({"sample_id", "prompt", "prompt_id", "image_id"})
+LABELLED = ("ratings", "rankings", "votes")  # these take columns of any name
 
 
 class Sources:
@@ -64,7 +69,7 @@ class Sources:
         spent: set[str] = set()
         for name, spelled in self.rules.items():
             parts = [canonical_name(part, expected) for part in spelled]
-            fits = name in COLUMNS[kind] or (kind == "ratings" and name not in KNOWN)
+            fits = name in COLUMNS[kind] or (kind in LABELLED and name not in KNOWN)
             if not fits or any(part not in table for part in parts):
                 continue
             self.unused.discard(name)
@@ -88,5 +93,7 @@ def _frame_table(frame: pd.DataFrame, kind: str, expected: Collection[str]) -> T
         if name in table:
             raise InputError(Problem(kind, f"has two columns named '{name}'. Rename one."))
         table.headers[name] = str(header).strip()
-        table.columns[name] = cells.astype(object).where(cells.notna(), None).tolist()
+        if kind != "votes" or cells.hasnans:  # their reader takes a whole column, which is faster
+            cells = cells.astype(object).where(cells.notna(), None).tolist()
+        table.columns[name] = cells
     return table

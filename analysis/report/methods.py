@@ -22,6 +22,7 @@ LATEX = {
     **{"α": r"$\alpha$", "ε": r"$\varepsilon$", "κ": r"$\kappa$", "ρ": r"$\rho$"},
     **{"τ": r"$\tau$", "χ": r"$\chi$", "→": r"$\to$", "≈": r"$\approx$"},
 }
+NO_ANSWERS = "No human answers were analysed."
 
 
 def methods_paragraph(data: StudyData, sections: Sequence[Section]) -> str:
@@ -53,13 +54,16 @@ def what_was_analysed(counts: Counts) -> str:
         answers.append(
             f"{counted(counts.rankings, 'ranking')} of {counted(counts.groups, 'group')}"
         )
+    if counts.votes:
+        answers.append(counted(counts.votes, "vote"))
     if counts.answers:
         answers.append(
             f"{counted(counts.answers, 'answer')} to {counted(counts.stimuli, 'question')}"
         )
     if not answers:
         return "no human answers"
-    return f"{listed(answers)} by {counted(counts.annotators, 'annotator')}"
+    people = counted(counts.annotators, "annotator") if counts.annotators else "unnamed annotators"
+    return f"{listed(answers)} by {people}"
 
 
 def _design(data: StudyData) -> Iterator[str]:
@@ -112,7 +116,7 @@ def _annotators(data: StudyData) -> Iterator[str]:
     counts, provenance = find_counts(data), data.provenance
     finished = counts.annotators + counts.excluded_annotators
     if not finished:
-        yield "No human answers were analysed."
+        yield f"We analysed {what_was_analysed(counts)}." if counts.votes else NO_ANSWERS
         return
     yield f"Of {counted(finished, 'annotator')} who finished,"
     excluded = counts.excluded_annotators

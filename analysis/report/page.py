@@ -60,6 +60,7 @@ def _totals(data: StudyData) -> Iterator[tuple[str, str]]:
         counted(counts.answers, "Answer"),
         counted(counts.stimuli or len(data.items), *nouns),
         counted(counts.rankings, "Ranking"),
+        counted(counts.votes, "Vote"),
         counted(data.metric_scores["metric"].nunique(), "Metric"),
         counted(len(data.benchmark.models) if data.benchmark else 0, "Model"),
     )

@@ -52,11 +52,12 @@ def load(
     dataset: Place | None = None,
     metrics: Metrics = (),
     marks: TableSource | None = None,
+    votes: TableSource | None = None,
 ) -> StudyData:
     tables = [metrics] if isinstance(metrics, str | os.PathLike | pd.DataFrame) else metrics
     config, options = settings.get("config"), options_from(settings)
     data = load_files(
-        ratings, rankings, dataset, tables, marks=marks, config=config, options=options
+        ratings, rankings, dataset, tables, marks=marks, votes=votes, config=config, options=options
     )
     warn(data.provenance.warnings, depth=4)
     return data

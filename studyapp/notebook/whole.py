@@ -104,6 +104,7 @@ def analyze(
     ratings: TableSource | None = None,
     *,
     rankings: TableSource | None = None,
+    votes: TableSource | None = None,
     dataset: Place | None = None,
     metrics: Metrics = (),
     marks: TableSource | None = None,
@@ -112,8 +113,9 @@ def analyze(
 ) -> Analysis:
     """Analyse tables (DataFrames or paths), or the zip that `export bundle` wrote."""
     if bundle is None:
-        return Analysis(build_report(load(settings, ratings, rankings, dataset, metrics, marks)))
-    others = (ratings, rankings, dataset, marks, settings.get("config"))
+        data = load(settings, ratings, rankings, dataset, metrics, marks, votes)
+        return Analysis(build_report(data))
+    others = (ratings, rankings, votes, dataset, marks, settings.get("config"))
     if any(other is not None for other in others) or not isinstance(metrics, tuple) or metrics:
         raise InputError("A bundle holds its own tables and dataset. Give it alone, or give those.")
     data = load_bundle(open_files(Path(bundle).expanduser()), options_from(settings))

@@ -11,7 +11,7 @@ from annotation.management.base import UserCommand
 if TYPE_CHECKING:
     from analysis.data import StudyData
 
-FILE_FLAGS = ("ratings", "rankings", "marks", "dataset", "metrics", "config")
+FILE_FLAGS = ("ratings", "rankings", "votes", "marks", "dataset", "metrics", "config")
 
 
 class Command(UserCommand):
@@ -29,6 +29,7 @@ class Command(UserCommand):
         add = files.add_argument
         add("--ratings", type=Path, metavar="FILE", help="annotator, sample_id, rating")
         add("--rankings", type=Path, metavar="FILE", help="annotator, group_id, member, rank")
+        add("--votes", type=Path, metavar="FILE", help="model_a, model_b, winner")
         add("--marks", type=Path, metavar="FILE", help="annotator, sample_id, x, y")
         add("--dataset", type=Path, metavar="PATH", help="a folder or zip: labels, pairs, groups")
         add(

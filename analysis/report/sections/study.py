@@ -16,7 +16,7 @@ def section(data: StudyData) -> Section:
     counts = find_counts(data)
     departures = data.provenance.departures
     findings = []
-    if not counts.annotators:
+    if not counts.annotators and not counts.votes:
         findings.append("There are no answers by annotators who finished and are included.")
     if departures:
         ways = counted(len(departures), "way")

@@ -1,0 +1,1 @@
+"""The leaderboard: which systems people prefer, by their ratings, votes and rankings."""

@@ -1,0 +1,96 @@
+"""Does a metric order the systems as people do, and does it call their single votes?"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from analysis.findings.systems.ratings import RatingBoard
+from analysis.findings.systems.standings import find_clusters
+from analysis.findings.systems.votes import VoteBoard, share_of
+from analysis.stats.estimate import Estimate
+from analysis.stats.ties import rounding_error
+
+
+@dataclass(frozen=True)
+class MetricCheck:
+    means: Mapping[str, float]  # by system, with prompts weighing equally; higher is better
+    # Kendall's tau against people's order. Its range lets each pair that they did not tell apart
+    # go either way.
+    tau: Estimate
+    pairs: int  # of systems that people told apart
+    pairs_right: int
+    votes: int = 0  # that name a winner, and that the metric has a call for
+    votes_right: Estimate | None = None  # a tie of the metric's counts half; None for ratings
+
+
+def check_metric(board: RatingBoard | VoteBoard, scores: pd.Series) -> MetricCheck | None:
+    """`scores` is by sample id, and higher is better. None if it scores under two systems."""
+    shown = shown_images(board)
+    scored = shown.assign(score=shown["sample_id"].map(scores).astype(float)).dropna(subset="score")
+    by_prompt = scored.groupby(["system", "prompt"], dropna=False)["score"].mean()
+    means = by_prompt.groupby("system").mean().to_dict()
+    if len(means) < 2:
+        return None
+    if isinstance(board, RatingBoard):
+        return check_calls(board, means)
+    a, b = (board.votes[f"sample_id_{side}"].astype(str).map(scores) for side in "ab")
+    gaps = (a - b).to_numpy(dtype=float)
+    error = rounding_error(scored["score"].to_numpy())
+    return check_calls(board, means, 0.5 + np.sign(gaps) * (np.abs(gaps) > error) / 2)
+
+
+def check_calls(
+    board: RatingBoard | VoteBoard, means: Mapping[str, float], calls: np.ndarray | None = None
+) -> MetricCheck:
+    """`calls` holds, for each of the board's votes, the score that the metric gives, or NaN."""
+    error = rounding_error(np.array(list(means.values())))
+
+    def sign(first: str, second: str) -> int:
+        gap = means[first] - means[second]
+        return int(gap > error) - int(gap < -error)
+
+    settled = [sign(*pair) for pair in board.verdicts if means.keys() >= set(pair)]
+    check = means, _tau(board, means, error), len(settled), settled.count(1)
+    if calls is None or not isinstance(board, VoteBoard):
+        return MetricCheck(*check)
+    human = board.votes["score"].to_numpy()
+    kept = np.isfinite(calls) & (human != 0.5)
+    if not kept.any():
+        return MetricCheck(*check, 0, Estimate.undefined("it scores both images of no such vote"))
+    right = share_of(1 - np.abs(calls - human)[kept], find_clusters(board.votes)[0][kept])
+    return MetricCheck(*check, int(kept.sum()), right)
+
+
+def shown_images(board: RatingBoard | VoteBoard) -> pd.DataFrame:
+    """The `sample_id`, `system` and `prompt` of each image that the board's answers are about."""
+    columns = ["sample_id", "system", "prompt"]
+    if isinstance(board, RatingBoard):
+        return board.ratings[columns].drop_duplicates("sample_id")
+    sides = (
+        board.votes[[f"sample_id_{side}", f"model_{side}", "prompt"]]
+        .drop_duplicates()
+        .set_axis(columns, axis=1)
+        .astype(object)
+        for side in "ab"
+    )
+    return pd.concat(sides).dropna(subset="sample_id").drop_duplicates("sample_id")
+
+
+def _tau(board: RatingBoard | VoteBoard, means: Mapping[str, float], error: float) -> Estimate:
+    human = {name: e.value for name, e in board.scores.items() if e.value is not None}
+    names = [name for name in human if name in means]
+    ours, theirs = (np.array([source[name] for name in names]) for source in (human, means))
+    upper = np.triu_indices(len(names), 1)
+    people, metric = (
+        (np.sign(gaps) * (np.abs(gaps) > tiny))[upper]
+        for gaps, tiny in ((ours[:, None] - ours, 1e-9), (theirs[:, None] - theirs, error))
+    )
+    if not (people.any() and metric.any()):
+        return Estimate.undefined("there are no two systems that both put in order")
+    apart = set(map(frozenset, board.verdicts))
+    settled = np.array([{names[i], names[j]} in apart for i, j in zip(*upper, strict=True)])
+    scale = np.sqrt(np.count_nonzero(people) * np.count_nonzero(metric))
+    fixed, free = (people * metric)[settled].sum(), np.abs(people * metric)[~settled].sum()
+    return Estimate(*(float(x / scale) for x in (people @ metric, fixed - free, fixed + free)))

@@ -1,0 +1,182 @@
+"""Standard errors that allow for both prompts and annotators.
+
+These are sandwich variances under two-way clustering (Cameron, Gelbach and Miller 2011):
+V = max(V_prompt + V_annotator − V_answer, V_prompt, V_annotator), with Student's t on
+Satterthwaite's degrees of freedom. Clusters of unequal size count as fewer, so that a few heavy
+voters are not taken for a crowd.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse, special
+
+from analysis.stats.estimate import CONFIDENCE, Estimate
+
+Floats = NDArray[np.float64]
+Codes = NDArray[np.integer[Any]]
+
+NO_VARIANCE = 1e-20
+
+
+@dataclass(frozen=True)
+class Clusters:
+    """Each row's prompt and annotator, as codes from 0. None leaves that clustering out."""
+
+    prompts: Codes | None = None
+    annotators: Codes | None = None
+    answers: Codes | None = None  # where one answer gives several rows, as a ranking does
+
+    def __getitem__(self, rows: Any) -> "Clusters":
+        return Clusters(*(None if codes is None else codes[rows] for codes in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Arrays of one shape, with an entry for each estimate."""
+
+    variance: Floats
+    df: Floats
+    clusters: Floats  # the effective number, in the clustering that has fewer
+
+    def estimate(
+        self, at: Any, value: float, bounds: tuple[float, float] = (-np.inf, np.inf)
+    ) -> Estimate:
+        if reason := self._lacking(at):
+            return Estimate(float(value), reason=reason)
+        if self.variance[at] < NO_VARIANCE:
+            return Estimate(float(value), reason="the answers do not vary")
+        reach = self._quantile(at) * np.sqrt(self.variance[at])
+        low, high = max(value - reach, bounds[0]), min(value + reach, bounds[1])
+        return Estimate(float(value), float(low), float(high))
+
+    def p(self, at: Any, value: float) -> float | None:
+        """Two-sided, against zero. Clusters that all agree exactly get a sign test."""
+        if self._lacking(at):
+            return None
+        if self.variance[at] < NO_VARIANCE:
+            return float(2 ** (1 - self.clusters[at])) if value**2 > NO_VARIANCE else 1.0
+        return float(2 * special.stdtr(self.df[at], -abs(value) / np.sqrt(self.variance[at])))
+
+    def share(self, at: Any, value: float) -> tuple[Estimate, float | None]:
+        """Wilson's interval at the effective sample size, and the matching test against a half."""
+        if reason := self._lacking(at):
+            return Estimate(float(value), reason=reason), None
+        varies = self.variance[at] >= NO_VARIANCE
+        n = value * (1 - value) / self.variance[at] if varies else self.clusters[at]
+        t = self._quantile(at)
+        centre = (n * value + t**2 / 2) / (n + t**2)
+        reach = t * np.sqrt(n * value * (1 - value) + t**2 / 4) / (n + t**2)
+        low, high = np.clip(centre - reach, 0, value), np.clip(centre + reach, value, 1)
+        p = 2 * special.stdtr(self.df[at], -abs(2 * value - 1) * np.sqrt(n))
+        return Estimate(float(value), float(low), float(high)), float(p)
+
+    def _lacking(self, at: Any) -> str | None:
+        return "it rests on one prompt or one annotator" if self.clusters[at] < 1 + 1e-9 else None
+
+    def _quantile(self, at: Any) -> float:
+        return special.stdtrit(self.df[at], (1 + CONFIDENCE) / 2)
+
+
+def group_means(
+    values: Floats, groups: Codes, clusters: Clusters, weights: Floats | None = None
+) -> tuple[Floats, Errors]:
+    """The weighted mean of each group's values. Groups are coded from 0, and none is empty."""
+    weights = np.ones(len(values)) if weights is None else weights
+    shares = weights / np.bincount(groups, weights)[groups]
+    means = np.bincount(groups, shares * values)
+    return means, sum_errors(shares * (values - means[groups]), shares, groups, clusters)
+
+
+def sum_errors(scores: Floats, weights: Floats, groups: Codes, clusters: Clusters) -> Errors:
+    """For an estimate a group, whose error is the sum of its rows' `scores`."""
+
+    def part(codes: Codes | None) -> _Part:
+        cells, owners = np.arange(len(groups)), groups
+        if codes is not None:
+            keys = codes.astype(np.int64) * (int(groups.max()) + 1) + groups
+            distinct, cells = np.unique(keys, return_inverse=True)
+            owners = distinct % (int(groups.max()) + 1)
+        sizes = np.bincount(cells, weights)
+        shares = sizes / np.bincount(owners, sizes)[owners]
+        counts = 1 / np.bincount(owners, shares**2)
+        squares = np.bincount(cells, scores) ** 2 * _inflation(shares, counts[owners])
+        return _Part(np.bincount(owners, squares), counts)
+
+    return _two_way(part, clusters)
+
+
+def strength_errors(
+    first: Codes, second: Codes, residuals: Floats, bread: Floats, clusters: Clusters
+) -> Errors:
+    """For a model whose rows each set one parameter against another.
+
+    `bread` is the inverse of its information. Entry [i, j] of the result is for parameter i minus
+    parameter j, and [i, i] for parameter i itself.
+    """
+    size = len(bread)
+
+    def part(codes: Codes | None) -> _Part:
+        if codes is None:
+            pairs = first.astype(np.intp) * size + second
+            squares = np.bincount(pairs, residuals**2, size**2).reshape(size, size)
+            meat = laplacian(squares + squares.T) * len(first) / max(len(first) - 1, 1)
+            counts = np.full(size, float(len(first)))
+        else:
+            meat, counts = _cluster_meat(first, second, residuals, codes, size)
+        covariance = bread @ meat @ bread
+        own = np.diag(covariance)
+        variance = own[:, None] + own - 2 * covariance + np.diag(own)
+        return _Part(np.maximum(variance, 0), np.minimum.outer(counts, counts))
+
+    return _two_way(part, clusters)
+
+
+def laplacian(weights: Floats) -> Floats:
+    """The sum of w (e_i − e_j)(e_i − e_j)ᵀ over the pairs of a symmetric matrix."""
+    return np.diag(weights.sum(axis=1)) - weights
+
+
+@dataclass(frozen=True)
+class _Part:
+    variance: Floats
+    clusters: Floats  # Kish's effective number
+
+
+def _cluster_meat(
+    first: Codes, second: Codes, residuals: Floats, codes: Codes, size: int
+) -> tuple[Floats, Floats]:
+    """The clusters' summed outer products, and the effective clusters behind each parameter."""
+    shape = (int(codes.max()) + 1, size)
+    # The real part adds up residuals and the imaginary part counts rows, in one pass.
+    entries = np.concatenate([1j + residuals, 1j - residuals])
+    places = (np.tile(codes, 2), np.concatenate([first, second]))
+    totals: Any = sparse.coo_array((entries, places), shape=shape)
+    totals = totals.toarray() if shape[0] * size <= 4 * len(codes) else totals.tocsr()
+    sums, sizes = totals.real, totals.imag
+    shares = np.bincount(codes) / len(codes)
+    meat = sums.T @ (sums * _inflation(shares, 1 / (shares @ shares))[:, None])
+    counts = sizes.sum(axis=0) ** 2 / (sizes**2).sum(axis=0)
+    return meat.toarray() if sparse.issparse(meat) else meat, counts
+
+
+def _inflation(shares: Floats, count: Floats | float) -> Floats:
+    """The jackknife's factor for a cluster's pull on the estimate; G / (G − 1) for equal ones."""
+    return (1 - 1 / count) / np.maximum(1 - shares, 1e-9) ** 2
+
+
+def _two_way(part: Callable[[Codes | None], _Part], clusters: Clusters) -> Errors:
+    ways = [part(codes) for codes in (clusters.prompts, clusters.annotators) if codes is not None]
+    if len(ways) < 2:
+        only = ways[0] if ways else part(clusters.answers)
+        return Errors(only.variance, np.maximum(only.clusters - 1, 1), only.clusters)
+    prompts, annotators = ways
+    both = prompts.variance + annotators.variance - part(clusters.answers).variance
+    variance = np.maximum.reduce([both, prompts.variance, annotators.variance])
+    fewer = np.minimum(prompts.clusters, annotators.clusters)
+    noise = sum(way.variance**2 / np.maximum(way.clusters - 1, 1) for way in ways)
+    df = np.maximum(variance**2 / np.maximum(noise, NO_VARIANCE**2), np.maximum(fewer - 1, 1))
+    return Errors(variance, df, fewer)
