@@ -8,7 +8,7 @@ import pandas as pd
 from annotation.design.model import Design, flat_labels
 from annotation.errors import Problem, counted
 from annotation.files.tables import column_name
-from annotation.files.tables.numbers import decimal_mark, parse_number
+from annotation.files.tables.cells import decimal_mark, parse_number
 from annotation.files.tables.table import cell_text
 from annotation.scale import Scale
 

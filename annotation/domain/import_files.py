@@ -19,7 +19,7 @@ from annotation import storage
 from annotation.domain.locks import lock_imports
 from annotation.domain.plan import digest
 from annotation.errors import InputError
-from annotation.files.images import open_image, web_copy
+from annotation.files.images import web_copy
 from annotation.importers.materials import Materials
 from annotation.models import Study
 from annotation.progress import with_progress
@@ -109,7 +109,7 @@ def _store_files(study: Study, materials: Materials) -> None:
         content = loaders[sha256]()
         storage.store(storage.original_path(study, sha256), content)
         if sha256 in shown:
-            copy = web_copy(open_image(content, shown[sha256]), materials.config.image_size)
+            copy = web_copy(content, shown[sha256], materials.config.image_size).content
             storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy)
 
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from secrets import token_hex
@@ -29,6 +29,7 @@ class FileSet:
 
     origin: str
     loaders: Mapping[str, Callable[[], bytes]]
+    names_note: str = ""  # says so, if a zip's names had to be read in an assumed encoding
 
     def __contains__(self, name: str) -> bool:
         return name in self.loaders
@@ -51,11 +52,11 @@ class FileSet:
             for name, load in self.loaders.items()
             if name.startswith(prefix)
         }
-        return FileSet(self.place(folder), inside)
+        return replace(self, origin=self.place(folder), loaders=inside)
 
     def with_contents(self, contents: Mapping[str, bytes]) -> "FileSet":
         loaders = {name: partial(bytes, content) for name, content in contents.items()}
-        return FileSet(self.origin, {**self.loaders, **loaders})
+        return replace(self, loaders={**self.loaders, **loaders})
 
 
 def open_files(path: Path) -> FileSet:
@@ -64,7 +65,7 @@ def open_files(path: Path) -> FileSet:
         return FileSet(str(path), _folder_loaders(path))
     if not path.exists():
         raise InputError(Problem(str(path), "there is no such folder or file."))
-    return archived_files(str(path), _zip_members(path))
+    return _zipped_files(path)
 
 
 def archived_files(origin: str, members: Sequence[tuple[str, Callable[[], bytes]]]) -> FileSet:
@@ -80,9 +81,12 @@ def archived_files(origin: str, members: Sequence[tuple[str, Callable[[], bytes]
     files = FileSet(origin, loaders)
     # Zipping a folder puts everything under that folder's name.
     tops = {name.partition("/")[0] for name in files.loaders}
-    if len(tops) == 1 and (top := tops.pop()) not in files and top != "data":
-        return files.under(top)
-    return files
+    if len(tops) > 1 or not tops or (top := tops.pop()) in files:
+        return files
+    # A lone data/ is part of a dataset's layout, unless it holds what belongs beside data/.
+    inner = files.under(top)
+    is_root = any(name.startswith("data/") or name == "study.toml" for name in inner.loaders)
+    return inner if top != "data" or is_root else files
 
 
 def read_file(path: Path) -> bytes:
@@ -147,9 +151,12 @@ def _folder_loaders(root: Path) -> dict[str, Callable[[], bytes]]:
     return loaders
 
 
-def _zip_members(path: Path) -> list[tuple[str, Callable[[], bytes]]]:
+def _zipped_files(path: Path) -> FileSet:
     try:
-        archive = zipfile.ZipFile(path)
+        try:  # macOS writes UTF-8 names without the flag that says so
+            archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            archive = zipfile.ZipFile(path, metadata_encoding="cp850")
     except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         raise InputError(Problem(str(path), "is neither a folder nor a whole zip file.")) from error
     members = [member for member in archive.infolist() if not member.is_dir()]
@@ -157,17 +164,16 @@ def _zip_members(path: Path) -> list[tuple[str, Callable[[], bytes]]]:
     if unpacked > unpacking_limit(path.stat().st_size):
         message = f"unpacks to over {MAX_ZIP_RATIO} times its size. Give the unpacked folder."
         raise InputError(Problem(str(path), message))
-    return [(_member_name(member), partial(_read_member, archive, member)) for member in members]
-
-
-def _member_name(member: zipfile.ZipInfo) -> str:
-    """Many archivers write UTF-8 names without setting the flag that says so."""
-    if member.flag_bits & 0x800:
-        return member.filename
-    try:
-        return member.filename.encode("cp437").decode()
-    except UnicodeError:
-        return member.filename
+    loaders = [(member.filename, partial(_read_member, archive, member)) for member in members]
+    files = archived_files(str(path), loaders)
+    odd = next((name for name in files if not name.isascii()), None)
+    if odd and archive.metadata_encoding == "cp850":
+        note = (
+            "The zip's file names are not Unicode, so they were read in Western Windows' encoding, "
+            f"such as '{odd}'. If that is wrong, unzip it where it was made and give the folder."
+        )
+        return replace(files, names_note=note)
+    return files
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:

@@ -1,46 +1,91 @@
-"""Opening researchers' images as people will see them, and the copies that annotators get."""
+"""Opening researchers' images as a browser shows them, and the copies that annotators get."""
 
 import io
+import struct
+import threading
 import warnings
+from contextlib import nullcontext, suppress
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
-from PIL import Image, ImageCms, ImageOps
+from PIL import Image, PngImagePlugin
 
 from annotation.errors import InputError, Problem
+from annotation.files.colour import in_srgb
 
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+SUFFIXES = (
+    *(".png", ".jpg", ".jpeg", ".webp", ".gif", ".bmp"),
+    *(".tif", ".tiff", ".avif", ".heic", ".heif"),
+)
+HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 MAX_PIXELS = 150_000_000
 MAX_SIDE = 65_535
+LARGE_PIXELS = 30_000_000
 WEBP_QUALITY = 90
+# Half the time of the default effort, 4, for 2% more bytes.
+WEBP_METHOD = 2
+END_OF_JPEG = b"\xff\xd9"
+ORIENTATION = 0x0112
+TURNS = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+# What Pillow's decoders raise for bytes that they cannot follow.
+DAMAGE = (OSError, SyntaxError, ValueError, EOFError, TypeError, LookupError, struct.error)
+
+# Pillow allows a PNG 1 MB of colour profile or XMP, and Photoshop writes more.
+PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
+_one_large_image = threading.Lock()
 
 
-def open_image(content: bytes, place: str) -> Image.Image:
-    """Upright, in sRGB, with transparency on white and no metadata."""
-    too_large = Problem(place, f"is over the limit of {MAX_PIXELS // 10**6} megapixels. Shrink it.")
+class WebCopy(NamedTuple):
+    content: bytes
+    size: tuple[int, int]  # of the original, upright
+    cautions: list[str]  # where it may differ from what a browser shows; each follows a file's name
+
+
+def is_image_name(name: str) -> bool:
+    return name.lower().endswith(SUFFIXES)
+
+
+def open_image(content: bytes, place: str, cautions: list[str] | None = None) -> Image.Image:
+    """Decodes an image upright, in sRGB, with transparency on white and no metadata.
+
+    `cautions` gains a sentence for each way in which that may not be what its owner sees.
+    """
+    cautions = [] if cautions is None else cautions
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(content), formats=FORMATS)
-            if image.width * image.height > MAX_PIXELS:
-                raise InputError(too_large)
-            if max(image.size) > MAX_SIDE:
-                raise InputError(Problem(place, f"has a side over {MAX_SIDE:,} pixels. Shrink it."))
-            upright = ImageOps.exif_transpose(image)
-    except Image.DecompressionBombError as error:
-        raise InputError(too_large) from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
-        raise InputError(Problem(place, _why_unreadable(content))) from error
-    flat = _on_white(_eight_bit(upright))
-    flat.info = {}
-    return flat
+            image = _decoded(content, place, cautions)
+            turn = _turn(image, cautions)
+            image = in_srgb(image, content, cautions)
+            image.info = {}
+            return image if turn is None else image.transpose(turn)
+    except MemoryError as error:
+        message = "needs more memory than this machine has free. Shrink it."
+        raise InputError(Problem(place, message)) from error
+    except DAMAGE as error:
+        raise InputError(Problem(place, _why_unreadable(content, error))) from error
 
 
-def web_copy(image: Image.Image, longest_side: int) -> bytes:
-    """Never enlarged."""
-    small = image.copy()
-    small.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
+def web_copy(content: bytes, place: str, longest_side: int) -> WebCopy:
+    """What annotators get: WebP, never enlarged. Threads take turns at large images."""
+    cautions: list[str] = []
+    width, height = _header(content, place).size
+    with _one_large_image if width * height > LARGE_PIXELS else nullcontext():
+        image = open_image(content, place, cautions)
+        size = image.size
+        image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     out = io.BytesIO()
-    small.save(out, "WEBP", quality=WEBP_QUALITY, method=3)
-    return out.getvalue()
+    image.save(out, "WEBP", quality=WEBP_QUALITY, method=WEBP_METHOD)
+    return WebCopy(out.getvalue(), size, cautions)
 
 
 def media_type(path: Path) -> str:
@@ -49,42 +94,80 @@ def media_type(path: Path) -> str:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
             # Cameras save JPEGs with a preview inside, which Pillow calls MPO.
             return "image/jpeg" if image.format == "MPO" else f"image/{image.format}".lower()
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise InputError(Problem(str(path), _why_unreadable(b""))) from error
+    except (*DAMAGE, Image.DecompressionBombError) as error:
+        raise InputError(Problem(str(path), _why_unreadable(b"", error))) from error
 
 
-def _why_unreadable(content: bytes) -> str:
+@cache
+def _formats() -> tuple[str, ...]:
+    try:
+        import pillow_heif
+    except ImportError:
+        return FORMATS
+    pillow_heif.register_heif_opener()
+    return (*FORMATS, "HEIF")
+
+
+def _header(content: bytes, place: str) -> Image.Image:
+    """The image, not yet decoded, if it is within the limits."""
+    too_large = Problem(place, f"is over the limit of {MAX_PIXELS // 10**6} megapixels. Shrink it.")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            image = Image.open(io.BytesIO(content), formats=_formats())
+    except Image.DecompressionBombError as error:
+        raise InputError(too_large) from error
+    except DAMAGE as error:
+        raise InputError(Problem(place, _why_unreadable(content, error))) from error
+    if image.width * image.height > MAX_PIXELS:
+        raise InputError(too_large)
+    if max(image.size) > MAX_SIDE:
+        raise InputError(Problem(place, f"has a side over {MAX_SIDE:,} pixels. Shrink it."))
+    return image
+
+
+def _decoded(content: bytes, place: str, cautions: list[str]) -> Image.Image:
+    image = _header(content, place)
+    if image.format != "MPO" and (frames := getattr(image, "n_frames", 1)) > 1:
+        what = "pages" if image.format in ("TIFF", "HEIF") else "frames"
+        cautions.append(
+            f"has {frames} {what}, and annotators see only the first. "
+            "Save the one to be judged as an image of its own."
+        )
+    try:
+        image.load()
+    except OSError:
+        if image.format not in ("JPEG", "MPO"):
+            raise
+        # Some cameras leave out the end mark. Filler before it shows only if pixels are missing.
+        image, filled = (_header(content + end + END_OF_JPEG, place) for end in (b"", b"U" * 999))
+        if image.tobytes() != filled.tobytes():
+            raise
+    return image
+
+
+def _turn(image: Image.Image, cautions: list[str]) -> Image.Transpose | None:
+    """Reads the one tag, since `exif_transpose` fails on a fault in any other."""
+    with suppress(*DAMAGE):  # browsers ignore EXIF that they cannot read
+        turn = TURNS.get(image.getexif().get(ORIENTATION, 1))
+        if turn is not None and (image.format == "WEBP" or "exif" not in image.info):
+            cautions.append(
+                "was turned as its metadata says, which some browsers ignore. Preview it."
+            )
+        return turn
+    return None
+
+
+def _why_unreadable(content: bytes, error: Exception) -> str:
     if content.startswith(b"version https://git-lfs"):
         return "is a Git LFS pointer, not an image. Run `git lfs pull`."
     if b"<svg" in content[:2000]:
         return "is an SVG drawing. Turn it into PNG, for example with `draw_stimuli`."
-    return f"is damaged, or is not an image. These formats work: {', '.join(FORMATS)}."
-
-
-def _eight_bit(image: Image.Image) -> Image.Image:
-    """Pillow clips 16-bit grey to white where it should scale it."""
-    if not image.mode.startswith("I"):
-        return image
-    return image.convert("I").point(lambda level: level / 257).convert("L")
-
-
-def _on_white(image: Image.Image) -> Image.Image:
-    if not image.has_transparency_data:
-        return _in_srgb(image)
-    with_alpha = image.convert("RGBA")
-    white = Image.new("RGB", image.size, "white")
-    white.paste(_in_srgb(with_alpha), mask=with_alpha.getchannel("A"))
-    return white
-
-
-def _in_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
-    if image.mode not in ("RGB", "CMYK", "L"):
-        image = image.convert("RGB")
-    if profile:
-        try:
-            source, target = io.BytesIO(profile), ImageCms.createProfile("sRGB")
-            return ImageCms.profileToProfile(image, source, target, outputMode="RGB") or image
-        except ImageCms.PyCMSError:  # browsers ignore a broken profile too
-            pass
-    return image.convert("RGB")
+    if content[4:].startswith(HEIC_BRANDS) and "HEIF" not in _formats():
+        return "is HEIC, which needs the extra 'heic': pip install pillow-heif"
+    if "truncated" in str(error).lower():
+        return "is damaged: its end is missing. Copy or download it again."
+    if not isinstance(error, Image.UnidentifiedImageError):
+        return f"is damaged, or is saved in an unusual way ({error}). Save it again as PNG."
+    if content.startswith((b"II*\0", b"MM\0*")):
+        return "is damaged, or is a kind of TIFF that cannot be read. Save it again as PNG."
+    return f"is damaged, or is not an image. These formats work: {', '.join(FORMATS)}, HEIC."

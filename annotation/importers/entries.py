@@ -2,25 +2,26 @@
 
 import math
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
+from functools import lru_cache, partial
+from typing import Any, TypeVar
 
 from annotation.design.model import Record
 from annotation.design.vocabulary import ROW_FIELDS
 from annotation.errors import InputError, Problem, did_you_mean
 from annotation.files.fileset import FileSet
-from annotation.files.tables import parse_table
+from annotation.files.tables import Table, parse_table
+from annotation.files.tables.cells import cell_boolean, cell_number, cell_text
 from annotation.files.tables.grid import canonical_name
-from annotation.files.tables.numbers import DecimalMark, parse_number
-from annotation.files.tables.table import FALSE, TRUE, UNSTATED, cell_text
 from annotation.files.tables.text import decode_text, json_flaw, json_values
 
 MAX_LINES = 500_000
 MAX_ID_CHARACTERS = 200
 MAX_TEXT_CHARACTERS = 10_000
 KNOWN_FIELDS = (*ROW_FIELDS, "human_study", "level", "pair_id", "group_id", "members")
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -48,8 +49,12 @@ class Entry:
     fields: Record  # under the names that we know them by
     place: str
     log: Log
-    mark: DecimalMark | None = None
-    is_text_only: bool = False  # from a table, whose cells cannot be held to a type
+    table: Table | None = None  # that it is a row of
+
+    @property
+    def is_text_only(self) -> bool:
+        """A table's cells cannot be held to a type."""
+        return self.table is not None
 
     def at(self, name: str) -> str:
         return f"{self.place}, {name}"
@@ -89,18 +94,19 @@ class Entry:
         return None
 
     def number(self, name: str) -> float | None:
-        text = self.text(name) or ""
-        try:
-            return parse_number(text, self.mark if isinstance(self.fields.get(name), str) else ".")
-        except ValueError as error:
-            self.error(name, f"'{text[:60]}' {error}")
-            return None
+        mark = self.table.decimal_mark(name) if self.table else None
+        return self._typed(name, partial(cell_number, mark=mark))
 
     def flag(self, name: str) -> bool | None:
-        word = (self.text(name) or "").lower()
-        if word not in TRUE and word not in FALSE and word not in UNSTATED:
-            self.error(name, f"'{word[:60]}' is neither true nor false.")
-        return True if word in TRUE else False if word in FALSE else None
+        return self._typed(name, cell_boolean)
+
+    def _typed(self, name: str, read: Callable[[Any], T]) -> T | None:
+        text = self.text(name)
+        try:
+            return read(self.fields[name]) if text else None
+        except ValueError as error:
+            self.error(name, f"'{str(text)[:60]}' {error}")
+            return None
 
     def part(self, name: str) -> "Entry":
         """An object such as `factors`; empty if there is none."""
@@ -208,5 +214,5 @@ def _table_entries(content: bytes, origin: str, log: Log) -> list[Entry]:
             name: (cell_text(cell) or None) if isinstance(cell, str) else cell
             for name, cell in cells.items()
         }
-        entries.append(Entry(record, fields, table.place(row), log, table.usual_mark, True))
+        entries.append(Entry(record, fields, table.place(row), log, table))
     return entries

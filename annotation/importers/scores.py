@@ -8,7 +8,7 @@ from typing import NamedTuple
 from annotation.design.model import Design
 from annotation.errors import InputError, Problem, counted, raise_problems
 from annotation.files.tables import Table
-from annotation.files.tables.numbers import EITHER_WAY
+from annotation.files.tables.cells import EITHER_WAY
 from annotation.origins import MetricDescription, read_descriptions
 
 SCORE_COLUMNS = ("sample_id", "image_id", "prompt", "metric", "score")

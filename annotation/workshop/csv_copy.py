@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from annotation.design.model import Record
-from annotation.files.tables.formulas import guard
+from annotation.files.tables.formulas import unguard
 from annotation.files.tables.read import SEPARATORS
 from annotation.files.tables.text import decode_text
 
@@ -22,11 +22,11 @@ def csv_like(original: bytes, records: Sequence[Record]) -> bytes:
     header = max(headers, key=lambda line: "file" in line.lower(), default="")
     separator = max(SEPARATORS, key=header.count)
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    guarded = {cell for row in rows for cell in row if cell.startswith("'")}
+    guarded = {unguard(cell): cell for row in rows for cell in row if cell.startswith("'")}
 
     def cell(value: Any) -> str:
         if isinstance(value, str):
-            return guard(value) if guard(value) in guarded else value
+            return guarded.get(value, value)
         return "" if value is None else json.dumps(value, ensure_ascii=False)
 
     columns = list(dict.fromkeys(key for record in records for key in record))

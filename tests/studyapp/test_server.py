@@ -7,7 +7,7 @@ from urllib.request import urlopen
 
 import pytest
 
-from annotation.files.images import open_image, web_copy
+from annotation.files.images import web_copy
 from tests.installation import free_port
 from tests.studies import write_folder
 from tests.visitors import Visitor
@@ -46,7 +46,7 @@ def test_avt_ratings_replayed_through_the_api_give_the_published_means(installat
     installation.run("import_dataset", avt, "--study", "avt", "--open")
     # The API names no stimulus, so they are told apart as a person would: by the picture.
     names = {
-        web_copy(open_image(path.read_bytes(), ""), 1024): path.stem
+        web_copy(path.read_bytes(), "", 1024).content: path.stem
         for path in (avt / "images").iterdir()
     }
     people = {}

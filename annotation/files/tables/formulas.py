@@ -4,10 +4,12 @@ import re
 
 # Text that already has guarding apostrophes gets one more, so that removing one is always right.
 RISKY = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
+NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?")
 
 
 def guard(text: str) -> str:
-    return f"'{text}" if RISKY.match(text) else text
+    """Puts an apostrophe before text that could be a formula, which a plain number cannot."""
+    return f"'{text}" if RISKY.match(text) and not NUMBER.fullmatch(text) else text
 
 
 def unguard(text: str) -> str:

@@ -2,16 +2,45 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
 
-from annotation.errors import InputError, Problem, raise_problems
-from annotation.files.tables.room import MAX_COLUMNS, Room, check_columns
-from annotation.files.tables.table import Table, cell_text, column_name
+from annotation.batches import in_batches
+from annotation.errors import InputError, Problem, counted
+from annotation.files.tables.cells import cell_text
+from annotation.files.tables.limits import MAX_COLUMNS, CellLimit, check_columns
+from annotation.files.tables.table import LeftOut, Table, column_name
 
 HEADER_SEARCH_ROWS = 50
 
 NumberedRow = tuple[int, Sequence[Any]]
+
+
+@dataclass
+class Grid:
+    """A file's rows before any is taken for the header. They can be gone through once."""
+
+    rows: Iterator[NumberedRow]
+    limit: CellLimit
+    unit: str
+    semicolons: bool = False
+    notes: list[Problem] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, table: Table) -> "Grid":
+        header, columns = list(table.headers.values()), list(table.columns.values())
+        if table.index:
+            header, columns = ["", *header], [table.index, *columns]
+        rows = chain([(0, header)], zip(table.lines, zip(*columns, strict=True), strict=False))
+        limit = CellLimit(table.origin, (len(table) + 1) * len(header))
+        return cls(rows, limit, table.unit, table.semicolons, table.notes)
+
+    def filled_rows(self) -> Iterator[NumberedRow]:
+        return (row for row in self.rows if has_content(row[1]))
+
+    def empty_table(self) -> Table:
+        return Table(self.limit.origin, {}, {}, [], self.unit, self.semicolons, self.notes)
 
 
 def letters_of(name: str) -> str:
@@ -33,28 +62,66 @@ def header_fit(cells: Sequence[Any], expected: Collection[str]) -> tuple[int, in
     return len(known), len(filled)
 
 
-def table_from_grid(
-    rows: Iterator[NumberedRow], room: Room, expected: Collection[str], unit: str
-) -> Table:
-    origin = room.origin
-    filled = ((line, cells) for line, cells in rows if _has_content(cells))
+def table_from_grid(grid: Grid, expected: Collection[str]) -> Table:
+    table, filled = grid.empty_table(), grid.filled_rows()
     top = list(islice(filled, HEADER_SEARCH_ROWS))
     if not top:
-        raise InputError(Problem(origin, "is empty."))
-    header_at = max(range(len(top)), key=lambda index: header_fit(top[index][1], expected))
-    header_line, header = top[header_at]
-    headers = _name_columns(header, f"{origin}, {unit} {header_line}", expected)
-    table = Table(origin, {}, {}, [], unit)
-    if header_at:
-        table.notes.append(Problem(origin, f"the header was found at {unit} {header_line}."))
-    columns = _collect(table, chain(top[header_at + 1 :], filled), header, room)
+        raise InputError(Problem(table.origin, "is empty."))
+    best = max(range(len(top)), key=lambda index: header_fit(top[index][1], expected))
+    first, end = header_rows(top, best, table)
+    line, header = top[first]
+    headers = _name_columns(header, f"{table.origin}, {table.unit} {line}", expected)
+    columns = _collect(table, chain(top[end:], filled), [row for _, row in top[first:end]], grid)
+    titles = dict(enumerate(top[first + 1][1])) if end > first + 1 else {}
     for index, (name, spelling) in headers.items():
         table.columns[name], table.headers[name] = columns[index], spelling
+        if title := cell_text(titles.get(index)):
+            table.titles[name] = title
+    if 0 not in headers:
+        table.index = columns[0]
     return table
 
 
-def _has_content(cells: Sequence[Any]) -> bool:
-    return any(cell.strip() if isinstance(cell, str) else cell is not None for cell in cells)
+def header_rows(top: Sequence[NumberedRow], best: int, table: Table) -> tuple[int, int]:
+    """Where the header around row `best` starts and ends. Notes in `table` what is skipped.
+
+    Qualtrics writes a row of names, a row of the questions' texts, and in CSV one of ImportIds.
+    """
+    first = best
+    if first and _spells_out(top[first][1], top[first - 1][1]):
+        first -= 1
+    end = first + 1
+    for index in range(first + 1, min(first + 3, len(top))):
+        cells = top[index][1]
+        is_ids = any(cell_text(cell).startswith('{"ImportId"') for cell in cells)
+        if is_ids or (index == first + 1 and _spells_out(cells, top[first][1])):
+            end = index + 1
+    if first:
+        message = f"the header was found at {table.unit} {top[first][0]}."
+        table.notes.append(Problem(table.origin, message))
+    if end > first + 1:
+        place = f"{table.origin}, {table.unit} {top[first + 1][0]}"
+        table.left_out.append(LeftOut(end - first - 1, "more of the header", place))
+    return first, end
+
+
+def _spells_out(cells: Sequence[Any], names: Sequence[Any]) -> bool:
+    """Whether a row says `Start Date` and `End Date` under `StartDate` and `EndDate`."""
+    pairs = list(zip(map(cell_text, cells), map(cell_text, names), strict=False))
+    return (
+        any(
+            text != name and text.replace(" ", "").lower() == name.lower() and " " in text
+            for text, name in pairs
+        )
+        and sum(letters_of(text) == letters_of(name) != "" for text, name in pairs) >= 2
+    )
+
+
+def has_content(cells: Sequence[Any]) -> bool:
+    for cell in cells:  # noqa: SIM110 - thrice as fast as any(), and it runs for every row
+        if cell.strip() if isinstance(cell, str) else cell is not None:
+            return True
+    return False
 
 
 def _name_columns(
@@ -73,25 +140,30 @@ def _name_columns(
 
 
 def _collect(
-    table: Table, rows: Iterable[NumberedRow], header: Sequence[Any], room: Room
+    table: Table, rows: Iterable[NumberedRow], headers: list[Sequence[Any]], grid: Grid
 ) -> list[list[Any]]:
-    width = max(index for index, cell in enumerate(header) if cell_text(cell)) + 1
+    width = max(index for index, cell in enumerate(headers[0]) if cell_text(cell)) + 1
     columns: list[list[Any]] = [[] for _ in range(width)]
-    problems = []
+    overlong = []
     # A million rows repeat few values, so sharing them saves most of the memory.
-    shared: dict[str, str] = {}
-    for line, cells in rows:
-        if cells == header:  # files that were joined end to end
-            continue
-        if _has_content(cells[width:]):
-            message = (
-                f"has {len(cells)} cells where the header has {width}. "
-                "Put quotes around text or numbers that hold the separator."
-            )
-            problems.append(Problem(f"{table.origin}, {table.unit} {line}", message))
-        table.lines.append(line)
-        room.check(len(table.lines) * width)
-        for column, cell in zip(columns, chain(cells, [None] * (width - len(cells))), strict=False):
-            column.append(shared.setdefault(cell, cell) if type(cell) is str else cell)
-    raise_problems(problems)
+    share = {}.setdefault  # type: ignore[var-annotated]
+    # Files that were joined end to end repeat the header.
+    for batch in in_batches((row for row in rows if row[1] not in headers), 200):
+        table.lines += [line for line, _ in batch]
+        grid.limit.check(len(table) * width)
+        overlong += [row for row in batch if len(row[1]) > width and has_content(row[1][width:])]
+        even = (
+            cells if len(cells) >= width else [*cells, *[None] * (width - len(cells))]
+            for _, cells in batch
+        )
+        for column, cells in zip(columns, zip(*even, strict=False), strict=False):
+            column += [share(cell, cell) if type(cell) is str else cell for cell in cells]
+    if overlong:
+        line, cells = overlong[0]
+        more = f" ({counted(len(overlong) - 1, 'later row')} too.)" if overlong[1:] else ""
+        message = (
+            f"has {len(cells)} cells where the header has {width}. "
+            f"Put quotes around text or numbers that hold the separator.{more}"
+        )
+        raise InputError(Problem(f"{table.origin}, {table.unit} {line}", message))
     return columns

@@ -12,14 +12,8 @@ from typing import Any
 
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import MAX_FILE_BYTES, MAX_ZIP_RATIO, ZIP_METHODS, unpacking_limit
-from annotation.files.tables.grid import (
-    HEADER_SEARCH_ROWS,
-    NumberedRow,
-    header_fit,
-    table_from_grid,
-)
-from annotation.files.tables.room import Room
-from annotation.files.tables.table import Table
+from annotation.files.tables.grid import HEADER_SEARCH_ROWS, Grid, NumberedRow, header_fit
+from annotation.files.tables.limits import CellLimit
 
 SHEET_ROWS = 2**20
 # What openpyxl lets through from the zip and the XML under it.
@@ -43,7 +37,7 @@ def parquet_batches(content: bytes, origin: str) -> Iterator[Any]:
     pyarrow = load_pyarrow(origin)
     file = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(content))
     cells = file.metadata.num_rows * file.metadata.num_columns
-    Room(origin, MAX_ZIP_RATIO * len(content)).check(cells)
+    CellLimit(origin, MAX_ZIP_RATIO * len(content)).check(cells)
     left = unpacking_limit(len(content))
     for batch in file.iter_batches(batch_size=256):
         if (left := left - batch.nbytes) < 0:
@@ -52,40 +46,40 @@ def parquet_batches(content: bytes, origin: str) -> Iterator[Any]:
         yield batch
 
 
-def parse_workbook(content: bytes, origin: str, expected: Collection[str]) -> Table:
+def parse_workbook(content: bytes, origin: str, expected: Collection[str]) -> Grid:
     import openpyxl
 
     def fit(sheet: Any) -> int:
-        top = islice(_sheet_rows(sheet, room), HEADER_SEARCH_ROWS)
+        top = islice(_sheet_rows(sheet, limit), HEADER_SEARCH_ROWS)
         return max((header_fit(cells, expected)[0] for _, cells in top), default=-1)
 
     try:
         parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        room = Room(origin, sum(part.file_size for part in parts))
-        if room.unpacked_bytes > min(MAX_FILE_BYTES, unpacking_limit(len(content))):
+        limit = CellLimit(origin, sum(part.file_size for part in parts))
+        if limit.unpacked_bytes > min(MAX_FILE_BYTES, unpacking_limit(len(content))):
             raise InputError(Problem(origin, "is too large a workbook. Save it as CSV."))
         if any(part.compress_type not in ZIP_METHODS for part in parts):
             raise zipfile.BadZipFile
         with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             sheet = max(book.worksheets, key=fit)
-            table = table_from_grid(_sheet_rows(sheet, room), room, expected, "row")
+            grid = Grid(iter(list(_sheet_rows(sheet, limit))), limit, "row")
     except DAMAGE as error:
         raise InputError(Problem(origin, "is not a whole xlsx workbook.")) from error
     if len(book.worksheets) > 1:
-        table.notes.append(Problem(origin, f"only the sheet '{sheet.title}' was read."))
-    return table
+        grid.notes.append(Problem(origin, f"only the sheet '{sheet.title}' was read."))
+    return grid
 
 
-def _sheet_rows(sheet: Any, room: Room) -> Iterator[NumberedRow]:
+def _sheet_rows(sheet: Any, limit: CellLimit) -> Iterator[NumberedRow]:
     sheet.reset_dimensions()  # some writers state a wrong size, which would hide rows
     seen = 0
     for line, cells in enumerate(sheet.iter_rows(), 1):
         if line > SHEET_ROWS:
             message = f"has more than the {SHEET_ROWS:,} rows that a sheet can hold."
-            raise InputError(Problem(room.origin, message))
+            raise InputError(Problem(limit.origin, message))
         if cells:
-            room.check(seen := seen + len(cells))
+            limit.check(seen := seen + len(cells))
             yield line, [_sheet_value(cell) for cell in cells]
 
 

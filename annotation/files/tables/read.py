@@ -6,7 +6,8 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
+from pathlib import Path, PurePath
+from statistics import median_low
 from typing import Any
 
 from annotation.errors import InputError, Problem
@@ -14,18 +15,21 @@ from annotation.files.fileset import MAX_ZIP_RATIO, read_file
 from annotation.files.tables.formulas import unguard
 from annotation.files.tables.grid import (
     HEADER_SEARCH_ROWS,
+    Grid,
     NumberedRow,
     canonical_name,
     header_fit,
     table_from_grid,
 )
+from annotation.files.tables.limits import CellLimit, check_columns
 from annotation.files.tables.packed import load_pyarrow, parquet_batches, parse_workbook
-from annotation.files.tables.room import Room, check_columns
 from annotation.files.tables.table import Table
 from annotation.files.tables.text import decode_text, json_values
 
 MAX_CELL_CHARACTERS = 1_000_000
 SEPARATORS = ",;\t|"
+JSON_SUFFIXES = (".json", ".jsonl")
+WORKBOOK, OLD_WORKBOOK, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 
 
 def read_table(path: Path, expected: Collection[str] = ()) -> Table:
@@ -34,19 +38,29 @@ def read_table(path: Path, expected: Collection[str] = ()) -> Table:
 
 def parse_table(content: bytes, origin: str, expected: Collection[str] = ()) -> Table:
     """`expected` holds the columns that the caller knows; they mark out the header."""
-    if content.startswith(b"PK\x03\x04"):
-        return _without_nul(parse_workbook(content, origin, expected))
-    if content.startswith(b"PAR1"):
-        return _without_nul(_parse_parquet(content, origin, expected))
-    if content.startswith(b"\xd0\xcf\x11\xe0"):
+    parsed = _parse(content, origin, expected)
+    table = table_from_grid(parsed, expected) if isinstance(parsed, Grid) else parsed
+    return _without_nul(table) if content.startswith((WORKBOOK, PARQUET)) else table
+
+
+def parse_grid(content: bytes, origin: str, expected: Collection[str] = ()) -> Grid:
+    """The rows as they stand, for a table whose header may be missing or repeat a name."""
+    parsed = _parse(content, origin, expected)
+    return parsed if isinstance(parsed, Grid) else Grid.of(parsed)
+
+
+def _parse(content: bytes, origin: str, expected: Collection[str]) -> Grid | Table:
+    if content.startswith(WORKBOOK):
+        return parse_workbook(content, origin, expected)
+    if content.startswith(PARQUET):
+        return _parse_parquet(content, origin, expected)
+    if content.startswith(OLD_WORKBOOK):
         raise InputError(Problem(origin, "is an old or locked workbook. Save it as xlsx or CSV."))
     text, notes = decode_text(content, origin)
-    if re.match(r'\s*(\[\s*)?(\{\s*["}]|\]\s*$)', text) or origin.endswith((".json", ".jsonl")):
-        table = _parse_json(text, origin, expected)
-    else:
-        table = _parse_delimited(text, origin, expected)
-    table.notes[:0] = notes
-    return table
+    is_json = re.match(r'\s*(\[\s*)?(\{\s*["}]|\]\s*$)', text) or origin.endswith(JSON_SUFFIXES)
+    parsed = (_parse_json if is_json else _parse_delimited)(text, origin, expected)
+    parsed.notes[:0] = notes
+    return parsed
 
 
 def _without_nul(table: Table) -> Table:
@@ -60,7 +74,7 @@ def _without_nul(table: Table) -> Table:
     return table
 
 
-def _parse_delimited(text: str, origin: str, expected: Collection[str]) -> Table:
+def _parse_delimited(text: str, origin: str, expected: Collection[str]) -> Grid:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
     start = text[:200_000]
 
@@ -70,14 +84,14 @@ def _parse_delimited(text: str, origin: str, expected: Collection[str]) -> Table
             rows = csv.reader(io.StringIO(start, newline=""), delimiter=separator)
             for cells in islice(filter(any, rows), HEADER_SEARCH_ROWS):
                 fits.append(header_fit(cells, expected))
-        return max(fits) if max(fits)[0] else fits[:2][-1]
+        if max(fits)[0]:
+            return max(fits)
+        # No name is known, so go by how many cells a usual row splits into.
+        return 0, median_low(filled for _, filled in fits[1:] or fits)
 
     separator = max(SEPARATORS, key=fit)
     rows = _delimited_rows(text, separator, origin)
-    table = table_from_grid(rows, Room(origin, len(text)), expected, "line")
-    if separator == ";" and any("," in (cell or "") for c in table.columns.values() for cell in c):
-        table.usual_mark = ","
-    return table
+    return Grid(rows, CellLimit(origin, len(text)), "line", semicolons=separator == ";")
 
 
 def _delimited_rows(text: str, separator: str, origin: str) -> Iterator[NumberedRow]:
@@ -97,33 +111,56 @@ def _delimited_rows(text: str, separator: str, origin: str) -> Iterator[Numbered
 
 
 def _parse_json(text: str, origin: str, expected: Collection[str]) -> Table:
-    values, room = list(json_values(text, origin)), Room(origin, len(text))
-    if len(values) == 1 and (records := _records_within(values[0][1], expected)) is not None:
-        return _from_records(enumerate(records, 1), room, expected, "record")
-    return _from_records(values, room, expected, "line")
+    values, limit = list(json_values(text, origin)), CellLimit(origin, len(text))
+    document = values[0][1] if len(values) == 1 else None
+    if keyed := _keyed_records(document, expected, PurePath(origin).stem):
+        table = table_from_records(enumerate(keyed.values(), 1), limit, expected, "record")
+        table.index = list(keyed)
+        return table
+    if (records := _listed_records(document, expected)) is not None:
+        return table_from_records(enumerate(records, 1), limit, expected, "record")
+    return table_from_records(values, limit, expected, "line")
 
 
-def _records_within(value: Any, expected: Collection[str]) -> Iterable[Any] | None:
-    """A JSON document's rows: a list, a list under some key, or pandas' column by column."""
-    if not isinstance(value, dict):
-        return value if isinstance(value, list) else None
-    parts = list(value.values())
-    if not any(canonical_name(key, expected) in expected for key in value):
+def _keyed_records(document: Any, expected: Collection[str], name: str) -> dict[str, Any]:
+    """The rows of an object whose keys, or whose parts' keys, name them. Empty for any other."""
+    if not isinstance(document, dict):
+        return {}
+    parts = document.values()
+    names_columns = any(canonical_name(key, expected) in expected for key in islice(document, 200))
+    if all(part is None or type(part) in (int, float) for part in parts):
+        return {} if names_columns else {key: {name: part} for key, part in document.items()}
+    if not all(isinstance(part, dict) for part in parts):
+        return {}
+    inner = dict.fromkeys(key for part in parts for key in part)
+    holds_columns = any(canonical_name(key, expected) in expected for key in islice(inner, 200))
+    if not names_columns and (holds_columns or len(document) >= len(inner)):
+        return document
+    rows: dict[str, dict[str, Any]] = {key: {} for key in inner}  # pandas' column by column
+    for column, part in document.items():
+        for key, cell in part.items():
+            rows[key][column] = cell
+    return rows
+
+
+def _listed_records(document: Any, expected: Collection[str]) -> Iterable[Any] | None:
+    """The rows of a list, of a list under some key, or of an object with a list per column."""
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else None
+    parts = list(document.values())
+    if not any(canonical_name(key, expected) in expected for key in document):
         lists = [part for part in parts if isinstance(part, list) and part]
         if len(lists) == 1 and isinstance(lists[0][0], dict):
             return lists[0]
-    if parts and all(isinstance(part, dict) for part in parts):
-        indexes = dict.fromkeys(index for part in parts for index in part)
-        return ({key: value[key].get(index) for key in value} for index in indexes)
     if parts and all(isinstance(part, list) and len(part) == len(parts[0]) for part in parts):
-        return [dict(zip(value, cells, strict=True)) for cells in zip(*parts, strict=True)]
+        return [dict(zip(document, cells, strict=True)) for cells in zip(*parts, strict=True)]
     return None
 
 
-def _from_records(
-    records: Iterable[tuple[int, Any]], room: Room, expected: Collection[str], unit: str
+def table_from_records(
+    records: Iterable[tuple[int, Any]], limit: CellLimit, expected: Collection[str], unit: str
 ) -> Table:
-    table = Table(room.origin, {}, {}, [], unit)
+    table = Table(limit.origin, {}, {}, [], unit)
     names: dict[str, str] = {}
     for row, (line, record) in enumerate(records):
         table.lines.append(line)
@@ -139,9 +176,9 @@ def _from_records(
                 raise InputError(Problem(table.place(row), f"has '{names[key]}' twice."))
             column.extend([None] * (row - len(column)))
             column.append(cell)
-        room.check((row + 1) * len(table.columns))
+        limit.check((row + 1) * len(table.columns))
     if not table.columns:
-        raise InputError(Problem(room.origin, "is empty."))
+        raise InputError(Problem(limit.origin, "is empty."))
     for column in table.columns.values():
         column.extend([None] * (len(table) - len(column)))
     return table
@@ -152,7 +189,7 @@ def _parse_parquet(content: bytes, origin: str, expected: Collection[str]) -> Ta
     try:
         batches = parquet_batches(content, origin)
         records = (record for batch in batches for record in batch.to_pylist())
-        room = Room(origin, MAX_ZIP_RATIO * len(content))
-        return _from_records(enumerate(records, 1), room, expected, "row")
+        limit = CellLimit(origin, MAX_ZIP_RATIO * len(content))
+        return table_from_records(enumerate(records, 1), limit, expected, "row")
     except (pyarrow.ArrowException, OSError, OverflowError, ValueError) as error:
         raise InputError(Problem(origin, "is not a whole Parquet file.")) from error

@@ -1,19 +1,26 @@
 """A table that has been read: its cells by column, and where each row came from."""
 
-import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
 
-from annotation.errors import Problem, did_you_mean, raise_problems
+from annotation.errors import Problem, counted, did_you_mean, raise_problems
 from annotation.files.fileset import normalize_nfc
-from annotation.files.tables.numbers import DecimalMark, decimal_mark, parse_number
-from annotation.scale import plain_number
+from annotation.files.tables.cells import (
+    EITHER_WAY,
+    MISSING,
+    DecimalMark,
+    cell_boolean,
+    cell_number,
+    cell_text,
+    decimal_mark,
+    is_number,
+    tidy,
+)
 
-TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "x", "wahr", "vrai", "verdadero"})
-FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"})
-UNSTATED = frozenset({"", "na", "n/a", "nan", "null", "none"})
+T = TypeVar("T")
 
 
 def column_name(header: str) -> str:
@@ -21,14 +28,10 @@ def column_name(header: str) -> str:
     return re.sub(r"\s+", "_", normalize_nfc(header).strip().lower())
 
 
-def cell_text(cell: Any) -> str:
-    if isinstance(cell, str):
-        return normalize_nfc(cell.strip())
-    if isinstance(cell, bool):
-        return "true" if cell else "false"
-    if isinstance(cell, float):
-        return "" if math.isnan(cell) else str(plain_number(cell))
-    return "" if cell is None else str(cell)
+class LeftOut(NamedTuple):
+    rows: int
+    reason: str  # completes "3 rows left out: …"
+    place: str  # of the first
 
 
 @dataclass
@@ -40,9 +43,15 @@ class Table:
     headers: dict[str, str]  # each column's name as the file spells it
     lines: list[int]
     unit: str = "line"
-    usual_mark: DecimalMark | None = None  # what the file's format suggests for "1,234"
+    semicolons: bool = False  # its separator, which countries with a decimal comma use
     notes: list[Problem] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    index: list[Any] = field(default_factory=list)  # a first column with no name, or JSON's keys
+    titles: dict[str, str] = field(default_factory=dict)  # from a second row of the header
+    sources: dict[str, str] = field(default_factory=dict)  # what a made column was made from
+    left_out: list[LeftOut] = field(default_factory=list)
+    row_origins: list[str] = field(default_factory=list)  # if the rows come from several files
+    _marks: dict[str, DecimalMark | None] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -51,10 +60,32 @@ class Table:
         return column in self.columns
 
     def place(self, row: int, column: str = "") -> str:
-        return f"{self.origin}, {self.unit} {self.lines[row]}" + (f", {column}" if column else "")
+        origin = self.row_origins[row] if self.row_origins else self.origin
+        return f"{origin}, {self.unit} {self.lines[row]}" + (f", {column}" if column else "")
 
     def report(self, row: int, column: str, message: str) -> None:
         self.problems.append(Problem(self.place(row, column), message))
+
+    def report_rows(self, rows: Sequence[int], column: str, message: str) -> None:
+        """One problem for a fault that many rows share, at the first of them."""
+        if len(rows):
+            more = f" ({counted(len(rows) - 1, 'later row')} too.)" if len(rows) > 1 else ""
+            self.report(rows[0], column, message + more)
+
+    def leave_out(self, rows: Sequence[int], reason: str) -> None:
+        """Counts rows that the caller does not use."""
+        if len(rows):
+            self.left_out.append(LeftOut(len(rows), reason, self.place(rows[0])))
+
+    def drop(self, rows: Sequence[int], reason: str) -> None:
+        """Counts rows and removes them, which renumbers the others."""
+        if not len(rows):
+            return
+        self.leave_out(rows, reason)
+        kept = sorted(set(range(len(self))).difference(rows))
+        for cells in (*self.columns.values(), self.index, self.row_origins, self.lines):
+            if cells:
+                cells[:] = [cells[row] for row in kept]
 
     def require(self, *columns: str, way_out: str = "") -> None:
         """Stop unless the columns exist. `{column}` in `way_out` is the missing one."""
@@ -78,32 +109,63 @@ class Table:
 
     def texts(self, column: str) -> list[str]:
         """Trimmed text, empty where the cell is: `007` stays `007`, and `NA` stays `NA`."""
-        return [cell_text(cell) for cell in self.columns[column]]
+        text = cache(cell_text)
+        cells = self.columns[column]
+        return [text(cell) if type(cell) is str else cell_text(cell) for cell in cells]
 
     def numbers(self, column: str) -> list[float | None]:
         """None where a value is missing, or is reported as a problem."""
-        cells = self.columns[column]
-        mark = decimal_mark({cell for cell in cells if isinstance(cell, str)}) or self.usual_mark
-        parsed: dict[str, float | None] = {}
-        numbers: list[float | None] = []
-        for row, cell in enumerate(cells):
-            if type(cell) is float and math.isfinite(cell):
-                numbers.append(cell)
-                continue
-            text = cell if isinstance(cell, str) else cell_text(cell)
-            if text not in parsed:
-                try:
-                    parsed[text] = parse_number(text, mark)
-                except ValueError as error:
-                    self.report(row, column, f"'{text[:60]}' {error}")
-            numbers.append(parsed.get(text))
-        return numbers
+        return self.typed(column, partial(cell_number, mark=self.decimal_mark(column)))
 
     def booleans(self, column: str) -> list[bool | None]:
-        answers: list[bool | None] = []
-        for row, text in enumerate(self.texts(column)):
-            word = text.lower()
-            if word not in TRUE and word not in FALSE and word not in UNSTATED:
-                self.report(row, column, f"'{text[:60]}' is neither true nor false.")
-            answers.append(True if word in TRUE else False if word in FALSE else None)
-        return answers
+        return self.typed(column, cell_boolean)
+
+    def typed(self, column: str, read: Callable[[Any], T]) -> list[T | None]:
+        """Each cell through `read`. The cells that it refuses for one reason make one problem."""
+        values: list[T | None] = []
+        refused: dict[str, list[int]] = {}
+        cells, read_text = self.columns[column], cache(read)
+        for row, cell in enumerate(cells):
+            try:
+                values.append(read_text(cell) if type(cell) is str else read(cell))
+            except ValueError as error:
+                values.append(None)
+                refused.setdefault(re.sub(r"\d", "", str(error)), []).append(row)
+        for rows in refused.values():
+            try:
+                read(cells[rows[0]])
+            except ValueError as error:
+                self.report_rows(rows, column, f"'{cell_text(cells[rows[0]])[:60]}' {error}")
+        return values
+
+    def decimal_mark(self, column: str) -> DecimalMark | None:
+        """What says whether `1,234` is one or a thousand: the column's numbers, else the file's."""
+        if column not in self._marks:
+            texts = _distinct_texts(self.columns.get(column, ()))
+            unclear = sorted(text for text in map(tidy, texts) if EITHER_WAY.fullmatch(text))
+            own = decimal_mark(texts) if unclear else None
+            self._marks[column] = own or (self._file_mark(column, unclear) if unclear else None)
+        return self._marks[column]
+
+    def _file_mark(self, column: str, unclear: list[str]) -> DecimalMark | None:
+        if not self.semicolons:
+            return None
+        numbers = [
+            text
+            for texts in map(_distinct_texts, self.columns.values())
+            if all(is_number(text) or tidy(text) in MISSING for text in texts)
+            for text in texts
+        ]
+        used = {mark for text in (*numbers, *unclear) for mark in ".," if mark in text}
+        mark = decimal_mark(numbers) or ("both" if len(used) > 1 else "," if "," in used else ".")
+        if mark != "both" and (thousands := [text for text in unclear if mark not in text]):
+            message = (
+                f"'{thousands[0]}' was read as {cell_number(thousands[0], mark):g}, because the "
+                f"decimal mark of the other columns is '{mark}'."
+            )
+            self.notes.append(Problem(f"{self.origin}, {column}", message))
+        return mark
+
+
+def _distinct_texts(cells: Iterable[Any]) -> set[str]:
+    return {cell for cell in cells if type(cell) is str}

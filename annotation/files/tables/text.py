@@ -1,6 +1,5 @@
 """Bytes to text and to JSON, as editors and spreadsheets really save them."""
 
-import codecs
 import io
 import json
 import re
@@ -8,55 +7,53 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from charset_normalizer import from_bytes
+
 from annotation.errors import InputError, Problem, raise_problems
 
 MAX_JSON_DEPTH = 32
 
-# UTF-32 comes first because its little-endian mark begins with UTF-16's.
-MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+# In the order of preference, since `best()` takes some sound UTF-8 for Windows-1252.
+ENCODINGS = {
+    **dict.fromkeys(("utf_8", "utf_16", "utf_32"), 0),
+    **{"cp1252": 1, "mac_roman": 2},
+    **dict.fromkeys(("utf_16_le", "utf_16_be"), 3),
+}
+NOT_UNICODE = {"cp1252": "Windows-1252", "mac_roman": "Mac Roman"}
+# Ids, paths and JSON look far messier than prose. UTF-16 taken for UTF-8 scores about 4.
+MAX_MESS = 2.5
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
-UTF8_SEQUENCE = re.compile(rb"[\xc2-\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
 
 
 def decode_text(content: bytes, origin: str) -> tuple[str, list[Problem]]:
-    """The text, and a note if its encoding had to be assumed.
-
-    Charset detectors garble short Western files, so the order is fixed: BOM, UTF-8, cp1252.
-    """
-    encoding = next((name for mark, name in MARKS if content.startswith(mark)), None)
-    notes = []
-    try:
-        text = content.decode(encoding or _unmarked_encoding(content))
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        message = "is not valid text, or mixes encodings. Save the file as UTF-8."
-        broken = InputError(Problem(f"{origin}, line {line}", message))
-        if encoding or UTF8_SEQUENCE.search(content):
-            raise broken from error
-        try:
-            text = content.decode("cp1252")
-        except UnicodeDecodeError:
-            raise broken from error
-        notes.append(Problem(origin, "is not UTF-8, so it was read as Windows-1252."))
+    """The text and, if it is not Unicode, a note that quotes a line as it was read."""
+    matches = from_bytes(
+        content, cp_isolation=list(ENCODINGS), threshold=MAX_MESS, preemptive_behaviour=False
+    )
+    match = min(matches, key=lambda match: ENCODINGS[match.encoding], default=None)
+    if match is None:
+        message = "is not a text file, or is in an unusual encoding. Save it as UTF-8 text."
+        raise InputError(Problem(origin, message))
+    text = str(match)
     if "\x00" in text:
         line = text.count("\n", 0, text.index("\x00")) + 1
         message = f"is not a text file: line {line} holds a NUL. Save it as UTF-8 text."
         raise InputError(Problem(origin, message))
+    assumed = NOT_UNICODE.get(match.encoding)
+    notes = [_encoding_note(text, assumed, origin)] if assumed else []
     # Joined files keep their marks, and DOS tools end a file with Ctrl-Z.
     return text.lstrip("\ufeff").replace("\n\ufeff", "\n").removesuffix("\x1a"), notes
 
 
-def _unmarked_encoding(content: bytes) -> str:
-    start = content[:200]
-    if start[1::2].count(0) > len(start) / 4:
-        return "utf-16-le"
-    return "utf-16-be" if start[::2].count(0) > len(start) / 4 else "utf-8"
+def _encoding_note(text: str, encoding: str, origin: str) -> Problem:
+    lines = enumerate(re.split(r"\r\n?|\n", text), 1)
+    number, line = next(((n, line) for n, line in lines if not line.isascii()), (1, ""))
+    start = max(0, len(re.split(r"[^\0-\x7f]", line, maxsplit=1)[0]) - 60)
+    message = (
+        f"is not Unicode, so it was read as {encoding}. Line {number} reads "
+        f"'{line[start : start + 120].strip()}'. If that is wrong, save the file as UTF-8."
+    )
+    return Problem(origin, message)
 
 
 def json_values(text: str, origin: str) -> Iterator[tuple[int, Any]]:
@@ -114,12 +111,10 @@ def json_flaw(value: Any, depth: int = 0) -> str | None:
 
 
 def text_lines(path: Path, max_line_bytes: int) -> Iterator[tuple[int, str]]:
-    """The numbered lines that are not blank, of a file too large to read whole."""
+    """The numbered lines that are not blank, of a JSON file too large to read whole."""
     try:
         with path.open("rb") as file:
-            start = file.peek(200)
-            marked = next((name for mark, name in MARKS if start.startswith(mark)), None)
-            encoding = marked or _unmarked_encoding(start)
+            encoding = json.detect_encoding(file.peek(4)[:4])
             # Latin-1 leaves the bytes as they are, so that each line can choose its encoding.
             bytewise = encoding.startswith("utf-8")
             lines = io.TextIOWrapper(file, "latin-1" if bytewise else encoding)
@@ -129,17 +124,10 @@ def text_lines(path: Path, max_line_bytes: int) -> Iterator[tuple[int, str]]:
                     message = f"is over the limit of {max_line_bytes // 2**20} MB a line."
                     raise InputError(Problem(place, message))
                 if bytewise and not line.isascii():
-                    line = _decode_line(line.encode("latin-1"), place)
+                    line = decode_text(line.encode("latin-1"), place)[0]
                 if line := line.lstrip("\ufeff").strip().removesuffix("\x1a"):
                     yield number, line
     except OSError as error:
         raise InputError(Problem(str(path), f"cannot be read: {error.strerror}.")) from error
     except UnicodeError as error:
         raise InputError(Problem(str(path), "is not valid text. Save it as UTF-8.")) from error
-
-
-def _decode_line(content: bytes, place: str) -> str:
-    try:
-        return decode_text(content, place)[0]
-    except InputError as error:
-        raise InputError(Problem(place, error.problems[0].message)) from error

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from annotation.design.model import Record
-from annotation.files.tables.table import TRUE, cell_text
+from annotation.files.tables.cells import TRUE, cell_text
 from annotation.workshop.labelling.prompts import PromptReading, is_setting, read_prompt
 
 

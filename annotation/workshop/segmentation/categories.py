@@ -6,7 +6,7 @@ from annotation.design.model import Record
 from annotation.design.vocabulary import CATEGORIES_FILE
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import FileSet
-from annotation.files.tables.table import FALSE, cell_text
+from annotation.files.tables.cells import FALSE, cell_text
 from annotation.files.tables.text import json_document
 
 Category = dict[str, Any]

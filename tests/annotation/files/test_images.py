@@ -16,7 +16,7 @@ def saved(image, file_format="PNG", **options):
 
 
 def copy_of(content, longest_side=1024):
-    return Image.open(io.BytesIO(web_copy(open_image(content, "a.png"), longest_side)))
+    return Image.open(io.BytesIO(web_copy(content, "a.png", longest_side).content))
 
 
 def test_a_phone_photo_is_turned_upright_shrunk_and_stripped():

@@ -91,7 +91,6 @@ def test_an_ambiguous_number_is_not_guessed():
         (b"sample_id,score\na,0,5\n", "line 2: has 3 cells where the header has 2"),
         (b'sample_id,score\na,1\n"b,2\nc,3\n', "line 3: has a quote"),
         (b"sample_id,Score,score\n", "columns 2 and 3 are both 'score'"),
-        (b"sample_id\n\xc3\xa9\n\xe9\n", "line 3: .*mixes encodings"),
         (b'{"score": 1}\n{"score": 2\n{"score": 3}\n', "line 2: is not valid JSON"),
         (b'{"score": 1}\n[2]\n', "line 2: is not an object"),
         (b'{"score": "\\u0000"}', "holds a NUL"),

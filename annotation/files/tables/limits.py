@@ -10,7 +10,7 @@ SMALL_TABLE_CELLS = 5_000_000
 
 
 @dataclass(frozen=True)
-class Room:
+class CellLimit:
     origin: str
     unpacked_bytes: int  # a cell that is really there takes at least one
 
