@@ -5,8 +5,11 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 from wsgiref.types import WSGIEnvironment
 
+from django.conf import settings
+from django.core import exceptions
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
+from django.template.loader import render_to_string
 from django.utils.deprecation import MiddlewareMixin
 
 STRANGERS_MB, RESEARCHERS_MB = 3, 64
@@ -62,3 +65,17 @@ class BodyLimitMiddleware(MiddlewareMixin):
         if megabytes <= limit:
             return None
         return render(request, "413.html", {"limit": limit, "signed_in": signed_in}, status=413)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    """Django's 400 page, naming the limit if a form was over one."""
+    limits: dict[type[Exception], str] = {
+        exceptions.TooManyFieldsSent: f"{settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} fields",
+        exceptions.TooManyFilesSent: f"{settings.DATA_UPLOAD_MAX_NUMBER_FILES:,} files",
+        exceptions.RequestDataTooBig: f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE / 2**20} MB of text",
+    }
+    context = {
+        "limit": limits.get(type(exception)),
+        "wrong_host": isinstance(exception, exceptions.DisallowedHost),
+    }
+    return HttpResponse(render_to_string("400.html", context), status=400)

@@ -15,7 +15,7 @@ from annotation.errors import InputError, Problem
 from annotation.files.fileset import atomic_write, read_file
 from annotation.files.tables.text import decode_text
 
-RUNNING_AT_ONCE = 4  # requests, in each of the two lanes of `turns`
+RUNNING_AT_ONCE = 4  # requests, in each of three pools: writes, annotators' reads, the console
 KEY_FILE = "secret_key"
 S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 
@@ -71,7 +71,7 @@ def database(home: Path) -> dict[str, Any]:
         raise unusable from None  # the cause would show the password
     parsed["ENGINE"] = "studyapp.postgresql"
     # Left to itself, the pool would wait up to two minutes between attempts to reconnect.
-    pool = {"min_size": 1, "max_size": 2 * RUNNING_AT_ONCE, "timeout": 1, "reconnect_timeout": 1}
+    pool = {"min_size": 1, "max_size": 3 * RUNNING_AT_ONCE, "timeout": 1, "reconnect_timeout": 1}
     parsed["OPTIONS"] = {"connect_timeout": 10, **parsed.get("OPTIONS", {}), "pool": pool}
     return parsed
 

@@ -20,7 +20,6 @@ from annotation.errors import InputError
 from studyapp.console.jobs.processes import worker_alongside
 
 MAX_WORKERS = 64
-THREADS = 128  # they wait for a slow body or for their turn, and only a few run
 # Granian counts idle keep-alive connections against this, and a browser opens up to six.
 CONNECTIONS = 8192
 
@@ -65,7 +64,8 @@ def serve(address: str, port: int, workers: int = 1, run_jobs: bool = True) -> N
         port=port,
         interface=Interfaces.WSGI,
         workers=workers,
-        blocking_threads=THREADS,
+        # A stalled sender holds a thread, so each connection may have one. They start on demand.
+        blocking_threads=CONNECTIONS,
         backlog=CONNECTIONS,
         websockets=False,
         log_level=LogLevels.error,

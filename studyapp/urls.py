@@ -2,6 +2,7 @@ from django.urls import include, path, re_path
 
 from annotation.api.base import no_such_route
 
+handler400 = "studyapp.body_limit.bad_request"
 handler404 = "annotation.views.not_found"
 handler500 = "annotation.views.server_error"
 

@@ -1,21 +1,29 @@
 """The WSGI application."""
 
 import os
+import re
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
+from django.db import close_old_connections
 
 from studyapp.body_limit import receive_small_body
+from studyapp.environment import RUNNING_AT_ONCE
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "studyapp.settings")
 _django = get_wsgi_application()
 
 # These read the settings as they load.
-from studyapp.shortcut import busy_route, respond_directly  # noqa: E402
-from studyapp.turns import other_requests, written  # noqa: E402
+from studyapp.fast_path import fast_route, respond_directly  # noqa: E402
+from studyapp.write_queue import enqueue_write  # noqa: E402
+
+ANNOTATORS_PATHS = re.compile(r"/(s/|static/|healthz|api/v1/(session|studies/[^/]+/intro))")
+# Apart, so that slow exports hold up no annotator. Python gains nothing from running more.
+_annotators, _console = ThreadPoolExecutor(RUNNING_AT_ONCE), ThreadPoolExecutor(RUNNING_AT_ONCE)
 
 
 def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
@@ -30,15 +38,22 @@ def application(environ: WSGIEnvironment, start_response: StartResponse) -> Iter
     if "*" in environ.get("CONTENT_TYPE", ""):
         environ["CONTENT_TYPE"] = environ["CONTENT_TYPE"].partition(";")[0]
     if not receive_small_body(environ):
-        return _django(environ, start_response)  # a long upload would keep others from their turn
-    route = busy_route(environ["PATH_INFO"])
+        return _django(environ, start_response)  # a long upload would hold a thread of a pool
+    route = fast_route(environ["PATH_INFO"])
     if route is None:
-        with other_requests:
-            return _django(environ, start_response)
+        pool = _annotators if ANNOTATORS_PATHS.match(environ["PATH_INFO"]) else _console
+        return pool.submit(_respond, environ, start_response).result()
+    respond = partial(respond_directly, environ, route)
     if route.url_name == "image":
-        with other_requests:
-            response = respond_directly(environ, route)
+        response = _annotators.submit(respond).result()
     else:
-        response = written(partial(respond_directly, environ, route), route.url_name == "answer")
+        response = enqueue_write(respond, is_answer=route.url_name == "answer")
     start_response(f"{response.status_code} {response.reason_phrase}", list(response.items()))
     return [response.content]
+
+
+def _respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+    try:
+        return _django(environ, start_response)
+    finally:
+        close_old_connections()  # the server closes the response on another thread

@@ -142,7 +142,7 @@ def test_the_receipt_form_takes_no_large_upload(study, client):
 @pytest.fixture
 def served(monkeypatch):
     """Status, headers and body from the WSGI application, writing on the test's own thread."""
-    monkeypatch.setattr("studyapp.wsgi.written", lambda respond, is_answer: respond())
+    monkeypatch.setattr("studyapp.wsgi.enqueue_write", lambda respond, is_answer: respond())
 
     def serve(environ):
         head = []

@@ -1,8 +1,11 @@
 import csv
 import json
 import stat
+import subprocess
+import sys
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from subprocess import PIPE
 from urllib.request import urlopen
 
 import pytest
@@ -105,3 +108,26 @@ def test_the_program_alone_explains_its_own_commands(installation):
     listing = installation.run().stdout
     assert "  serve               Serve every study\n" in listing
     assert "flush" not in listing
+
+
+@pytest.mark.django_db
+def test_a_form_over_a_limit_is_told_which(client):
+    reply = client.post("/login/", {f"field{number}": "" for number in range(1001)})
+    assert (reply.status_code, "STUDYAPP_URL" in reply.text) == (400, False)
+    assert "up to 1,000 fields" in reply.text
+    assert "STUDYAPP_URL" in client.get("/login/", headers={"Host": "elsewhere"}).text
+
+
+def test_no_thread_of_a_child_reads_its_standard_input():
+    script = """
+import os, stat, threading
+from studyapp.console.jobs.processes import when_parent_ends
+when_parent_ends((ended := threading.Event()).set)
+print(stat.S_ISFIFO(os.fstat(0).st_mode), ended.wait(0.05), flush=True)
+print(ended.wait(30))
+"""
+    setup = "import django; django.setup()"
+    arguments = [sys.executable, "-c", setup + script]
+    with subprocess.Popen(arguments, stdin=PIPE, stdout=PIPE, text=True) as child:
+        assert child.stdout.readline() == "False False\n"
+        assert child.communicate()[0] == "True\n"

@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 from django.utils.autoreload import get_child_arguments
 
@@ -25,8 +26,17 @@ def start_child(*arguments: str) -> subprocess.Popen[bytes]:
 
 
 def when_parent_ends(action: Callable[[], None]) -> None:
+    """Calls `action` from a thread once the parent's pipe closes.
+
+    The pipe is moved off standard input first. On Windows, loading numpy looks at standard input,
+    and would hang behind a read of it (numpy issue 24290).
+    """
+    pipe = os.dup(sys.stdin.fileno())
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
+
     def watch() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        os.read(pipe, 1)
         action()
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,4 +1,4 @@
-"""A short way for annotators' busiest requests, which need no cookie, account or form."""
+"""The fast path for annotators' busiest requests, which need no cookie, account or form."""
 
 from contextlib import suppress
 from typing import Any
@@ -15,7 +15,7 @@ BUSIEST = ("answer", "sessions", "complete", "image")
 POLICY = build_policy()
 
 
-def busy_route(path: str) -> ResolverMatch | None:
+def fast_route(path: str) -> ResolverMatch | None:
     if path.startswith(("/api/", "/images/")):
         with suppress(Resolver404):
             route = resolve(path)

@@ -9,10 +9,11 @@ import pytest
 from django.contrib.auth.models import Group
 from django.db import IntegrityError, OperationalError, connection, transaction
 from django.http import HttpResponse
+from django.test import RequestFactory
 
-from studyapp import turns
+from studyapp import write_queue, wsgi
 from tests.processes import eventually
-from tests.studies import write_folder
+from tests.studies import make_study, write_folder
 from tests.visitors import Visitor
 
 ANSWER, ARRIVAL = "/api/v1/session/answers/1", "/api/v1/studies/pilot/sessions"
@@ -20,7 +21,7 @@ ANSWER, ARRIVAL = "/api/v1/session/answers/1", "/api/v1/studies/pilot/sessions"
 
 def in_one_rush(*calls):
     """Each call's response. All wait in line, as (respond, is_answer), before the first runs."""
-    held, holds = [], [Event() for _ in range(turns.WRITERS)]
+    held, holds = [], [Event() for _ in range(write_queue.WRITERS)]
 
     def hold(event):
         held.append(event)
@@ -29,12 +30,12 @@ def in_one_rush(*calls):
 
     with ThreadPoolExecutor(len(holds) + len(calls)) as pool:
         for count, event in enumerate(holds, 1):
-            pool.submit(turns.written, partial(hold, event), True)
+            pool.submit(write_queue.enqueue_write, partial(hold, event), True)
             eventually(lambda count=count: len(held) == count)
         replies = []
         for call in calls:
-            replies.append(pool.submit(turns.written, *call))
-            eventually(lambda: turns._due.qsize() == len(replies))
+            replies.append(pool.submit(write_queue.enqueue_write, *call))
+            eventually(lambda: write_queue._due.qsize() == len(replies))
         holds[0].set()
         try:
             return [reply.result() for reply in replies]
@@ -46,7 +47,7 @@ def in_one_rush(*calls):
 @pytest.mark.django_db(transaction=True)
 @pytest.mark.parametrize(("head_start", "first"), [(60, ANSWER), (0, ARRIVAL)])
 def test_an_answer_overtakes_an_arrival_only_within_its_head_start(monkeypatch, head_start, first):
-    monkeypatch.setattr(turns, "HEAD_START_S", head_start)
+    monkeypatch.setattr(write_queue, "HEAD_START_S", head_start)
     served = []
 
     def note(path):
@@ -95,7 +96,7 @@ def fail_only_at_the_commit():
     ],
 )
 def test_a_failure_takes_no_other_write_with_it(monkeypatch, fail, status):
-    monkeypatch.setattr(turns, "LONGEST_SHARE_S", 60)
+    monkeypatch.setattr(write_queue, "MAX_GROUP_S", 60)
     calls = (partial(store, "before"), fail, partial(store, "after"))
     replies = in_one_rush(*((call, True) for call in calls))
     assert [reply.status_code for reply in replies] == [201, status, 201]
@@ -105,7 +106,7 @@ def test_a_failure_takes_no_other_write_with_it(monkeypatch, fail, status):
 def test_stalled_senders_hold_up_nobody(installation, tmp_path):
     installation.run("import_dataset", write_folder(tmp_path / "a"), "--study", "pilot", "--open")
     with installation.serve() as site, ExitStack() as sockets:
-        for path in [ANSWER, ARRIVAL, "/login/"] * 10:
+        for path in [ANSWER, ARRIVAL, "/login/"] * 100:
             stalled = sockets.enter_context(
                 socket.create_connection(("127.0.0.1", urlsplit(site).port))
             )
@@ -113,3 +114,34 @@ def test_stalled_senders_hold_up_nobody(installation, tmp_path):
             stalled.sendall(head.encode())
         Visitor(site=site).arrive().finish()
     assert len(installation.rows("answers")) == 6
+
+
+@pytest.mark.django_db(transaction=True)
+def test_slow_console_pages_hold_up_no_annotator(monkeypatch, tmp_path):
+    study, started, done = make_study(tmp_path), [], Event()
+    django = wsgi._django
+
+    def slow_console(environ, start_response):
+        if environ["PATH_INFO"] == "/login/":
+            started.append(environ)
+            done.wait(60)
+        return django(environ, start_response)
+
+    def status_of(path):
+        statuses = []
+        environ = RequestFactory().get(path, HTTP_HOST="localhost").environ
+        body = wsgi.application(environ, lambda status, headers: statuses.append(status))
+        getattr(body, "close", lambda: None)()
+        return statuses[0]
+
+    monkeypatch.setattr(wsgi, "_django", slow_console)
+    image = f"/images/{study.stimuli.first().images[0]['copy']}.webp"
+    paths = ["/healthz", "/s/pilot/", "/api/v1/studies/pilot/intro", "/static/base.css", image]
+    with ThreadPoolExecutor(9) as pool:
+        try:
+            for _ in range(8):
+                pool.submit(status_of, "/login/")
+            eventually(lambda: len(started) == 4)
+            assert {pool.submit(status_of, path).result(20) for path in paths} == {"200 OK"}
+        finally:
+            done.set()
