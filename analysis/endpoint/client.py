@@ -1,7 +1,7 @@
 """A model behind the official client, which does the retrying."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 OPENAI_URL = "https://api.openai.com/v1"
 CONNECT_TIMEOUT_S = 10
 MAX_ERROR_CHARACTERS = 300
+MAX_FAILURES_AT_START = 32
+NO_QUOTA = "insufficient_quota"
+# A reply is still of use without these, whereas one without top_logprobs is not.
+DROPPABLE = ("temperature", "top_p", "top_k", "max_tokens")
 TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 UNKNOWN_FIELD = re.compile(
     r"unsupported|not supported|unrecognized|unknown|unexpected|not permitted|not allowed"
@@ -46,8 +50,27 @@ class CallFailed(Exception):
     """One call failed for good, and the run goes on. An `InputError` is what stops a run."""
 
 
+@dataclass
+class CircuitBreaker:
+    """Stops a run in which nothing works, so that it is not paid for to its end."""
+
+    calls: str = "calls"
+    has_worked: bool = False  # start it true for a run that resumes from good replies
+    failures: int = 0
+
+    def note(self, failure: str | None) -> None:
+        self.has_worked |= failure is None
+        self.failures += failure is not None
+        if self.failures >= MAX_FAILURES_AT_START and not self.has_worked:
+            raise InputError(f"The first {self.failures} {self.calls} all failed: {failure}")
+
+
 class Endpoint:
-    """Threads can share one. `prefix` starts the names of the variables that messages blame."""
+    """A model at an address. Threads can share one.
+
+    `prefix` starts the names of the variables that messages blame. `refused` names the sampling
+    settings that the server would not take, which are left out from then on.
+    """
 
     def __init__(
         self,
@@ -74,6 +97,7 @@ class Endpoint:
         self._secrets = [s for s in (api_key, unquote(urlsplit(base_url).password or "")) if s]
         self._token_limit = TOKEN_LIMITS[0]
         self._reached = False
+        self.refused: tuple[str, ...] = ()
         try:
             import openai
         except ImportError as error:
@@ -84,6 +108,7 @@ class Endpoint:
             api_key=api_key or "none",  # the client insists, and a local server takes any
             max_retries=max_retries,
             timeout=openai.Timeout(timeout_s, connect=min(timeout_s, CONNECT_TIMEOUT_S)),
+            http_client=openai.DefaultHttpxClient(event_hooks={"response": [_never_retry_quota]}),
         )
 
     def ask(self, content: str | Sequence[Part], sampling: Sampling) -> Reply:
@@ -103,22 +128,34 @@ class Endpoint:
         raise CallFailed(self._safe(f"not a chat completion: {body.decode(errors='replace')}"))
 
     def _post(self, content: str | Sequence[Part], sampling: Sampling) -> bytes:
+        """Sends the call again without each setting that is refused.
+
+        A setting counts as refused only once the call has passed without it.
+        """
         import openai
 
-        field = self._token_limit
-        try:
-            return self._send(content, sampling, field)
-        except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
-            # "max_tokens is too large" is about the value, which the other name would not mend.
-            said = error.response.text
-            unknown = "max_tokens" in said and UNKNOWN_FIELD.search(said)
-            if field != TOKEN_LIMITS[0] or not unknown or sampling.max_tokens is None:
-                raise
-        self._token_limit = TOKEN_LIMITS[1]
-        return self._send(content, sampling, self._token_limit)
+        given, token_limit = sampling.given(), self._token_limit
+        fields = {name: value for name, value in given.items() if name not in self.refused}
+        while True:
+            try:
+                body = self._send(content, dict(fields), token_limit)
+            except (openai.BadRequestError, openai.UnprocessableEntityError) as error:
+                said = error.response.text
+                if (name := _blamed(fields, said)) is None:
+                    raise
+                # "max_tokens is too large" is about the value, which the other name would not mend.
+                if name == token_limit and UNKNOWN_FIELD.search(said):
+                    token_limit = self._token_limit = TOKEN_LIMITS[1]
+                else:
+                    del fields[name]
+                continue
+            if dropped := given.keys() - fields.keys():
+                self.refused = tuple(sorted({*self.refused, *dropped}))
+            return body
 
-    def _send(self, content: str | Sequence[Part], sampling: Sampling, token_limit: str) -> bytes:
-        fields = sampling.given()
+    def _send(
+        self, content: str | Sequence[Part], fields: dict[str, Any], token_limit: str
+    ) -> bytes:
         if "max_tokens" in fields:
             fields[token_limit] = fields.pop("max_tokens")
         if "top_logprobs" in fields:
@@ -133,6 +170,8 @@ class Endpoint:
         cause = self._safe(f"HTTP {status}: {said or error.response.text}")
         if status == 401:
             message = f"refused the key ({cause}). Check {self._prefix}_API_KEY."
+        elif status == 402 or NO_QUOTA in error.response.text:
+            message = f"has no credit left for this key ({cause}). Add some, then run again."
         elif status == 404 or (status < 429 and UNKNOWN_MODEL.search(error.response.text)):
             message = (
                 f"does not serve the model '{self.model}' ({cause}). Check the model's name, and "
@@ -156,6 +195,21 @@ class Endpoint:
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "[key]", text)
         words = " ".join(text.split())[:MAX_ERROR_CHARACTERS]
         return "".join(filter(str.isprintable, words))
+
+
+def _never_retry_quota(response: Any) -> None:
+    """An empty account gets the 429 of a rate limit, but waiting does not mend it."""
+    if response.status_code == 429 and NO_QUOTA.encode() in response.read():
+        response.headers["x-should-retry"] = "false"
+
+
+def _blamed(fields: Mapping[str, Any], said: str) -> str | None:
+    """The setting that a refusal names. Some servers give only the number of tokens asked for."""
+    words = set(re.findall(r"\w+", said))
+    limit = fields.get("max_tokens", 0)
+    if words & {*TOKEN_LIMITS} or (limit >= 1000 and str(limit) in words):
+        words.add("max_tokens")
+    return next((name for name in DROPPABLE if name in fields and name in words), None)
 
 
 def _public_address(base_url: str, prefix: str) -> str:

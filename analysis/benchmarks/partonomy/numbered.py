@@ -11,6 +11,7 @@ from PIL import Image
 from analysis.benchmarks.partonomy.run import Keep, Turn
 from analysis.endpoint import CallFailed, Part, concurrently, image_part, text_part
 from analysis.journal import Entry
+from analysis.scorers.models.asking import REFUSED
 from analysis.scorers.models.remote import RemoteModel
 from annotation.importers.benchmarks.partonomy import Partonomy
 
@@ -50,9 +51,11 @@ class NumberedChoices:
 
     def _ask(self, parts: list[Part]) -> Entry:
         try:
-            return {"reply": self.model.endpoint.ask(parts, self.model.sampling).text}
+            text = self.model.endpoint.ask(parts, self.model.sampling).text
         except CallFailed as error:
             return {"error": str(error)}
+        refused = self.model.endpoint.refused
+        return {"reply": text, **({REFUSED: refused} if refused else {})}
 
     def _encoded(self, image: Image.Image) -> Part:
         out = io.BytesIO()

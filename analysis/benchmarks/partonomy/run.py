@@ -6,12 +6,10 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from analysis.benchmarks.partonomy.scores import Prediction
+from analysis.endpoint import CircuitBreaker
 from analysis.journal import Entry, digest, open_journal
-from annotation.errors import InputError
 from annotation.importers.benchmarks.partonomy import Partonomy, Question, Step
 from annotation.progress import with_progress
-
-MAX_FAILURES_AT_START = 32
 
 
 @dataclass(frozen=True)
@@ -74,16 +72,16 @@ def run_model(
     errors: list[str] = []
     with open_journal(path) as (journal, entries):
         replies = {e.get("key"): e for e in entries.values() if "error" not in e}
+        breaker = CircuitBreaker(has_worked=bool(replies))
 
         def keep(turn: Turn, reply: Entry) -> None:
             about = {"question": turn.question.id, "step": turn.step.about, "shown": turn.shown}
             journal.add({**about, **reply, "asked_with": model.settings, "key": key(turn)})
             if "error" not in reply:
                 replies[key(turn)] = reply
-                return
-            errors.append(reply["error"])
-            if len(errors) >= MAX_FAILURES_AT_START and not replies:
-                raise InputError(f"The first {len(errors)} calls all failed: {errors[-1]}")
+            else:
+                errors.append(reply["error"])
+            breaker.note(reply.get("error"))
 
         new = list({key(turn): turn for turn in turns if key(turn) not in replies}.values())
         for _ in with_progress(model.reply(dataset, new, keep), "Asking", len(new)):

@@ -7,16 +7,16 @@ from typing import Any
 from django.db import transaction
 
 from analysis.benchmarks.perception.judge import Verdict, grade, judged_with
-from analysis.endpoint import Endpoint, concurrently
+from analysis.endpoint import CircuitBreaker, Endpoint, concurrently
 from annotation.domain.locks import lock_study
 from annotation.domain.predictions import typed_answers
 from annotation.errors import InputError
 from annotation.files.tables.text import UNSTORABLE
+from annotation.importers.benchmarks.perception import without_hint
 from annotation.models import Answer, Grade, Study
 from annotation.progress import with_progress
 
 Case = tuple[str, str, str]  # question, reference and reply
-MAX_FAILURES_AT_START = 32
 MAX_REASON = 2000
 
 
@@ -36,7 +36,8 @@ def grade_answers(study: Study, judge: Endpoint, at_once: int, again: bool = Fal
     known: dict[Case, Verdict] = {}
     for answer in answers.order_by("pk"):
         stimulus, earlier = answer.trial.stimulus, getattr(answer, "grade", None)
-        case = stimulus.question, (stimulus.right_answer or {})["text"], answer.value["text"]
+        question = without_hint(stimulus.question)
+        case = question, (stimulus.right_answer or {})["text"], answer.value["text"]
         if earlier and earlier.judged_with == settings:
             known[case] = Verdict(earlier.correct, earlier.reason, earlier.failure)
         elif earlier and not again:
@@ -46,21 +47,23 @@ def grade_answers(study: Study, judge: Endpoint, at_once: int, again: bool = Fal
             )
         else:
             waiting[case].append(answer.pk)
-    done = Grading()
+    done, breaker = Grading(), CircuitBreaker()
     for case in waiting.keys() & known.keys():
         done.answers += _store(study, waiting.pop(case), known[case], settings)
     verdicts = concurrently(lambda case: (case, grade(judge, *case)), list(waiting), at_once)
     for case, verdict in with_progress(verdicts, "Grading", len(waiting)):
         done.calls += 1
+        breaker.note(verdict.reason if verdict.failure == "judge_failed" else None)
         if verdict.failure != "judge_failed":
             done.answers += _store(study, waiting[case], verdict, settings)
             continue
         done.failed_calls += 1
         done.first_failure = done.first_failure or verdict.reason
-        if done.calls == done.failed_calls == MAX_FAILURES_AT_START:
-            raise InputError(f"The first {done.calls} calls all failed: {verdict.reason}")
     if done.answers:
-        study.events.create(action="graded", text=f"{judge.model} graded {done.answers:,} answers.")
+        text = f"{judge.model} graded {done.answers:,} answers."
+        if judge.refused:
+            text += f" Its server refused {' and '.join(judge.refused)}, which was left out."
+        study.events.create(action="graded", text=text)
     return done
 
 

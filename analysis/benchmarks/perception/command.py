@@ -7,7 +7,7 @@ from typing import Any
 
 from analysis.benchmarks.perception.judge import JUDGE_SETTINGS, connect_judge
 from analysis.benchmarks.perception.plan import Plan
-from analysis.benchmarks.perception.results import results_path
+from analysis.benchmarks.perception.results import Result, results_path
 from analysis.benchmarks.perception.run import Outcome, run_benchmark
 from analysis.endpoint import Sampling
 from analysis.endpoint.settings import (
@@ -41,6 +41,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 def handle(command: UserCommand, flags: dict[str, Any]) -> None:
     plan = _plan(flags)
     outcome = run_benchmark(plan)
+    if len(failed := _unfinished(outcome)) == len(outcome.results):
+        raise InputError(
+            "No question got a verdict, so there is no score. Run again to retry. "
+            f"Index {failed[0].index}: {failed[0].judge_reason}"
+        )
     # Only now, so that the calls do not share their memory with the plotting libraries.
     from analysis.benchmarks.perception import scores
 
@@ -75,12 +80,28 @@ def _run_record(plan: Plan, outcome: Outcome) -> dict[str, Any]:
         "dataset": plan.dataset.name,
         "asked_with": asked or (plan.asked_with if plan.model else {"model": plan.model_name}),
         "judged_with": plan.judged_with,
+        **({"refused_settings": refused} if (refused := _refused(outcome)) else {}),
     }
 
 
+def _refused(outcome: Outcome) -> dict[str, list[str]]:
+    names: dict[str, set[str]] = {}
+    for result in outcome.results:
+        for role, refused in result.refused_settings.items():
+            names.setdefault(role, set()).update(refused)
+    return {role: sorted(refused) for role, refused in names.items()}
+
+
+def _unfinished(outcome: Outcome) -> list[Result]:
+    return [r for r in outcome.results if r.failure in ("call_failed", "judge_failed")]
+
+
 def _warnings(plan: Plan, outcome: Outcome) -> list[str]:
-    warnings = []
-    if failed := [r for r in outcome.results if r.failure in ("call_failed", "judge_failed")]:
+    warnings = [
+        f"The {role}'s server refused {' and '.join(names)}, so its own default was used."
+        for role, names in _refused(outcome).items()
+    ]
+    if failed := _unfinished(outcome):
         warnings.append(
             f"The score is too low by up to {counted(len(failed), 'question')} without a finished "
             f"call. Run again to retry. Index {failed[0].index}: {failed[0].judge_reason}"

@@ -1,7 +1,7 @@
 """The per-item file: a line for each question, which is also what a run resumes from."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -46,6 +46,17 @@ class Result(BaseModel):
     judged_with: dict[str, Any] | None = None
     judging: int = 0  # counts the times that the file was re-judged
     other_verdicts: list[Judgement] = []  # by other judges, or against another reference
+
+    @property
+    def refused_settings(self) -> dict[str, list[str]]:
+        """What the servers of the model and the judge would not take. Few lines have it."""
+        return dict((self.model_extra or {}).get("refused_settings", {}))
+
+    def with_refusals(self, role: str, names: Sequence[str]) -> "Result":
+        if not names:
+            return self
+        refused = self.refused_settings | {role: list(names)}
+        return self.model_copy(update={"refused_settings": refused})
 
     @property
     def replied(self) -> bool:

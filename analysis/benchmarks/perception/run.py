@@ -6,7 +6,14 @@ from typing import Any
 from analysis.benchmarks.perception import judge as judging
 from analysis.benchmarks.perception.plan import Plan, check_questions, check_settings
 from analysis.benchmarks.perception.results import Judgement, Result, latest_results
-from analysis.endpoint import CallFailed, Endpoint, concurrently, image_part, text_part
+from analysis.endpoint import (
+    CallFailed,
+    CircuitBreaker,
+    Endpoint,
+    concurrently,
+    image_part,
+    text_part,
+)
 from analysis.endpoint.messages import without_thinking
 from analysis.journal import Journal, digest, open_journal
 from annotation.importers.benchmarks.perception import Item, read_items
@@ -62,6 +69,9 @@ class _Run:
         asked = [results[key] for key in questions.keys() & results.keys()]
         if any(r.met_judge and r.judged_with != plan.judged_with for r in asked):
             self._take_up_own_verdicts()
+        judged = any(r.judged and r.judged_with == plan.judged_with for r in results.values())
+        self.model_calls = CircuitBreaker("calls to the model", any(r.replied for r in asked))
+        self.judge_calls = CircuitBreaker("calls to the judge", judged)
 
     def is_open(self, key: str) -> bool:
         result = self.results.get(key)
@@ -78,6 +88,7 @@ class _Run:
         result = self.results.get(key)
         if self.plan.model and (result is None or not result.replied):
             result = self._keep(self._ask(self.plan.model, item))
+            self.model_calls.note(None if result.replied else result.judge_reason)
         if result is None or not result.replied:
             return
         reply = without_thinking(result.prediction or "")
@@ -93,7 +104,11 @@ class _Run:
             }
         )
         labelled = result.model_copy(update={"error_category": item.error_category})
-        self._keep(labelled.with_judgement(judgement))
+        self._keep(
+            labelled.with_judgement(judgement).with_refusals("judge", self.plan.judge.refused)
+        )
+        if verdict.failure != "empty_reply":
+            self.judge_calls.note(verdict.reason if verdict.failure == "judge_failed" else None)
 
     def _take_up_own_verdicts(self) -> None:
         """A change of judge does not pay again for what the new one has graded before."""
@@ -118,7 +133,8 @@ class _Run:
             fields |= {"failure": "not_judged", "judge_reason": ""}
         except CallFailed as error:
             fields["judge_reason"] = str(error)
-        return self.questions[str(item.index)].model_copy(update=fields)
+        asked = self.questions[str(item.index)].model_copy(update=fields)
+        return asked.with_refusals("model", model.refused)
 
     def _keep(self, result: Result) -> Result:
         self.results[str(result.index)] = result

@@ -4,13 +4,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, Protocol
 
-from analysis.journal import digest
+from analysis.endpoint import CircuitBreaker
+from analysis.journal import Entry, digest
 from analysis.scorers.work import Missing, Picture, Work
-from annotation.errors import InputError
 from annotation.progress import with_progress
 
-# So that a server which cannot do what is asked is not paid for a whole dataset.
-MAX_FAILURES_AT_START = 32
+REASONS_FIRST = Missing("the model starts by reasoning, so its first token is no answer")
+REFUSED = "refused_settings"
 
 Want = Literal["chance_of_yes", "short_text", "long_text"]
 
@@ -39,7 +39,7 @@ class Responder(Protocol):
     name: str
 
     def settings(self, work: Work) -> dict[str, Any]:
-        """All that its answers depend on, beside its name."""
+        """All that its answers depend on beside its name and, under REFUSED, what was not sent."""
 
     def respond(self, work: Work, asks: Sequence[Ask], want: Want, keep: Keep) -> Iterable[object]:
         """Calls `keep` the moment that it has an answer, and yields once for each."""
@@ -48,7 +48,8 @@ class Responder(Protocol):
 def ask_all(
     work: Work, model: Responder, asks: Iterable[Ask], want: Want
 ) -> dict[Ask, Answer | Missing]:
-    identity = digest(model.name, model.settings(work), want)
+    asked_for = {name: value for name, value in model.settings(work).items() if name != REFUSED}
+    identity = digest(model.name, asked_for, want)
     keys = {
         ask: digest(identity, [p if isinstance(p, str) else [p.content_hash] for p in ask.parts])
         for ask in asks
@@ -56,26 +57,25 @@ def ask_all(
     answers: dict[Ask, Answer | Missing] = {
         ask: Answer(entry["reply"], entry["chance_of_yes"])
         for ask, key in keys.items()
-        if (entry := work.recall(key))
+        if (entry := work.recall(key)) and not _is_false_zero(entry)
     }
-    failures: list[Missing] = []
-    succeeded = len(answers)
+    breaker = CircuitBreaker(has_worked=bool(answers))
 
     def keep(ask: Ask, answer: Answer | Missing) -> None:
-        nonlocal succeeded
         answers[ask] = answer
         if isinstance(answer, Answer):
-            succeeded += 1
             shown = [p if isinstance(p, str) else {"image_id": p.image_id} for p in ask.parts]
             said = {"reply": answer.text, "chance_of_yes": answer.chance_of_yes}
             work.remember({keys[ask]: {"model": model.name, "asked": shown, **said}})
-            return
-        failures.append(answer)
-        if len(failures) >= MAX_FAILURES_AT_START and not succeeded:
-            raise InputError(f"The first {len(failures)} calls all failed: {answer.reason}")
+        breaker.note(answer.reason if isinstance(answer, Missing) else None)
 
     # Questions about one image come together, so that it is prepared once.
     if new := sorted((ask for ask in keys if ask not in answers), key=lambda ask: ask.pictures):
         for _ in with_progress(model.respond(work, new, want, keep), "Asking", len(new)):
             pass
     return answers
+
+
+def _is_false_zero(entry: Entry) -> bool:
+    """Format 1's logs hold 0 for a model that began by reasoning, and so said nothing."""
+    return entry["chance_of_yes"] == 0 and not entry["reply"]

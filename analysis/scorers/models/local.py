@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from analysis.endpoint.messages import without_thinking
-from analysis.scorers.models.asking import Answer, Ask, Keep, Want
+from analysis.scorers.models.asking import REASONS_FIRST, Answer, Ask, Keep, Want
 from analysis.scorers.models.checkpoint import Checkpoint, batches
-from analysis.scorers.work import Work
+from analysis.scorers.work import Missing, Work
 
 NEW_TOKENS = {"chance_of_yes": 1, "short_text": 32, "long_text": 1024}
+REASONING_TOKENS = 6
 
 
 class LocalModel:
@@ -37,7 +38,7 @@ class LocalModel:
         processor.tokenizer.padding_side = "left"  # so that every prompt ends where replies start
         return model, processor
 
-    def _generate(self, asks: Sequence[Ask], want: Want) -> list[Answer]:
+    def _generate(self, asks: Sequence[Ask], want: Want) -> list[Answer | Missing]:
         model, processor = self._loaded
         opened = {p: p.open() for p in {picture for ask in asks for picture in ask.pictures}}
 
@@ -69,7 +70,12 @@ class LocalModel:
         chances = output.logits[0].float().softmax(-1)[:, self._yes_tokens].sum(-1).tolist()
         if not all(map(math.isfinite, chances)):
             raise self.checkpoint.refusal("gave numbers that are not finite. Try another --dtype.")
-        return list(map(Answer, texts, chances))
+        # With the end of the prompt, where some chat templates open the reasoning themselves.
+        openings = processor.batch_decode(output.sequences[:, -REASONING_TOKENS:])
+        return [
+            REASONS_FIRST if _is_reasoning(opening) else Answer(text, chance)
+            for opening, text, chance in zip(openings, texts, chances, strict=True)
+        ]
 
     def _defused(self, text: str) -> str:
         """A prompt that holds "<image>" is text, and not a place for one more image."""
@@ -86,3 +92,7 @@ class LocalModel:
         if not tokens:
             raise self.checkpoint.refusal("has no single token for 'Yes', so it has no VQAScore.")
         return sorted(tokens)
+
+
+def _is_reasoning(text: str) -> bool:
+    return "<think>" in text.rpartition("</think>")[2]

@@ -10,8 +10,10 @@ from typing import Any
 from PIL import Image
 
 from analysis.endpoint import CallFailed, Part, Sampling, concurrently, image_part, text_part
+from analysis.endpoint.messages import THINKING
 from analysis.endpoint.settings import CONCURRENCY, Setting, connect
-from analysis.scorers.models.asking import Answer, Ask, Keep, Want
+from analysis.journal import digest
+from analysis.scorers.models.asking import REASONS_FIRST, REFUSED, Answer, Ask, Keep, Want
 from analysis.scorers.work import Missing, Picture, Work
 
 MAX_TOKENS = Setting("MAX_TOKENS", "the longest reply; sent if set", None, (1, 10**8))
@@ -24,10 +26,14 @@ class RemoteModel:
         self.name, self.endpoint = name, connect(flags, name)
         self.sampling = Sampling(MAX_TOKENS.read(flags), float(TEMPERATURE.read(flags)))
         self.concurrency = CONCURRENCY.read(flags)
+        self._refusals_key = digest(name, self.sampling.given(), REFUSED)
 
     def settings(self, work: Work) -> dict[str, Any]:
         """Without the address: a server that comes back on another port is the same model."""
-        return {"through": "endpoint", "image_size": work.config.image_size} | self.sampling.given()
+        settings = {"through": "endpoint", "image_size": work.config.image_size}
+        settings |= self.sampling.given()
+        noted = work.recall(self._refusals_key)
+        return settings | ({REFUSED: noted[REFUSED]} if noted else {})
 
     def respond(self, work: Work, asks: Sequence[Ask], want: Want, keep: Keep) -> Iterator[None]:
         encoded = lru_cache(maxsize=16)(partial(_encoded, longest_side=work.config.image_size))
@@ -36,11 +42,14 @@ class RemoteModel:
             (ask, [text_part(p) if isinstance(p, str) else encoded(p) for p in ask.parts])
             for ask in asks
         )
-        return concurrently(
-            lambda message: keep(message[0], self._answer(message[1], want)),
-            messages,
-            self.concurrency,
-        )
+
+        def settle(message: tuple[Ask, list[Part]]) -> None:
+            answer, refused = self._answer(message[1], want), list(self.endpoint.refused)
+            if refused and refused != self.settings(work).get(REFUSED):
+                work.remember({self._refusals_key: {REFUSED: refused}})
+            keep(message[0], answer)
+
+        return concurrently(settle, messages, self.concurrency)
 
     def _answer(self, parts: list[Part], want: Want) -> Answer | Missing:
         sampling = self.sampling
@@ -55,6 +64,10 @@ class RemoteModel:
         if reply.first_token is None:
             return Missing("the endpoint sent no top_logprobs")
         chances = reply.first_token.items()
+        if THINKING.search(max(chances, key=lambda chance: chance[1])[0]):
+            return REASONS_FIRST
+        if not any(token.strip().lower() in ("yes", "no") for token, _ in chances):
+            return Missing("neither yes nor no is among the likeliest first tokens")
         return Answer(reply.text, sum(p for token, p in chances if token.strip() == "Yes"))
 
 

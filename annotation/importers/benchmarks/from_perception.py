@@ -63,7 +63,7 @@ def _add_items(writer: QuestionWriter, path: Path) -> None:
             id=str(item.index),
             category=item.error_category,
             images=[writer.image(_content(image, item.place)) for image in item.images],
-            steps=[_step("\n\n".join(filter(None, [item.problem, item.hint])), item.answer)],
+            steps=[_step(item.for_people(), item.answer)],
             labels={"source_bmk": item.source_bmk} if item.source_bmk else {},
         )
 

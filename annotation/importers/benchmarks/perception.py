@@ -19,6 +19,7 @@ MAX_ITEMS = 1_000_000
 MAX_LINE_BYTES = 128 * 2**20
 MAX_IMAGE_BYTES = 64 * 2**20
 NO_CATEGORY = "uncategorised"
+BEFORE_HINT = "\n\nHint (not part of the question): "
 PLACEHOLDER = re.compile(r"<\|image_([0-9]{1,9})\|>")
 DATA_URL = re.compile(r"data:[\w.+/-]*(?:;[\w.+=-]+)*;base64,(?=.)", re.ASCII)
 
@@ -37,8 +38,16 @@ class Item:
     def pieces(self) -> list[str | int]:
         return pieces_of(self.problem, len(self.images))
 
+    def for_people(self) -> str:
+        return f"{self.problem}{BEFORE_HINT}{self.hint}" if self.hint else self.problem
+
     def data_urls(self) -> list[str]:
         return [image if isinstance(image, str) else _data_url(image) for image in self.images]
+
+
+def without_hint(question: str) -> str:
+    """What people were asked, as a model is asked it, so that one judge grades both alike."""
+    return question.rsplit(BEFORE_HINT, 1)[0]
 
 
 def pieces_of(problem: str, images: int) -> list[str | int]:

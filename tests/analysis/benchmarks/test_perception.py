@@ -245,3 +245,33 @@ def test_what_would_spoil_a_score_is_refused_before_any_call(lab, flags, message
     with pytest.raises(CommandError, match=message):
         run(*flags)
     assert (len(lab.calls), ITEMS.read_bytes()) == (20, before)
+
+
+def test_refused_settings_are_dropped_and_recorded(lab):
+    def strict(call):
+        if "temperature" in call.body:
+            return fails(400, "Unsupported value: 'temperature' does not support 0.3.")
+        if "max_tokens" in call.body:
+            return fails(400, "max_tokens is too large: 65536.")
+        return knowing_even_ones(call)
+
+    lab.respond = strict
+    for _ in range(2):  # the second run makes no call
+        scores = run()
+        assert scores["overall"] == 0.5
+        refused = {"model": ["max_tokens"], "judge": ["temperature"]}
+        assert scores["run"]["refused_settings"] == refused
+
+
+@pytest.mark.parametrize("broken", [MODEL, JUDGE])
+@pytest.mark.parametrize(
+    ("questions", "paid_for", "cause"), [(10, 10, "no score"), (100, 32, "first 32 calls")]
+)
+def test_a_run_in_which_nothing_works_stops_without_a_score(
+    lab, broken, questions, paid_for, cause
+):
+    write_questions(Path("PerceptionBench.jsonl"), map(question, range(questions)))
+    lab.respond = lambda call: fails(400) if call.model == broken else knowing_even_ones(call)
+    with pytest.raises(CommandError, match=cause):
+        run("--concurrency", 1)
+    assert (len(lab.calls_to(MODEL)), SCORES.exists()) == (paid_for, False)

@@ -72,10 +72,36 @@ def test_the_token_limit_changes_its_name_once(endpoint):
     assert [call.body.get("max_completion_tokens") for call in endpoint.calls] == [None, 7, 7]
 
 
-def test_a_limit_that_is_too_large_keeps_its_name(endpoint):
-    endpoint.respond = in_turn(fails(400, "'max_tokens' or 'max_completion_tokens' is too large"))
-    with pytest.raises(CallFailed, match="too large"):
-        ask(max_tokens=65536)
+@pytest.mark.parametrize(
+    ("name", "refusal"),
+    [
+        ("max_tokens", "'max_tokens' or 'max_completion_tokens' is too large"),
+        ("max_tokens", "You requested 66000 tokens (464 in the messages, 65536 in the completion)"),
+        ("temperature", "Unsupported value: 'temperature' does not support 0.3 with this model."),
+        ("top_k", "Unexpected keys in the request: {'top_k'}"),
+    ],
+)
+def test_a_refused_setting_is_dropped_once_and_named(endpoint, name, refusal):
+    endpoint.respond = lambda call: fails(400, refusal) if name in call.body else "Hi"
+    model, sampling = connect({}, "m"), Sampling(65536, temperature=0.3, top_k=5)
+    assert [model.ask("?", sampling).text for _ in range(2)] == ["Hi", "Hi"]
+    assert (model.refused, len(endpoint.calls)) == ((name,), 3)
+    assert endpoint.calls[-1].body.keys() == {"model", "messages", *sampling.given()} - {name}
+
+
+def test_a_setting_is_kept_if_the_call_fails_without_it_too(endpoint):
+    endpoint.respond = in_turn(fails(400, "This question about temperature is not allowed."))
+    model = connect({}, "m")
+    with pytest.raises(CallFailed, match="not allowed"):
+        model.ask("?", Sampling(temperature=0.3))
+    assert model.refused == ()
+
+
+@pytest.mark.parametrize("refusal", [fails(429, code="insufficient_quota"), fails(402)])
+def test_an_empty_account_stops_the_run_at_the_first_try(endpoint, refusal):
+    endpoint.respond = in_turn(refusal)
+    with pytest.raises(InputError, match="no credit left"):
+        ask()
     assert len(endpoint.calls) == 1
 
 

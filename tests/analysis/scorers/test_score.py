@@ -92,6 +92,23 @@ def test_a_deleted_study_s_replies_serve_only_the_same_image_and_prompt(endpoint
     assert len(endpoint.calls) == 4
 
 
+def test_vqascore_is_a_gap_when_the_first_token_is_no_answer(endpoint, tmp_path):
+    folder = write_folder(tmp_path / "set", lists=1, items=3, checks=0)
+    replies = [
+        says("<think>", {"<think>": 0.999, "Yes": 1e-9}),
+        says("The", {"The": 0.9, "It": 0.05}),
+        says("Yes", {"Yes": 0.7}),
+    ]
+    endpoint.respond = lambda call: (
+        fails(400, "Unsupported parameter: temperature")
+        if "temperature" in call.body
+        else replies[image_number(call.images[0])]
+    )
+    scores = scored("vqascore", folder, tmp_path / "out.csv", *AT_ENDPOINT)
+    assert scores == {"S00": None, "S01": None, "S02": pytest.approx(0.7)}
+    assert "refused_settings" in (tmp_path / "out.csv").read_text()
+
+
 def test_a_server_that_cannot_do_it_is_not_asked_about_everything(endpoint, tmp_path):
     folder = write_folder(tmp_path / "set", lists=5, items=8, checks=0)
     with pytest.raises(CommandError, match=r"first 32 calls all failed: .* no top_logprobs"):
