@@ -24,7 +24,7 @@ def read_metrics(
     scores = _frame([])
     described: dict[str, MetricDescription | None] = {}
     for table in tables:
-        found, notes = read_scores(table, targets)
+        found, notes = read_scores(table, targets, dataset.images if dataset else None)
         warnings += notes
         for name, own in {score.metric: score.description for score in found}.items():
             described[name] = own if described.get(name, own) == own else None

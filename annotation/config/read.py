@@ -34,21 +34,32 @@ PLAIN_WORDS = {
 }
 
 
-def read_config(path: Path, base: StudyConfig | None = None) -> StudyConfig:
-    return parse_config(read_file(path), str(path), base)
+def read_config(
+    path: Path, base: StudyConfig | None = None, notes: list[Problem] | None = None
+) -> StudyConfig:
+    return parse_config(read_file(path), str(path), base, notes)
 
 
-def parse_config(content: bytes, origin: str, base: StudyConfig | None = None) -> StudyConfig:
-    """Keys that the file leaves out keep their value in `base`, or else their default."""
+def parse_config(
+    content: bytes, origin: str, base: StudyConfig | None = None, notes: list[Problem] | None = None
+) -> StudyConfig:
+    """Keys that the file leaves out keep their value in `base`, or else their default.
+
+    `notes` gains one if the file is not Unicode.
+    """
     if len(content) > MAX_BYTES:
         raise InputError(Problem(origin, "is over the limit of 1 MB for a study file."))
-    settings, text = parse_toml(content, origin)
+    settings, text = parse_toml(content, origin, notes)
     return changed_config(base or StudyConfig(), settings, origin, text)
 
 
-def parse_toml(content: bytes, origin: str) -> tuple[dict[str, Any], str]:
+def parse_toml(
+    content: bytes, origin: str, notes: list[Problem] | None = None
+) -> tuple[dict[str, Any], str]:
     """The document, and its text for finding lines in."""
-    text, _ = decode_text(content, origin)
+    text, noted = decode_text(content, origin)
+    if notes is not None:
+        notes += noted
     text = re.sub(r"\r\n?", "\n", text)
     if deep := DEEP_KEY.search(text):
         line = text.count("\n", 0, deep.start()) + 1

@@ -19,13 +19,15 @@ class MetricFiles(NamedTuple):
 
 
 def read_metric_files(study: Study, files: Iterable[tuple[str, bytes]]) -> MetricFiles:
-    targets = dataset_targets(stored_dataset(study))
+    dataset = stored_dataset(study)
+    targets = dataset_targets(dataset)
     seen: dict[tuple[str, Target], tuple[Score, str]] = {}
     problems: list[Problem] = []
     warnings: list[Problem] = []
     for name, content in files:
         try:
-            scores, noted = read_scores(parse_table(content, name, SCORE_COLUMNS), targets)
+            table = parse_table(content, name, SCORE_COLUMNS)
+            scores, noted = read_scores(table, targets, dataset.images)
         except InputError as error:
             problems += error.problems
             continue

@@ -2,9 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from urllib.parse import unquote
 
 from annotation.files.fileset import normalize_nfc
+from annotation.files.images import is_image_name
 
 
 def name_within(folder: str, path: str) -> str | None:
@@ -54,3 +57,32 @@ class PathEndings:
 def _endings(path: str) -> list[str]:
     steps = posixpath.normpath(normalize_nfc(path.strip().replace("\\", "/"))).split("/")
     return ["/".join(steps[start:]) for start in range(len(steps))]
+
+
+def match_file_names(given: Iterable[str], ids: Mapping[str, str | None]) -> dict[str, list[str]]:
+    """The ids that each file name, path or address stands for. `ids` has each one's file, if known.
+
+    An id that is itself a file name is found by its stem too. Names that are ids are left out.
+    """
+    by_file: dict[str, list[str]] = defaultdict(list)
+    by_stem: dict[str, list[str]] = defaultdict(list)
+    for own, file in ids.items():
+        if file or is_image_name(own):
+            by_file[file or own].append(own)
+        by_stem[_stem(own)].append(own)
+    endings = PathEndings(by_file)
+    found: dict[str, list[str]] = {}
+    folders: dict[tuple[str, ...], set[str]] = defaultdict(set)
+    for name in (name for name in given if name not in ids):
+        path = unquote(name.partition("?")[0]) if "://" in name else name.replace("\\", "/")
+        file = endings.find(path) if is_image_name(path) else None
+        # A folder may be all that tells two images apart, so a known file's is never overlooked.
+        alike = [own for own in by_stem.get(_stem(path), ()) if "/" not in path or not ids[own]]
+        if owners := by_file[file] if file else alike * (len(alike) == 1):
+            found[name] = owners
+            folders[tuple(owners)].add(posixpath.dirname(path))
+    return {n: owners for n, owners in found.items() if len(folders[tuple(owners)] - {""}) < 2}
+
+
+def _stem(path: str) -> str:
+    return posixpath.splitext(posixpath.basename(path))[0] if is_image_name(path) else path

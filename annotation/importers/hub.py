@@ -1,16 +1,19 @@
 """Downloading a dataset from the Hugging Face Hub, at one fixed commit."""
 
+import glob
 import re
 from pathlib import Path
+from posixpath import dirname
 
 from annotation.errors import InputError, Problem
+from annotation.importers.layouts.splits import other_splits
 
 SOURCE = re.compile(r"hf:(?://(?:datasets/)?)?(\w[\w.-]*/\w[\w.-]*)(?:@(\S+))?", re.ASCII)
 TIMEOUT_S = 30
 LOG_IN = "log in with `hf auth login` or set HF_TOKEN"
 
 
-def fetch_dataset(source: str, into: Path) -> str:
+def fetch_dataset(source: str, into: Path, split: str | None = None) -> str:
     """From "hf:OWNER/NAME[@revision]" to files in `into`. Returns "hf:OWNER/NAME@commit"."""
     found = SOURCE.fullmatch(source.strip())
     if not found:
@@ -23,13 +26,27 @@ def fetch_dataset(source: str, into: Path) -> str:
     name, revision = found.groups()
     try:
         # Asking for the commit first keeps a push in mid-download from mixing two versions.
-        commit = huggingface_hub.dataset_info(name, revision=revision, timeout=TIMEOUT_S).sha
+        info = huggingface_hub.dataset_info(name, revision=revision, timeout=TIMEOUT_S)
+        names = [file.rfilename for file in info.siblings or ()]
+        unwanted = _patterns(other_splits(names, split, source)) if split else None
         huggingface_hub.snapshot_download(
-            name, repo_type="dataset", revision=commit, local_dir=into
+            name, repo_type="dataset", revision=info.sha, local_dir=into, ignore_patterns=unwanted
         )
+    except InputError:
+        raise
     except Exception as error:  # which HTTP library's errors come through depends on the version
         raise InputError(Problem(source, _why(error, revision))) from error
-    return f"hf:{name}@{commit}"
+    return f"hf:{name}@{info.sha}"
+
+
+def _patterns(names: set[str]) -> list[str]:
+    """One for each folder of images, since the client tries every pattern on every file."""
+    return sorted(
+        {
+            glob.escape(name) if name.endswith(".parquet") else f"{glob.escape(dirname(name))}/*"
+            for name in names
+        }
+    )
 
 
 def _why(error: Exception, revision: str | None) -> str:

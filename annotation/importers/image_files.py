@@ -1,14 +1,15 @@
 """Which file each image_id stands for."""
 
 import posixpath
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
-from annotation.errors import InputError
+from annotation.design.model import Design
+from annotation.errors import InputError, Problem, counted
 from annotation.files.fileset import FileSet
-from annotation.files.images import open_image
-from annotation.files.paths import NearNames, name_within
-from annotation.importers.entries import Entry
+from annotation.files.images import is_image_name, open_image
+from annotation.files.paths import NearNames, PathEndings, name_within
+from annotation.importers.entries import Entry, field_name
 from annotation.progress import with_progress
 
 
@@ -52,7 +53,10 @@ class ImageFiles:
                 entry.error("file_name", self._why_missing(name, near.nearest(name)))
                 continue
             try:
-                self.sizes[name] = open_image(self.files.read(name), name).size
+                cautions: list[str] = []
+                self.sizes[name] = open_image(self.files.read(name), name, cautions).size
+                for caution in cautions:
+                    entry.warn("file_name", f"{name} {caution}")
             except InputError as error:
                 entry.error("file_name", f"{name} {error.problems[0].message}")
 
@@ -60,6 +64,8 @@ class ImageFiles:
         return {key: name for key in image_ids if (name := self.names.get(key, "")) in self.files}
 
     def _why_missing(self, name: str, nearest: str | None) -> str:
+        if self.files.names_note and not name.isascii():
+            return f"there is no file {name}. {self.files.names_note}"
         if nearest:
             return f"there is no file {name}. Did you mean '{self._relative(nearest)}'?"
         return (
@@ -69,3 +75,25 @@ class ImageFiles:
 
     def _relative(self, name: str) -> str:
         return posixpath.relpath(f"/{name}", f"/{self.folder}")
+
+
+def unlisted_images(files: FileSet, dataset: Design, practice: Collection[str]) -> list[Problem]:
+    """A warning of the images that nothing names. `files` holds all that the user gave."""
+    left_out = (row.record for row in dataset.rows if row.sample_id not in dataset.by_id)
+    paths = [str(row[key]) for row in left_out for key in row if field_name(key) == "file_name"]
+    named = PathEndings([*paths, *practice])
+    # Where the rows lie in data/, the other folders hold masks and the card's figures.
+    within = "data/" if all(name.startswith("data/") for name in dataset.images.values()) else ""
+    spare = [
+        name
+        for name in files
+        if is_image_name(name) and name.startswith(within) and not name.startswith("segmentation/")
+        if name not in dataset.files and not named.find(name)
+    ]
+    if not spare:
+        return []
+    message = (
+        f"no row lists {counted(len(spare), 'image')}, which the study leaves out: "
+        f"{', '.join(spare[:5])}{' and others' if spare[5:] else ''}."
+    )
+    return [Problem(files.origin, message)]

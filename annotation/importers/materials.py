@@ -4,7 +4,7 @@ import hashlib
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Literal
@@ -25,6 +25,7 @@ from annotation.importers.benchmarks.read import (
     read_header,
     read_questions,
 )
+from annotation.importers.image_files import unlisted_images
 from annotation.importers.read import read_dataset
 
 STUDY_FILE = "study.toml"
@@ -68,19 +69,23 @@ def gather_materials(
 ) -> Materials:
     """Without `config_path`, a study.toml among the dataset's files is used."""
     problems: list[Problem] = []
+    notes: list[Problem] = []
     questions = as_questions(files)
     config = default_config(read_header(questions).benchmark if questions else None)
     with collecting(problems):
         if config_path:
-            config = read_config(config_path, config)
+            config = read_config(config_path, config, notes)
         elif STUDY_FILE in files:
-            config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE), config)
+            config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE), config, notes)
         config = changed_config(config, changes or {}, "the command line")
     read_practice = beside(config_path) if config_path else partial(_among, files)
     with collecting(problems):
         materials = check_materials(questions or files, config, read_practice, supplied_lists)
     raise_problems(problems)
-    return materials
+    if not questions:
+        notes += unlisted_images(files, materials.dataset, materials.practice)
+    dataset = replace(materials.dataset, warnings=(*notes, *materials.dataset.warnings))
+    return replace(materials, dataset=dataset)
 
 
 def check_materials(
@@ -91,16 +96,19 @@ def check_materials(
     config = changed_config(config, {"benchmark": benchmark}, STUDY_FILE)
     problems: list[Problem] = []
     practice = {}
+    cautions: dict[str, list[str]] = {}
     for name in dict.fromkeys(t.image for t in config.practice if t.image not in BUILTIN_IMAGES):
         with collecting(problems):
             practice[name] = read_practice(name)
-            open_image(practice[name], name)
+            open_image(practice[name], name, cautions.setdefault(name, []))
     with collecting(problems):
         check_analysis_model(config)
     with collecting(problems):
         dataset = _asked(questions, config) if questions else _rated(files, config)
         plan = plan_lists(dataset, config.lists, supplied=supplied_lists)
     raise_problems(problems)
+    noted = (Problem(name, text) for name, texts in cautions.items() for text in texts)
+    dataset = replace(dataset, warnings=(*dataset.warnings, *noted))
     materials = Materials(dataset, config, practice, supplied_lists, plan)
     in_study = set(materials.dataset_digests.values())
     raise_problems(

@@ -108,10 +108,33 @@ def _review(rows: Rows, origin: str, log: Log) -> None:
         log.error(origin, "has no row for a study: all have human_study false.")
     elif rows.left_out:
         log.warn(origin, f"{counted(len(rows.left_out), 'row')} left out (human_study is false).")
+    _warn_of_twins(rows, origin, log)
     if not any(stimulus.attention_check for stimulus in rows.stimuli.values()):
         message = (
             "has no attention checks, so careless annotators are harder to catch. Add a few rows "
             "whose image plainly contradicts the prompt, with attention_check set to true."
+        )
+        log.warn(origin, message)
+
+
+def _warn_of_twins(rows: Rows, origin: str, log: Log) -> None:
+    """Rows that were pasted twice, and ids that differ only in case."""
+    first_rows: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    repeats = []
+    for sample_id, stimulus in rows.stimuli.items():
+        line = stimulus.place.rpartition(", ")[2]
+        fields = repr(rows.entries[sample_id].fields)
+        if fields in first_rows:
+            repeats.append(f"{line} repeats {first_rows[fields]}")
+        first_rows.setdefault(fields, line)
+        if (other := spellings.setdefault(sample_id.casefold(), sample_id)) != sample_id:
+            log.warn(stimulus.place, f"the ids '{other}' and '{sample_id}' differ only in case.")
+    if repeats:
+        more = f" and {len(repeats) - 10:,} more" if repeats[10:] else ""
+        message = (
+            f"{', '.join(repeats[:10])}{more}. Each counts as a stimulus of its own, so remove "
+            "rows that were pasted twice."
         )
         log.warn(origin, message)
 

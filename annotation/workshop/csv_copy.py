@@ -18,8 +18,8 @@ def csv_like(original: bytes, records: Sequence[Record]) -> bytes:
     Unlike an export, it puts no apostrophe before `-0.3` or `=a` unless the original had one.
     """
     text, _ = decode_text(original, "")
-    headers = (line for line in text.splitlines() if "prompt" in line.lower())
-    header = max(headers, key=lambda line: "file" in line.lower(), default="")
+    headers = (line for line in text.splitlines() if "file" in line.lower())
+    header = max(headers, key=lambda line: "prompt" in line.lower(), default="")
     separator = max(SEPARATORS, key=header.count)
     rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     guarded = {unguard(cell): cell for row in rows for cell in row if cell.startswith("'")}

@@ -83,9 +83,13 @@ class Table:
             return
         self.leave_out(rows, reason)
         kept = sorted(set(range(len(self))).difference(rows))
-        for cells in (*self.columns.values(), self.index, self.row_origins, self.lines):
-            if cells:
-                cells[:] = [cells[row] for row in kept]
+
+        def taken(cells: list[T]) -> list[T]:
+            return [cells[row] for row in kept] if cells else cells
+
+        self.columns = {name: taken(list(cells)) for name, cells in self.columns.items()}
+        self.index, self.row_origins = taken(self.index), taken(self.row_origins)
+        self.lines = taken(self.lines)
 
     def require(self, *columns: str, way_out: str = "") -> None:
         """Stop unless the columns exist. `{column}` in `way_out` is the missing one."""

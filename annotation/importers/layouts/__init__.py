@@ -6,27 +6,43 @@ from annotation.design.vocabulary import TABLE_NAMES
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import FileSet
 from annotation.importers.entries import Log
-from annotation.importers.layouts import image_folder, parquet, partial_prompting
+from annotation.importers.layouts import image_folder, parquet, partial_prompting, splits
 from annotation.importers.layouts.metadata import Metadata
 
 # Each gives None for files in another layout. Parquet is built from the others, so it comes last.
 LAYOUTS: tuple[Callable[[FileSet, Log], Metadata | None], ...] = (
     partial_prompting.find_metadata,
     image_folder.find_metadata,
+    splits.find_metadata,
     parquet.find_metadata,
 )
+PROMPT_COLUMNS = ("text", "caption")
 
 
 def find_metadata(files: FileSet, log: Log) -> Metadata:
     for layout in LAYOUTS:
         if metadata := layout(files, log):
+            _name_prompts(metadata, log)
             return metadata
     message = (
         "is not a dataset: it has neither data/metadata.jsonl nor a metadata.csv "
         "with the columns file_name and prompt."
     )
     deeper = (name for name in files if name.rpartition("/")[2].lower() in TABLE_NAMES)
-    if found := next(deeper, None):
-        folder = found.rpartition("/")[0].removesuffix("/data")
-        message += f" There is one in {files.place(folder)}: give that folder."
+    folders = dict.fromkeys(name.rpartition("/")[0].removesuffix("/data") for name in deeper)
+    if places := [files.place(folder) for folder in folders]:
+        which = "that folder" if len(places) == 1 else "one of those folders"
+        message += f" There is one in {' and in '.join(places[:10])}: give {which}."
     raise InputError(Problem(files.origin, message))
+
+
+def _name_prompts(metadata: Metadata, log: Log) -> None:
+    """Without a column `prompt`, the one column that the Hub's datasets use for it serves."""
+    entries = metadata.entries or []
+    columns = {name for entry in entries for name in entry.fields}
+    found = [name for name in PROMPT_COLUMNS if name in columns]
+    if "prompt" in columns or len(found) != 1:
+        return
+    log.warn(metadata.files.place(metadata.name), f"the column '{found[0]}' is read as the prompt.")
+    for entry in entries:
+        entry.fields["prompt"] = entry.fields.pop(found[0], None)

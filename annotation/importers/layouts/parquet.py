@@ -19,9 +19,9 @@ from annotation.files.tables.text import json_flaw
 from annotation.files.tables.write import jsonl_bytes
 from annotation.importers.entries import Entry, Log, entries_of, within_limit
 from annotation.importers.layouts.metadata import Metadata
+from annotation.importers.layouts.splits import SHARD, note_splits, split_of
 
 LAYOUT = "partial-prompting"
-SHARD = re.compile(r"(.*)-\d{5}-of-(\d{5})(?:-[0-9a-f]+)?\.parquet")
 SUFFIXES = {b"\xff\xd8": ".jpg", b"RI": ".webp", b"GI": ".gif"}
 
 
@@ -40,7 +40,8 @@ def find_metadata(files: FileSet, log: Log) -> Metadata | None:
 
 def shard_names(files: FileSet) -> list[str]:
     in_data = [name for name in files if re.fullmatch(r"data/[^/]+\.parquet", name)]
-    return in_data or [name for name in files if "/" not in name and SHARD.fullmatch(name)]
+    on_top = [name for name in files if "/" not in name and SHARD.fullmatch(name)]
+    return in_data or on_top or [n for n in files if n.endswith(".parquet") and split_of(n)]
 
 
 def read_shards(files: FileSet, log: Log) -> tuple[list[Entry], dict[str, bytes]]:
@@ -49,10 +50,15 @@ def read_shards(files: FileSet, log: Log) -> tuple[list[Entry], dict[str, bytes]
     _require_every_shard(files, names)
     images: dict[str, bytes] = {}
     records = []
+    splits = {name: split for name in names if (split := split_of(name))}
+    note_splits(splits.values(), files, log)
+    several = len(set(splits.values())) > 1
     for name in names:
         for number, row in enumerate(_rows(files, name), 1):
             place = f"{files.place(name)}, row {number}"
             record = _with_file_name(row, images)
+            if several:
+                record.setdefault("split", splits.get(name))
             if flaw := _flaw(record):
                 raise InputError(Problem(place, flaw))
             records.append((place, record))

@@ -5,6 +5,7 @@ from typing import Any
 from annotation.domain.metrics import store_scores
 from annotation.errors import counted
 from annotation.files.tables import read_table
+from annotation.files.tables.columns import ColumnRules, column_rules
 from annotation.importers.scores import SCORE_COLUMNS, dataset_targets, read_scores
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
@@ -20,6 +21,13 @@ class Command(UserCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path, metavar="FILE")
         add_study_argument(parser)
+        parser.add_argument(
+            "--column",
+            metavar="NAME=YOURS",
+            action="append",
+            default=[],
+            help="rename a column, or join some: sample_id=item+generator (repeatable)",
+        )
         for direction in ("lower", "higher"):
             parser.add_argument(
                 f"--{direction}-is-better",
@@ -36,8 +44,11 @@ class Command(UserCommand):
 
     def handle(self, *, file: Path, replace: bool, **options: Any) -> None:
         study = chosen_study(options["study"], self.note)
-        targets = dataset_targets(stored_dataset(study))
-        scores, warnings = read_scores(read_table(file, SCORE_COLUMNS), targets)
+        dataset, rules = stored_dataset(study), ColumnRules(column_rules(options["column"]))
+        table = read_table(file, (*SCORE_COLUMNS, *rules.named))
+        rules.apply(table, rules.rules, keep_joined=False)
+        rules.check_used()
+        scores, warnings = read_scores(table, dataset_targets(dataset), dataset.images)
         directions = [
             *((name, False) for name in options["lower_is_better"]),
             *((name, True) for name in options["higher_is_better"]),

@@ -8,6 +8,7 @@ from annotation.domain.importing import Imported, check_slug, import_study
 from annotation.domain.life_cycle import open_study
 from annotation.importers.benchmarks.convert import open_dataset
 from annotation.importers.hub import fetch_dataset
+from annotation.importers.layouts.splits import choose_split
 from annotation.importers.materials import Materials, gather_materials
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
@@ -32,6 +33,7 @@ class Command(UserCommand):
         parser.add_argument(
             "--annotators-per-list", type=int, metavar="N", help="default: 60, or 5 for a benchmark"
         )
+        parser.add_argument("--split", metavar="NAME", help="only this split, such as test")
         parser.add_argument("--open", action="store_true", help="freeze the plan and admit people")
         supplied = parser.add_mutually_exclusive_group()
         for mode, text in (
@@ -50,9 +52,12 @@ class Command(UserCommand):
             folder, source = Path(path), ""
             if str(path).startswith("hf:"):
                 folder = Path(cleanup.enter_context(TemporaryDirectory()))
-                source = fetch_dataset(path, folder)
+                source = fetch_dataset(path, folder, options["split"])
+            files = open_dataset(folder)
+            if options["split"]:
+                files = choose_split(files, options["split"])
             materials = gather_materials(
-                open_dataset(folder), options["config"], changes, options["supplied"] or "use"
+                files, options["config"], changes, options["supplied"] or "use"
             )
             prepare_database()
             imported = import_study(study, materials, source)

@@ -11,7 +11,7 @@ from annotation.domain.copying import copy_study
 from annotation.domain.links import DEFAULT_PORT, preview_link, site_address
 from annotation.domain.review import named_annotator, overrule
 from annotation.domain.totals import count_totals
-from annotation.errors import InputError, counted
+from annotation.errors import InputError, Problem, counted
 from annotation.importers.materials import beside
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
@@ -124,7 +124,9 @@ class Command(UserCommand):
             changes["panel"] = {"completion_code": code}
         if not path and not changes:
             raise InputError("Say what to change: see `study configure --help`.")
-        config = read_config(path, study.config) if path else study.config
+        notes: list[Problem] = []
+        config = read_config(path, study.config, notes) if path else study.config
+        self.warn(notes)
         config = changed_config(config, changes, "the command line")
         keys, warnings = configure_study(study, config, beside(path) if path else None)
         self.warn(warnings)

@@ -32,7 +32,7 @@ def test_wide_and_long_reach_members_without_a_sample_id(text):
         ("sample_id,a\n007,1\n008,inf\n", "line 3, a: 'inf' is not a number"),
         ("sample_id,maker\n007,x\n", "has 0 metrics"),
         ('sample_id,a,b\n007,1,"1,234"\n', "line 2, b: .* may mean 1234 or 1.234"),
-        ("id,a\n007,1\n", "has no column 'sample_id'"),
+        ("item,a\n007,1\n", "has no column 'sample_id'.*--column sample_id=NAME"),
         ("sample_id,metric,value\n007,clip,1\n", "has no column 'score'"),
     ],
 )
