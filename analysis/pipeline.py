@@ -16,6 +16,7 @@ from analysis.report.blocks import FigureBlock, Section, TableBlock
 from analysis.report.figure_files import figure_files
 from analysis.report.filled import filled_dataset
 from analysis.report.folder import write_folder
+from analysis.report.latex import latex_table
 from analysis.report.methods import as_latex, as_markdown, methods_paragraph
 from analysis.report.page import render_page
 from analysis.report.results import gather_results, json_bytes
@@ -92,6 +93,7 @@ def write_report(report: Report, out: Path, figures: bool = True) -> None:
     with timed(seconds, "tables"):
         for table in (block for block in blocks if isinstance(block, TableBlock)):
             files[f"tables/{table.name}.csv"] = csv_bytes(table, data.simulated)
+            files[f"tables/{table.name}.tex"] = latex_table(table, data.simulated).encode()
         files |= {f"dataset/{name}": content for name, content in filled_dataset(data).items()}
     with timed(seconds, "page"):
         methods = methods_paragraph(data, report.sections)

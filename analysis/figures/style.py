@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from analysis.figures.fonts import font_families
 from annotation.files.fileset import atomic_write
 
-PAGE_WIDTH = 7.0  # inches: two columns of a paper
+PAGE_WIDTH, COLUMN_WIDTH = 7.0, 3.25  # inches: two columns of a paper, and one
 PNG_DPI = 170
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -71,8 +71,21 @@ def house_style() -> Iterator[None]:
         yield
 
 
+def one_column() -> AbstractContextManager[None]:
+    return matplotlib.rc_context({"figure.figsize": (COLUMN_WIDTH, 3)})
+
+
+def is_narrow() -> bool:
+    return bool(matplotlib.rcParams["figure.figsize"][0] == COLUMN_WIDTH)
+
+
+def page_width() -> float:
+    """The inches that a figure may take: two columns, or one within `one_column()`."""
+    return COLUMN_WIDTH if is_narrow() else PAGE_WIDTH
+
+
 def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
-    return Figure(figsize=(width, height), dpi=PNG_DPI, layout="constrained")
+    return Figure(figsize=(min(width, page_width()), height), dpi=PNG_DPI, layout="constrained")
 
 
 def label_simulated(figure: Figure) -> None:

@@ -17,6 +17,7 @@ from analysis.stats.rankings import (
     duels,
     friedman_p,
     kendall_w,
+    midranks,
     tau_between,
 )
 from annotation.design.model import Group
@@ -38,7 +39,7 @@ class RankedMember:
 class Neighbours:
     higher: str
     lower: str
-    share: Estimate  # of annotators who put `higher` above `lower`
+    share: Estimate  # who put `higher` above `lower`, of those who did not tie them
     log_worth_difference: Estimate
     se: float
     p: float
@@ -59,6 +60,7 @@ class GroupFinding:
     contrasts: tuple[Neighbours, ...] = ()
     penalty: float = 0
     p_friedman: float | None = None
+    with_ties: int = 0  # rankings
 
     @property
     def rating_agreement(self) -> list[bool]:
@@ -155,10 +157,11 @@ def _find_group(
         tau = tau_between(np.argsort(order), places, met.beats)
     # Without a dataset, members that are named by their sample ids still find their ratings.
     sample_ids = {m.name: m.sample_id or "" for m in planned.members} if planned else {}
+    mean_ranks = midranks(ranks).mean(axis=0)
     members = tuple(
         RankedMember(
             names[i],
-            float(ranks[:, i].mean()),
+            float(mean_ranks[i]),
             int((ranks[:, i] == 1).sum()),
             worths.of(i),
             float(np.sqrt(worths.covariance[i, i])),
@@ -177,6 +180,7 @@ def _find_group(
         contrasts=tuple(_neighbours(a, b, names, worths, met) for a, b in pairwise(order)),
         penalty=worths.penalty,
         p_friedman=None if w.value is None else friedman_p(w.value, n, len(names)),
+        with_ties=int((midranks(ranks) != ranks).any(axis=1).sum()),
     )
 
 

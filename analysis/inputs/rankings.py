@@ -1,20 +1,26 @@
-"""Reading and checking the table of rankings: each is whole, with no tie and no gap."""
+"""Reading and checking the table of rankings: each is whole, and has no gap but those of ties."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
 from analysis.inputs.options import Repeats
-from analysis.inputs.rows import note_unknown, read_rows, settle_repeats
+from analysis.inputs.rows import note_unknown, read_rows, settle_repeats, texts
 from annotation.design.model import Design
 from annotation.errors import MAX_SHOWN, Problem, counted, did_you_mean, raise_problems
 from annotation.files.tables import Table
 
 RANKING = ["annotator", "group_id"]
+LABELS = {"system": ("system", "model", "generator"), "prompt": ("prompt_id", "prompt")}
+TIE_STYLES = ("min", "dense", "average", "max")  # 1 1 3, 1 1 2, 1.5 1.5 3 and 2 2 3
 
 
 def read_rankings(table: Table, dataset: Design | None, repeats: Repeats) -> pd.DataFrame:
+    """Tied members come back with the best of the places that they share: 1, 1, 3."""
     rows = read_rows(table, (*RANKING, "member"), ("rank",))
+    for label, spellings in LABELS.items():
+        if column := next((name for name in spellings if name in table), None):
+            rows[label] = texts(table, column).replace("", None)
     raise_problems(table.problems)
     unanswered = rows.groupby(RANKING)["rank"].transform("count") == 0
     if unanswered.any():
@@ -31,7 +37,7 @@ def read_rankings(table: Table, dataset: Design | None, repeats: Repeats) -> pd.
     # Someone who stopped may have stopped halfway through a ranking, which is never analysed.
     _check_whole(rows[rows["finished"] != 0], members, table)
     raise_problems(table.problems)
-    return rows
+    return rows.assign(rank=rows.groupby(RANKING)["rank"].rank(method="min"))
 
 
 def _in_dataset(rows: pd.DataFrame, members: Mapping[str, set[str]], table: Table) -> pd.DataFrame:
@@ -69,8 +75,9 @@ def _check_members(rows: pd.DataFrame, members: Mapping[str, set[str]], table: T
 def _check_whole(rows: pd.DataFrame, members: Mapping[str, set[str]], table: Table) -> None:
     sizes = rows["group_id"].map({group: len(names) for group, names in members.items()})
     by_ranking = rows.groupby(RANKING)["rank"]
-    faulty = (by_ranking.rank(method="first") != rows["rank"]) | (sizes < 2)
-    faulty |= by_ranking.transform("size") != sizes
+    misfits = pd.DataFrame({style: by_ranking.rank(style) != rows["rank"] for style in TIE_STYLES})
+    no_style = misfits.groupby(by_ranking.ngroup()).transform("any").all(axis=1)
+    faulty = (no_style & misfits["min"]) | (sizes < 2) | (by_ranking.transform("size") != sizes)
     rankings = rows[faulty].drop_duplicates(RANKING).head(MAX_SHOWN)
     for row, annotator, group in rankings[RANKING].itertuples():
         own = rows.loc[by_ranking.groups[annotator, group]].dropna(subset="rank")
@@ -80,6 +87,9 @@ def _check_whole(rows: pd.DataFrame, members: Mapping[str, set[str]], table: Tab
         elif absent := sorted(members[group] - set(own["member"])):
             fault = f"leaves out '{absent[0]}'"
         else:
-            fault = f"has {'a tie' if own['rank'].duplicated().any() else 'the ranks'} ({ranks})"
-        way_out = f"Use each rank from 1 to {max(len(members[group]), 2)} once, or remove it."
+            fault = f"has the ranks ({ranks})"
+        way_out = (
+            f"Use each rank from 1 to {max(len(members[group]), 2)} once, write a tie as 1, 1, 3 "
+            "or 1, 1, 2, or remove the ranking."
+        )
         table.report(row, "rank", f"the ranking of {group} by '{annotator}' {fault}. {way_out}")

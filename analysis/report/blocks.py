@@ -32,7 +32,7 @@ class Caution:
 
 @dataclass(frozen=True)
 class TableBlock:
-    """Shown in the page and written whole to tables/NAME.csv.
+    """Shown in the page and written to tables/NAME.csv, whole, and to NAME.tex.
 
     A cell is text, a number, a boolean, None or an Estimate. In the CSV an Estimate in column
     `x` becomes `x`, `x_low` and `x_high`. The page shows p-values in columns named p or p_*.
@@ -53,6 +53,7 @@ class FigureBlock:
     name: str
     caption: str
     draw: Callable[[], "Figure"]
+    one_column: bool = False  # it follows `page_width()`, and is also written as NAME_column.pdf
 
 
 @dataclass(frozen=True)

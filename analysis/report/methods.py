@@ -8,20 +8,12 @@ from importlib.metadata import version
 from analysis.data import StudyData
 from analysis.findings.counts import Counts, find_counts
 from analysis.report.blocks import Section
+from analysis.report.latex import escape, with_macros
 from analysis.report.phrases import listed, number
 from annotation import VERSION
 from annotation.config import QualityRules, StudyConfig
 from annotation.errors import counted
 
-LATEX = {
-    **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': "''"},
-    **{"“": "``", "”": "''", "‘": "`", "’": "'", "–": "--", "—": "---", "…": r"\ldots{}"},
-    **{"−": "$-$", "±": r"$\pm$", "×": r"$\times$", "≤": r"$\le$", "≥": r"$\ge$", "²": "$^2$"},
-    **{"α": r"$\alpha$", "ε": r"$\varepsilon$", "κ": r"$\kappa$", "ρ": r"$\rho$"},
-    **{"τ": r"$\tau$", "χ": r"$\chi$", "→": r"$\to$", "≈": r"$\approx$"},
-}
 NO_ANSWERS = "No human answers were analysed."
 
 
@@ -42,7 +34,7 @@ def as_markdown(paragraph: str) -> str:
 
 
 def as_latex(paragraph: str) -> str:
-    return "\\paragraph{Methods.} " + paragraph.translate(str.maketrans(LATEX)) + "\n"
+    return with_macros(f"\\paragraph{{Methods.}} {escape(paragraph)}\n")
 
 
 def what_was_analysed(counts: Counts) -> str:

@@ -1,4 +1,7 @@
-"""Plackett–Luce worths from complete rankings (Plackett 1975; Hunter 2004)."""
+"""Plackett–Luce worths from complete rankings (Plackett 1975; Hunter 2004).
+
+Tied members were picked in an unknown order, which Efron's (1977) approximation averages over.
+"""
 
 from dataclasses import dataclass
 
@@ -41,15 +44,18 @@ def fit_worths(ranks: Ranks) -> Worths:
     penalty = 0.0 if components == 1 else PENALTY
     distinct, counts = np.unique(ranks, axis=0, return_counts=True)
     size = ranks.shape[1]
-    # left[ranking, stage, member]: the member is still there to be picked at that stage
-    left = distinct[:, None, :] >= np.arange(1, size)[None, :, None]
-    picks = counts @ (distinct < size)
-    repeats = np.repeat(counts, size - 1)
+    tied = (distinct[:, :, None] == distinct[:, None, :]).sum(axis=2)
+    stages = np.arange(1, size)[None, :, None]
+    # left[ranking, stage, member]: the chance that the member is still there to be picked
+    left = np.clip(((distinct + tied)[:, None, :] - stages) / tied[:, None, :], 0, 1)
+    last = distinct.max(axis=1, keepdims=True)  # those who share it say nothing of each other
+    picks = counts @ (distinct < last)
+    repeats = (counts[:, None] * (stages[..., 0] < last)).ravel()
 
     def evaluate(theta: Floats) -> tuple[float, Floats, Floats]:
         logits = np.where(left, theta, -np.inf).reshape(-1, size)
         peaks = logits.max(axis=1)
-        weights = np.exp(logits - peaks[:, None])
+        weights = left.reshape(-1, size) * np.exp(logits - peaks[:, None])
         totals = weights.sum(axis=1)
         chances = weights / totals[:, None]
         expected = repeats @ chances

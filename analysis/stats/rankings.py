@@ -9,7 +9,8 @@ from scipy import special
 from analysis.stats.estimate import CONFIDENCE, Estimate
 from analysis.stats.multiplicity import holm
 
-Ranks = NDArray[np.int64]  # a row for each annotator and a column for each member; 1 is best
+# A row for each annotator and a column for each member. 1 is best, and a tie reads 1, 1, 3.
+Ranks = NDArray[np.int64]
 
 ALPHA = 1 - CONFIDENCE
 
@@ -20,7 +21,7 @@ class Duels:
 
     n: int
     wins: NDArray[np.int64]
-    p: NDArray[np.float64]  # exact two-sided sign test
+    p: NDArray[np.float64]  # exact two-sided sign test, which leaves ties out
     p_holm: NDArray[np.float64]
 
     @property
@@ -28,17 +29,23 @@ class Duels:
         return (self.p_holm < ALPHA) & (self.wins > self.wins.T)
 
     def share(self, first: int, second: int) -> Estimate:
-        """With the Clopper–Pearson interval, which matches the sign test."""
-        won = int(self.wins[first, second])
-        lost = self.n - won
+        """Of those who did not tie the two. The Clopper–Pearson interval matches the sign test."""
+        won, lost = int(self.wins[first, second]), int(self.wins[second, first])
+        if not won + lost:
+            return Estimate.undefined("everyone tied them")
         low = special.betaincinv(won, lost + 1, ALPHA / 2) if won else 0
         high = special.betaincinv(won + 1, lost, 1 - ALPHA / 2) if lost else 1
-        return Estimate(won / self.n, float(low), float(high))
+        return Estimate(won / (won + lost), float(low), float(high))
 
 
 def consensus_order(ranks: Ranks) -> list[int]:
     """Columns by mean rank, then by first places, then from the left."""
-    return [int(i) for i in np.lexsort((-(ranks == 1).sum(axis=0), ranks.sum(axis=0)))]
+    return [int(i) for i in np.lexsort((-(ranks == 1).sum(axis=0), midranks(ranks).sum(axis=0)))]
+
+
+def midranks(ranks: Ranks) -> NDArray[np.float64]:
+    """Tied members get the mean of the places that they share: 1.5, 1.5, 3."""
+    return ranks + ((ranks[:, :, None] == ranks[:, None, :]).sum(axis=2) - 1) / 2
 
 
 def head_to_head(ranks: Ranks) -> NDArray[np.int64]:
@@ -48,7 +55,7 @@ def head_to_head(ranks: Ranks) -> NDArray[np.int64]:
 def duels(ranks: Ranks) -> Duels:
     """Holm's correction runs over all pairs, since the data choose which become neighbours."""
     wins = head_to_head(ranks)
-    p = np.minimum(1, 2 * special.bdtr(np.minimum(wins, wins.T), len(ranks), 0.5))
+    p = np.minimum(1, 2 * special.bdtr(np.minimum(wins, wins.T), wins + wins.T, 0.5))
     upper = np.triu_indices_from(p, k=1)
     adjusted = np.ones_like(p)
     adjusted[upper] = holm(p[upper])
@@ -70,6 +77,7 @@ def tau_between(places: Ranks, expected: Ranks, beats: NDArray[np.bool_]) -> Est
 def kendall_w(ranks: Ranks) -> Estimate:
     """W is the squared length of the mean centred ranking, as a share of its greatest.
 
+    Ties shorten a ranking and that greatest length alike, which is Kendall's correction for them.
     The interval is a t interval on that length. Its lower end allows for the length that noise
     alone gives, and is 0 unless Friedman's test rejects chance. Its variance counts one more
     annotator who ranks at random, so that a unanimous handful does not claim certainty.
@@ -77,7 +85,10 @@ def kendall_w(ranks: Ranks) -> Estimate:
     n, size = ranks.shape
     if n < 2:
         return Estimate.undefined("it needs two rankings")
-    unit = (ranks - (size + 1) / 2) / np.sqrt(size * (size**2 - 1) / 12)
+    centred = midranks(ranks) - (size + 1) / 2
+    if not centred.any():
+        return Estimate.undefined("everyone tied all members")
+    unit = centred / np.sqrt((centred**2).sum() / n)
     mean = unit.mean(axis=0)
     w = min(1.0, float(mean @ mean))
     length = np.sqrt(w)

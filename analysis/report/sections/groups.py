@@ -45,6 +45,11 @@ def section(data: StudyData) -> Section:
         "Kendall's W and Plackett–Luce log-worths with Wald intervals, and compared members by "
         "exact sign tests, Holm-adjusted over all pairs of the group."
     )
+    if any(group.with_ties for group in ranked):
+        methods += (
+            " Members that an annotator tied got their mean place; W is corrected for ties, the "
+            "worths use Efron's approximation, and the sign tests leave ties out."
+        )
     if any(group.penalty for group in ranked):
         methods += f" Where the likelihood had no maximum we added {PENALISED}."
     blocks = [*_overview(found, ranked), *_details(ranked), *_galleries(ranked, data.dataset)]

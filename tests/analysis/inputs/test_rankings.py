@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from analysis.findings.counts import find_counts
 from analysis.inputs import Options, load_files
 from annotation.errors import InputError
 from tests.studies import write_folder
@@ -21,7 +22,7 @@ def load(tmp_path):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
-        (["b,G,x,1", "b,G,y,1", "b,G,z,3"], r"line 6, rank: .* by 'b' has a tie \(1, 1, 3\)"),
+        (["b,G,x,1", "b,G,y,1", "b,G,z,4"], r"line 7, rank: .* by 'b' has the ranks \(1, 1, 4\)"),
         (["b,G,x,1", "b,G,y,2", "b,G,z,4"], r"line 7, rank: .* ranks \(1, 2, 4\). .* 1 to 3 once"),
         (["b,G,x,0", "b,G,y,1", "b,G,z,2"], r"line 5, rank: .* ranks \(0, 1, 2\)"),
         (["b,G,x,1", "b,G,y,2"], "line 5, rank: the ranking of G by 'b' leaves out 'z'"),
@@ -31,9 +32,18 @@ def load(tmp_path):
         (["a,G,x,2"], "line 5, member: 'a' already answered 'G / x' at line 2.*--repeats"),
     ],
 )
-def test_a_ranking_is_whole_with_no_tie_or_gap(load, lines, message):
+def test_a_ranking_is_whole_with_no_gap(load, lines, message):
     with pytest.raises(InputError, match=message):
         load(*WHOLE, *lines)
+
+
+@pytest.mark.parametrize("ranks", [(1, 1, 3), (1, 1, 2), (1.5, 1.5, 3), (2, 2, 3)])
+def test_a_tie_may_be_written_in_any_usual_way(load, ranks):
+    data = load(
+        *WHOLE, *(f"b,G,{member},{rank}" for member, rank in zip("xyz", ranks, strict=True))
+    )
+    assert data.rankings["rank"].tolist() == [1, 2, 3, 1, 1, 3]
+    assert find_counts(data).rankings == 2
 
 
 def test_a_second_go_and_an_unanswered_ranking(load):

@@ -21,6 +21,7 @@ from analysis.report.page_tables import MAX_ROWS, shown_table
 from analysis.report.table_files import csv_bytes
 from analysis.stats.estimate import Estimate
 from annotation.config import StudyConfig
+from tests.latex import compile_latex
 from tests.rated_pairs import between_subjects, write_pairs
 
 HOSTILE = '=1+1 <script>alert("x")</script> {{ title }} $\\frac_1 & 50% *a* [b](c)'
@@ -63,13 +64,20 @@ def test_simulated_data_is_labelled_everywhere(out):
     assert '<aside class="stamp"' in (out / "report.html").read_text(encoding="utf-8")
     for name in ("methods.md", "methods.tex"):
         assert "SIMULATED DATA" in (out / name).read_text(encoding="utf-8")
-    for table in (out / "tables").iterdir():
+    for table in out.glob("tables/*.csv"):
         assert table.read_bytes().splitlines()[0].endswith(b",simulated")
+        assert b"Simulated data." in table.with_suffix(".tex").read_bytes()
     if not shutil.which("pdftotext"):
         pytest.skip("pdftotext is not installed")
     texts = [subprocess.check_output(["pdftotext", pdf, "-"]) for pdf in out.glob("figures/*.pdf")]
     assert texts
     assert all(b"SIMULATED DATA" in text for text in texts)
+
+
+def test_the_tables_and_methods_compile(out, tmp_path):
+    shutil.copytree(out, tmp_path / "paper")
+    names = ["methods", *(f"tables/{table.stem}" for table in out.glob("tables/*.csv"))]
+    assert "<script>" in compile_latex(tmp_path / "paper", names)[0]
 
 
 def test_the_methods_quote_the_wording_and_escape_it(out):

@@ -1,12 +1,17 @@
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.duration.hazard_regression import PHReg
 from statsmodels.stats.multitest import multipletests
 
 from analysis.stats.estimate import Estimate
-from analysis.stats.rankings import duels, friedman_p, kendall_w, tau_between
+from analysis.stats.plackett_luce import fit_worths
+from analysis.stats.rankings import consensus_order, duels, friedman_p, kendall_w, tau_between
 
 RANKS = np.random.default_rng(1).normal([0, 0.3, 1.5, 3], size=(25, 4)).argsort().argsort() + 1
+TIED = stats.rankdata(
+    np.random.default_rng(2).normal([0, 0.3, 1, 1.5], size=(40, 4)).round(), "min", axis=1
+).astype(int)
 
 
 def test_w_is_friedmans_statistic_rescaled():
@@ -15,6 +20,35 @@ def test_w_is_friedmans_statistic_rescaled():
     assert w.value == pytest.approx(expected.statistic / (25 * 3))
     assert friedman_p(w.value, 25, 4) == pytest.approx(expected.pvalue)
     assert 0 < w.low < w.value < w.high < 1
+
+
+def test_ties_are_corrected_for_in_w_and_left_out_of_sign_tests():
+    expected = stats.friedmanchisquare(*TIED.T)
+    assert kendall_w(TIED).value == pytest.approx(expected.statistic / (40 * 3))
+    won, lost = (TIED[:, 0] < TIED[:, 2]).sum(), (TIED[:, 0] > TIED[:, 2]).sum()
+    assert won + lost < 40
+    assert duels(TIED).p[0, 2] == pytest.approx(stats.binomtest(won, won + lost).pvalue)
+    assert duels(TIED).share(0, 2).value == won / (won + lost)
+
+
+def test_worths_with_ties_are_those_of_a_cox_model_with_a_stratum_for_each_ranking():
+    picked = (TIED.max(axis=1, keepdims=True) > TIED).ravel()
+    members, rankings = np.tile(np.eye(4)[:, 1:], (40, 1)), np.repeat(np.arange(40), 4)
+    cox = PHReg(TIED.ravel(), members, picked, strata=rankings, ties="efron").fit()
+    fit = fit_worths(TIED)
+    assert fit.log_worths[1:] - fit.log_worths[0] == pytest.approx(cox.params, abs=1e-5)
+    assert [fit.difference_se(i, 0) for i in (1, 2, 3)] == pytest.approx(cox.bse, abs=1e-5)
+
+
+def test_a_shared_first_place_is_worth_less_than_a_sole_one():
+    assert consensus_order(np.array([[1, 4, 1, 1], [3, 1, 3, 2]])) == [3, 1, 0, 2]
+
+
+def test_rankings_that_tie_everything_say_nothing():
+    level = np.ones((6, 3), dtype=int)
+    assert kendall_w(level).reason == "everyone tied all members"
+    assert (duels(level).share(0, 1).value, duels(level).p[0, 1]) == (None, 1)
+    assert fit_worths(level).log_worths == pytest.approx([0, 0, 0])
 
 
 def test_w_at_its_ends():
