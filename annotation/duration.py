@@ -4,23 +4,28 @@ import math
 from collections.abc import Mapping
 
 from annotation.config import StudyConfig
+from annotation.questions import ITEM, Question
+from annotation.questions.instructed import Instructed
+from annotation.questions.marks import Marks
 
 WORDS_A_MINUTE = 200
-SECONDS = {"rating": 6, "marks": 4, "ranking": 20, "profile question": 6, "finishing": 20}
-SECONDS |= {"text": 35, "choice": 12, "region": 20}
+PROFILE_QUESTION_S, FINISHING_S = 6, 20
+ROWS_OF_A_TABLE = 6  # questions about one prompt, as TIFA and DSG usually have
 
 
 def estimated_minutes(trials: Mapping[str, int], config: StudyConfig) -> int:
-    """From a list's trials by kind: a rule of thumb for a careful newcomer."""
-    a_rating = SECONDS["rating"] + (SECONDS["marks"] if config.marks else 0)
+    """From a list's trials by kind of stimulus: a rule of thumb for a careful newcomer."""
+    counts = {**trials, Instructed.subject: config.lists.instructed}
+    counts[ITEM] = trials.get(ITEM, 0) + len(config.practice) + len(config.qualification.trials)
     seconds = (
-        (trials.get("rating", 0) + len(config.practice)) * a_rating
-        + config.lists.instructed * SECONDS["rating"]
-        + sum(
-            trials.get(kind, 0) * SECONDS[kind] for kind in ("ranking", "text", "choice", "region")
-        )
-        + len(config.profile) * SECONDS["profile question"]
-        + SECONDS["finishing"]
+        sum(count * sum(map(_seconds, config.asked_about(kind))) for kind, count in counts.items())
+        + counts[ITEM] * config.marks * Marks.seconds
+        + len(config.profile) * PROFILE_QUESTION_S
+        + FINISHING_S
     )
     words = len(f"{config.consent} {config.instructions}".split())
     return math.ceil(seconds / 60 + words / WORDS_A_MINUTE)
+
+
+def _seconds(question: Question) -> int:
+    return question.seconds * (ROWS_OF_A_TABLE if question.varies_by_stimulus else 1)

@@ -1,19 +1,35 @@
-"""Judging annotators by their ratings. Stored studies and plain files go through the same rules."""
+"""Screening annotators. Stored studies and plain files go through the same rules."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from annotation.config import QualityRules
+from annotation.design.checks import ROUNDING, Check
 from annotation.scale import Scale
 
 MIN_OTHERS = 5
 MIN_SHARED_STIMULI = 5
-ROUNDING = 1e-9
+# Over many lists anyone slips, so one in this many of the checks after the first list is forgiven.
+CHECKS_PER_SLIP = 5
 # An exclusion reason, unlike any flag: no analysis may use these answers, even to test the rules.
 CONSENT_WITHDRAWN = "consent withdrawn: returned on Prolific"
+
+
+class Response(NamedTuple):
+    """One annotator's answers on one screen."""
+
+    annotator: str
+    name: str  # of the stimulus; the steps of one item share theirs
+    ratings: tuple[tuple[str, float | None], ...] = ()  # by question; None is "cannot answer"
+    rt_ms: float | None = None
+    check: bool = False
+    fault: str | None = None  # of a failed check: what was answered, if a flag can say it
+    instructed: bool = False  # a check that said which rating to choose
+    later_list: bool = False  # than the annotator's first
 
 
 class Rating(NamedTuple):
@@ -21,41 +37,6 @@ class Rating(NamedTuple):
     sample_id: str
     value: float
     rt_ms: float | None = None
-
-
-class Instructed(NamedTuple):
-    """An answer to a check that said which rating to choose."""
-
-    annotator: str
-    name: str
-    asked: float
-    chosen: float
-
-
-class Reply(NamedTuple):
-    """An answer to a step of a benchmark's question."""
-
-    annotator: str
-    item: str
-    failed_check: bool
-    rt_ms: float | None
-
-
-@dataclass(frozen=True)
-class Check:
-    hypothetical_score: float | None = None
-    control_type: str | None = None
-
-    def fails(self, rating: float, scale: Scale, rules: QualityRules) -> bool:
-        score = scale.to_five_points(rating)
-        if self.hypothetical_score is None:
-            # "Partly" is an honest answer to a wrong colour, but not to a missing subject.
-            return score >= (3 if self.control_type == "absent" else 4) - ROUNDING
-        miss = score - self.hypothetical_score
-        # A check that expects a high rating has no room above, so it is failed from below.
-        if self.hypothetical_score > 3:
-            miss = -miss
-        return miss >= rules.check_tolerance - ROUNDING
 
 
 @dataclass(frozen=True)
@@ -68,104 +49,98 @@ class Verdict:
 
 
 class Totals:
-    """The sum and the number of everyone's ratings of each stimulus."""
+    """The sum and the number of everyone's ratings of each stimulus, by question."""
 
-    def __init__(self, ratings: Iterable[tuple[str, float]]) -> None:
-        self.sums: dict[str, float] = defaultdict(float)
-        self.counts: dict[str, int] = defaultdict(int)
-        for sample_id, value in ratings:
-            self.sums[sample_id] += value
-            self.counts[sample_id] += 1
+    def __init__(self, responses: Iterable[Response]) -> None:
+        self.sums: dict[tuple[str, str], float] = defaultdict(float)
+        self.counts: dict[tuple[str, str], int] = defaultdict(int)
+        for response in responses:
+            for question, value in response.ratings:
+                if value is not None:
+                    self.sums[question, response.name] += value
+                    self.counts[question, response.name] += 1
 
-    def beside_others(self, own: Iterable[Rating]) -> list[tuple[float, float]]:
-        return [
-            (r.value, (self.sums[r.sample_id] - r.value) / (self.counts[r.sample_id] - 1))
-            for r in own
-            if self.counts[r.sample_id] > MIN_OTHERS
-        ]
+    def correlation_of(self, own: Iterable[Response]) -> float | None:
+        """With the mean of the others, averaged over the questions."""
+        points = defaultdict(list)
+        for response in own:
+            for question, value in response.ratings:
+                key = question, response.name
+                if value is not None and self.counts[key] > MIN_OTHERS:
+                    others = (self.sums[key] - value) / (self.counts[key] - 1)
+                    points[question].append((value, others))
+        found = [r for r in map(_correlation, points.values()) if r is not None]
+        return fmean(found) if found else None
+
+
+def screen_responses(
+    responses: Iterable[Response], rules: QualityRules, totals: Totals | None = None
+) -> dict[str, Verdict]:
+    """A verdict for everyone who answered.
+
+    `totals` are those of a larger group, if these responses are only a part of it.
+    """
+    responses = list(responses)
+    totals = totals or Totals(responses)
+    by_annotator: dict[str, list[Response]] = defaultdict(list)
+    for response in responses:
+        by_annotator[response.annotator].append(response)
+    return {
+        annotator: _verdict(own, totals.correlation_of(own), rules)
+        for annotator, own in by_annotator.items()
+    }
 
 
 def judge_annotators(
-    ratings: Iterable[Rating],
-    checks: Mapping[str, Check],
-    scale: Scale,
-    rules: QualityRules,
-    instructed: Iterable[Instructed] = (),
-    totals: Totals | None = None,
+    ratings: Iterable[Rating], checks: Mapping[str, Check], scale: Scale, rules: QualityRules
 ) -> dict[str, Verdict]:
-    """A verdict for everyone who answered. `checks` holds the attention checks by sample id.
+    """For ratings on one scale. `checks` holds the attention checks by sample id."""
 
-    `totals` are those of a larger group, if these ratings are only a part of it.
-    """
-    ratings = list(ratings)
-    totals = totals or Totals((rating.sample_id, rating.value) for rating in ratings)
-    by_annotator: dict[str, list[Rating]] = defaultdict(list)
-    for rating in ratings:
-        by_annotator[rating.annotator].append(rating)
-    missed: dict[str, list[Instructed]] = defaultdict(list)
-    for answer in sorted(instructed):
-        by_annotator.setdefault(answer.annotator, [])
-        if answer.chosen != answer.asked:
-            missed[answer.annotator].append(answer)
-    verdicts = {}
-    for annotator, own in by_annotator.items():
-        correlation = _correlation(totals.beside_others(own))
-        verdicts[annotator] = _judge(own, missed[annotator], correlation, checks, scale, rules)
-    return verdicts
+    def response(rating: Rating) -> Response:
+        annotator, name, value, rt_ms = rating
+        failed = name in checks and checks[name].fails(value, scale, rules)
+        fault = f"rated {value:g}" if failed else None
+        return Response(annotator, name, (("", value),), rt_ms, name in checks, fault)
+
+    return screen_responses(map(response, ratings), rules)
 
 
-def judge_replies(replies: Iterable[Reply], rules: QualityRules) -> dict[str, Verdict]:
-    """A gold item is one flag, however many of its steps were failed."""
-    by_annotator: dict[str, list[Reply]] = defaultdict(list)
-    for reply in replies:
-        by_annotator[reply.annotator].append(reply)
-    verdicts = {}
-    for annotator, own in by_annotator.items():
-        failed = sorted({reply.item for reply in own if reply.failed_check})
-        flags = [f"failed check {item}" for item in failed]
-        flags += _haste([reply.rt_ms for reply in own], "answers", rules)
-        excluded = len(flags) >= rules.flags_to_exclude
-        verdicts[annotator] = Verdict(tuple(flags), (), len(failed), excluded)
-    return verdicts
-
-
-def _haste(given: Iterable[float | None], what: str, rules: QualityRules) -> list[str]:
-    times = [time for time in given if time is not None]
-    fast = sum(time < rules.fast_ms for time in times)
-    if fast and fast >= rules.fast_share * len(times) - ROUNDING:
-        return [f"{fast} of {len(times)} {what} under {rules.fast_ms / 1000:g} s"]
-    return []
-
-
-def _judge(
-    own: Sequence[Rating],
-    missed: Sequence[Instructed],
-    correlation: float | None,
-    checks: Mapping[str, Check],
-    scale: Scale,
-    rules: QualityRules,
-) -> Verdict:
-    checked = sorted((r for r in own if r.sample_id in checks), key=lambda r: r.sample_id)
-    failed = [r for r in checked if checks[r.sample_id].fails(r.value, scale, rules)]
-    flags = [f"failed check {r.sample_id} (rated {r.value:g})" for r in failed]
-    flags += [f"failed check {m.name} (chose {m.chosen:g}, not {m.asked:g})" for m in missed]
-    flags += _haste([r.rt_ms for r in own], "ratings", rules)
+def _verdict(own: Sequence[Response], correlation: float | None, rules: QualityRules) -> Verdict:
+    # An item is one flag, however many of its steps were failed.
+    failed = sorted({(r.instructed, r.name, r.fault) for r in own if r.fault is not None})
+    flags = [f"failed check {name}{fault and f' ({fault})'}" for _, name, fault in failed]
+    looked_at = [response for response in own if not response.instructed]
+    flags += _speeding_flags(looked_at, rules)
     warnings: list[str] = []
-
-    # Without checks a list may hold only good matches, where one rating throughout is honest.
-    same = 0 < len(checked) < len(own) and len({r.value for r in own}) == 1
-    if same:
-        (flags if rules.exclude_same_rating else warnings).append(
-            f"the same rating ({own[0].value:g}) throughout"
-        )
-
+    if same := _straight_lining(looked_at):
+        (flags if rules.exclude_same_rating else warnings).append(same)
     if correlation is not None and correlation < rules.min_correlation:
         (flags if rules.correlation_is_flag else warnings).append(
             f"correlation {correlation:.2f} with the others"
         )
+    slips = len({r.name for r in own if r.check and r.later_list}) // CHECKS_PER_SLIP
+    excluded = len(flags) - min(slips, len(failed)) >= rules.flags_to_exclude
+    excluded |= bool(same) and rules.exclude_same_rating
+    missed = sum(instructed for instructed, _, _ in failed)
+    return Verdict(tuple(flags), tuple(warnings), len(failed), excluded, missed)
 
-    excluded = len(flags) >= rules.flags_to_exclude or (same and rules.exclude_same_rating)
-    return Verdict(tuple(flags), tuple(warnings), len(failed) + len(missed), excluded, len(missed))
+
+def _speeding_flags(own: Sequence[Response], rules: QualityRules) -> list[str]:
+    times = [response.rt_ms for response in own if response.rt_ms is not None]
+    fast = sum(time < rules.fast_ms for time in times)
+    if fast and fast >= rules.fast_share * len(times) - ROUNDING:
+        what = "ratings" if all(response.ratings for response in own) else "answers"
+        return [f"{fast} of {len(times)} {what} under {rules.fast_ms / 1000:g} s"]
+    return []
+
+
+def _straight_lining(own: Sequence[Response]) -> str:
+    rated = [response for response in own if response.ratings]
+    # Without checks a list may hold only good matches, where one rating throughout is honest.
+    if not 0 < sum(r.check for r in rated) < len(rated) or len({r.ratings for r in rated}) > 1:
+        return ""
+    values = ("cannot answer" if value is None else f"{value:g}" for _, value in rated[0].ratings)
+    return f"the same rating ({', '.join(values)}) throughout"
 
 
 def _correlation(points: Sequence[tuple[float, float]]) -> float | None:

@@ -14,6 +14,7 @@ urlpatterns = [
     path("api/v1/session/profile", api.ProfileView.as_view()),
     path("api/v1/session/comment", api.CommentView.as_view()),
     path("api/v1/session/complete", api.CompleteView.as_view(), name="complete"),
+    path("api/v1/session/next", api.NextListView.as_view()),
     path("api/v1/session/comparison", api.ComparisonView.as_view()),
     path("api/v1/studies/<slug:slug>/intro", api.IntroView.as_view(), name="intro"),
     path("api/v1/studies/<slug:slug>/sessions", api.ArrivalView.as_view(), name="sessions"),

@@ -21,8 +21,8 @@ from annotation.domain.withdrawal import withdraw
 from annotation.languages import ENGLISH
 from annotation.models import Study
 from annotation.outages import OUTAGES
+from annotation.questions import ITEM
 from annotation.storage import copy_path
-from annotation.trials import KINDS
 
 A_YEAR = 365 * 24 * 3600
 MAX_TYPED = 500
@@ -34,9 +34,11 @@ RETRY_S = 5
 def study_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
     stored = study.stimuli.order_by().values_list("kind", flat=True).distinct()
-    practised = ["rating"] if study.config.practice else []
+    kinds = {*stored, *([ITEM] if study.config.practice else [])}
     context = {
-        "kinds": sorted({*practised, *(KINDS[kind].shown_as for kind in stored)}),
+        "kinds": sorted({each.type for kind in kinds for each in study.config.asked_about(kind)}),
+        "locks": bool(study.config.qualification.trials)
+        or study.stimuli.filter(step__gt=1).exists(),
         "intro_url": reverse("intro", args=[slug]),
         "sessions_url": reverse("sessions", args=[slug]),
         "session_url": reverse("session"),

@@ -7,9 +7,10 @@ from tempfile import TemporaryDirectory
 
 from annotation.assignment.lists import plan_lists
 from annotation.config import ListRules, QualityRules
+from annotation.design.checks import Check
 from annotation.files.fileset import open_files
 from annotation.importers.read import read_dataset
-from annotation.quality import Check, Rating, judge_annotators
+from annotation.quality import Rating, judge_annotators
 from annotation.scale import Scale
 from annotation.simulation.people import CARELESS_KINDS, CARELESS_SHARE, Person, true_score
 from tests.published_shape import write_published_shape

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from analysis.benchmarks.perception.judge import read_verdict
 from annotation.config import StudyConfig, parse_config
-from annotation.config.fields import Section
 from annotation.config.formula import parse_formula
+from annotation.design.fields import Section
 from annotation.domain.receipts import pseudonym_on, receipt_for
 from annotation.errors import InputError
 from annotation.files.masks.rle import check_mask, decode_mask

@@ -37,7 +37,7 @@ class Options:
         return config.rating_scale if self.scale is None else Scale.parse(self.scale)
 
     def plan(self, config: StudyConfig) -> AnalysisPlan:
-        given = {name: getattr(self, name) for name in AnalysisPlan.model_fields}
+        given = {name: getattr(self, name, None) for name in AnalysisPlan.model_fields}
         changes = {name: value for name, value in given.items() if value is not None}
         try:
             plan = AnalysisPlan.model_validate(config.analysis.model_dump() | changes)

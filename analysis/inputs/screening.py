@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from annotation.config import QualityRules
+from annotation.design.checks import Check
 from annotation.design.model import Design
-from annotation.quality import Check, Rating, judge_annotators
+from annotation.quality import Rating, judge_annotators
 from annotation.scale import Scale
 
 

@@ -88,20 +88,20 @@ def _design(data: StudyData) -> Iterator[str]:
 def _wording(data: StudyData) -> Iterator[str]:
     config = data.provenance.config
     if len(data.finished_ratings) and config and config.rating_scale == data.scale:
-        points = zip(data.scale.points, config.scale.labels, strict=True)
+        points = zip(data.scale.points, config.rating.labelled_points.values(), strict=True)
         labels = ", ".join(f"{point:g} “{label}”" for point, label in points)
-        yield f"The question was “{config.questions.rating}”, with the answers {labels}."
+        yield f"The question was “{config.wording.rating}”, with the answers {labels}."
     elif len(data.finished_ratings):
         scale = data.scale
         yield f"The scale had {len(scale.points)} points, from {scale.low:g} to {scale.high:g}."
         yield "[The files do not hold the question's wording: state it here.]"
     if config and len(data.finished_rankings):
-        asked = {"image": config.questions.image_ranking, "prompt": config.questions.prompt_ranking}
+        asked = {"image": config.wording.image_ranking, "prompt": config.wording.prompt_ranking}
         axes = sorted({group.axis for group in data.groups})
         if axes:
             yield f"For rankings the instruction was {' or '.join(f'“{asked[a]}”' for a in axes)}"
     if config and config.marks and len(data.marks):
-        yield f"After each rating they were asked “{config.questions.marks}” and marked where."
+        yield f"After each rating they were asked “{config.wording.marks}” and marked where."
 
 
 def _annotators(data: StudyData) -> Iterator[str]:

@@ -69,7 +69,7 @@ def read_rating(answer: Answer, config: StudyConfig) -> float | Missing:
     numbers = {float(number) for number in NUMBER.findall(text)}
     if len(numbers) == 1 and (number := numbers.pop()) in scale.points:
         return number
-    for point, label in zip(scale.points, config.scale.labels, strict=True):
+    for point, label in zip(scale.points, config.rating.labelled_points.values(), strict=True):
         if text.strip(" .*\"'\n").casefold() == label.casefold():
             return float(point)
     return Missing("the reply names no single point of the scale")
@@ -85,9 +85,9 @@ def read_order(answer: Answer, size: int) -> list[int] | None:
 
 
 def _rating_ask(config: StudyConfig, case: Case) -> Ask:
-    points = zip(config.rating_scale.points, config.scale.labels, strict=True)
+    points = config.rating.labelled_points.items()
     scale = "\n".join(f"{point:g}: {label}" for point, label in points)
-    task = f"{config.questions.rating}\n{scale}\nReply with the number alone."
+    task = f"{config.wording.rating}\n{scale}\nReply with the number alone."
     return Ask((*_instructions(config), case.picture, f"\nDescription: {case.prompt}\n\n{task}"))
 
 
@@ -104,11 +104,11 @@ def _ranking_ask(work: Work, group: Group, members: Sequence[GroupMember]) -> As
     if group.axis == "image":
         for number, picture in enumerate(pictures, 1):
             parts += [f"\nImage {number}:", picture]
-        question = work.config.questions.image_ranking
+        question = work.config.wording.image_ranking
         shown = f"Description: {members[0].prompt}"
     else:
         parts.append(pictures[0])
-        question = work.config.questions.prompt_ranking
+        question = work.config.wording.prompt_ranking
         shown = "\n".join(f"Description {n}: {m.prompt}" for n, m in enumerate(members, 1))
     task = f"{question}\nReply with all {len(members)} numbers in that order, and nothing else."
     return Ask((*_instructions(work.config), *parts, f"\n{shown}\n\n{task}"))

@@ -1,6 +1,6 @@
 """What the browser gets. It is built up field by field, so that no label can slip through."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -9,14 +9,17 @@ from django.templatetags.static import static
 from django.urls import reverse
 from markdown_it import MarkdownIt
 
-from annotation.config.wording import BUILTIN_IMAGES
+from annotation.config.schema import PracticeTrial, StudyConfig
+from annotation.config.wording import BUILTIN_IMAGES, CAPTIONS
 from annotation.domain.comparison import Compared
 from annotation.domain.pay import session_minutes
-from annotation.models import Study, Trial
+from annotation.domain.qualification import mark_answer, settings_of
+from annotation.models import Stimulus, Study, Trial
 from annotation.panels import decline_url
+from annotation.questions import ITEM, Question, Value, questions_of
+from annotation.questions.base import QUALIFICATION
+from annotation.questions.marks import MAX_MARKS
 from annotation.storage import PRACTICE_FOLDER, copy_name
-from annotation.trials import KINDS
-from annotation.trials.rating import MAX_MARKS
 
 # An image in the wording would be a request to another host.
 MARKDOWN = MarkdownIt("js-default").disable("image")
@@ -35,7 +38,6 @@ def image_url(copy: str) -> str:
 
 def present_intro(study: Study) -> dict[str, Any]:
     config = study.config
-    points = zip(config.rating_scale.points, config.scale.labels, strict=True)
     return {
         "language": config.language,
         "title": config.title,
@@ -45,62 +47,116 @@ def present_intro(study: Study) -> dict[str, Any]:
         "consent_html": safe_html(config.consent),
         "instructions_html": safe_html(config.instructions),
         "debrief_html": safe_html(config.debrief),
-        "scale": [{"value": value, "label": label} for value, label in points],
-        "marks": {"question": config.questions.marks, "limit": MAX_MARKS} if config.marks else None,
+        "scale": config.rating.present_scale(),
+        "marks": {"question": config.wording.marks, "limit": MAX_MARKS} if config.marks else None,
         "profile": [question.model_dump() for question in config.profile],
         "practice": [
-            {
-                "position": position,
-                "kind": "rating",
-                "question": config.questions.rating,
-                "prompt": practice.prompt,
-                "images": [practice_url(study, practice.image)],
-                "options": [],
-                "answered": False,
-                "feedback": practice.feedback,
-            }
+            _present_own(study, position, practice)
+            | {"answered": False, "feedback": practice.feedback}
             for position, practice in enumerate(config.practice, 1)
         ],
         "compare": config.compare,
         "decline_url": decline_url(study),
+        "go_back": config.go_back,
+        "break_every": config.lists.break_every,
+        "lists_per_annotator": config.lists.per_annotator,
     }
 
 
 def present_trial(study: Study, trial: Trial, answered: bool) -> dict[str, Any]:
     stimulus = trial.stimulus
-    kind = KINDS[stimulus.kind]
-    options = (stimulus.options[index] for index in trial.shown)
-    return {
+    if stimulus.kind == QUALIFICATION:
+        shown = _present_own(study, trial.position, settings_of(stimulus, study.config))
+        return shown | {"answered": answered, "qualification": True}
+    images = [image_url(image["copy"]) for image in stimulus.images]
+    context = {image["name"]: image_url(image["copy"]) for image in stimulus.context}
+    # A stimulus retired in mid-session keeps its position, and needs no answer.
+    return _present(study, trial, images, context) | {"answered": answered or stimulus.retired}
+
+
+def _present_own(study: Study, position: int, own: PracticeTrial) -> dict[str, Any]:
+    """A trial whose prompt and images the study file gives."""
+    unsaved = Trial(position=position, stimulus=Stimulus(kind=ITEM, prompt=own.prompt))
+    context = {name: practice_url(study, path) for name, path in own.context.items()}
+    return _present(study, unsaved, [practice_url(study, own.image)], context)
+
+
+def _present(
+    study: Study, trial: Trial, images: list[str], context: dict[str, str]
+) -> dict[str, Any]:
+    stimulus, config = trial.stimulus, study.config
+    questions = questions_of(stimulus, config)
+    first, options = questions[0], (stimulus.options[index] for index in trial.shown)
+    prompted = any(question.show_prompt for question in questions)
+    shown = {
         "position": trial.position,
-        "kind": kind.shown_as,
-        "question": stimulus.question or kind.question(stimulus, study.config),
-        "prompt": stimulus.prompt or None,
-        "images": [image_url(image["copy"]) for image in stimulus.images],
+        "kind": first.type,
+        "question": stimulus.question or first.text,
+        "prompt": (prompted and stimulus.prompt) or None,
+        "images": images,
         "options": [
             {"image": image_url(option["copy"])} if "copy" in option else {"text": option["text"]}
             for option in options
         ],
-        # A stimulus retired in mid-session keeps its position, and needs no answer.
-        "answered": answered or stimulus.retired,
-        **kind.details(stimulus),
+    }
+    if context:
+        shown["context"] = [
+            {"caption": _caption(name, config), "image": url} for name, url in context.items()
+        ]
+    if not first.listed:
+        return shown | first.present(trial)
+    return shown | {"questions": [_present_question(each, trial) for each in questions]}
+
+
+def _present_question(question: Question, trial: Trial) -> dict[str, Any]:
+    return {
+        "name": question.name,
+        "type": question.type,
+        "text": question.text,
+        "cannot_answer": question.cannot_answer or None,
+        "show_prompt": question.show_prompt,
+        **question.present(trial),
     }
 
 
+def _caption(column: str, config: StudyConfig) -> str:
+    if column in config.captions:
+        return config.captions[column]
+    if column in CAPTIONS:
+        return CAPTIONS[column].said_in(config.language)
+    return column.replace("_", " ").capitalize()
+
+
 def present_trials(
-    study: Study, trials: Iterable[Trial], answered: set[int]
+    study: Study, trials: Iterable[Trial], answered: Container[int], qualified: bool
 ) -> list[dict[str, Any]]:
     """`answered` holds positions. A later step would give away the answer to the one before."""
+    untested = bool(study.config.qualification.trials) and not qualified
     return [
-        _present_locked(trial)
-        if trial.stimulus.step > 1 and trial.position - 1 not in answered
+        _present_locked(study, trial)
+        if (trial.stimulus.step > 1 and trial.position - 1 not in answered)
+        or (untested and trial.stimulus.kind != QUALIFICATION)
         else present_trial(study, trial, trial.position in answered)
         for trial in trials
     ]
 
 
-def _present_locked(trial: Trial) -> dict[str, Any]:
-    locked = {"position": trial.position, "kind": trial.stimulus.kind, "locked": True}
+def _present_locked(study: Study, trial: Trial) -> dict[str, Any]:
+    kind = study.config.asked_about(trial.stimulus.kind)[0].type
+    locked = {"position": trial.position, "kind": kind, "locked": True}
     return locked | {"answered": True} if trial.stimulus.retired else locked
+
+
+def present_feedback(study: Study, trial: Trial, value: Value) -> dict[str, Any]:
+    """On an answer of the qualification test, once it is stored."""
+    marks = mark_answer(value, trial, study.config)
+    return {
+        "text": settings_of(trial.stimulus, study.config).feedback,
+        "questions": [
+            {"name": each.question.name, "right": each.right, "accepted": each.accepted}
+            for each in marks
+        ],
+    }
 
 
 def present_comparison(compared: Compared) -> dict[str, Any]:

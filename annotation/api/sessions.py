@@ -9,19 +9,21 @@ from typing import Any
 from django.core import signing
 from django.db.models import QuerySet
 
-from annotation.api.presenting import present_trial, present_trials
+from annotation.api.presenting import present_feedback, present_trial, present_trials
 from annotation.assignment.order import draw_trials
 from annotation.domain import sessions
-from annotation.domain.answers import clean_answer, record_answer
+from annotation.domain.answers import can_be_corrected, clean_answer, record_answer
 from annotation.domain.comparison import Compared, compare_ratings
 from annotation.domain.finishing import finish
 from annotation.domain.language import language_of
 from annotation.domain.links import previewed_list
-from annotation.domain.places import Admission
+from annotation.domain.places import Admission, lists_left, take_next_list
+from annotation.domain.qualification import score_of
 from annotation.domain.receipts import receipt_for
 from annotation.domain.withdrawal import withdraw
 from annotation.languages import _
 from annotation.models import Annotator, Answer, Study, StudyList, Trial, sql
+from annotation.questions.base import QUALIFICATION
 from annotation.refusal import Refusal, withdrawn
 
 TOKEN_SALT = "annotation.session"
@@ -63,40 +65,65 @@ class RealSession:
         return language_of(pk=self.study_id)
 
     def describe(self, just_drawn: list[Trial] | None = None) -> dict[str, Any]:
-        annotator, trials, answered = self.annotator, just_drawn, set[int]()
+        """With the trials of their latest list."""
+        annotator, trials, answers = self.annotator, just_drawn, dict[int, Answer]()
         if trials is None:
-            trials = list(annotator.trials.select_related("stimulus").order_by("position"))
-            answers = Answer.objects.filter(trial__annotator=annotator)
-            answered = set(answers.values_list("trial__position", flat=True))
+            assignment = annotator.assignments.latest("number")
+            own = assignment.trials.select_related("stimulus", "answer")
+            trials = list(own.order_by("position"))
+            answers = {each.position: each.answer for each in trials if hasattr(each, "answer")}
+        else:
+            assignment = trials[0].assignment
+        study, finished = annotator.study, assignment.finished_at is not None
+        shown = present_trials(study, trials, answers, bool(annotator.qualified))
+        for trial, each in zip(trials, shown, strict=True):
+            if self.can_withdraw and not finished and can_be_corrected(trial, study.config):
+                answer = answers.get(trial.position)
+                each |= {"correctable": True, "revision": answer.revision if answer else 0}
+                each["answer"] = answer and answer.value
         return {
             "token": _signer().sign_object(
                 ["real", self.study_id, self.pseudonym, self.can_withdraw]
             ),
             "annotator": self.pseudonym,
-            "trials": present_trials(annotator.study, trials, answered),
+            "trials": shown,
             "profile_done": annotator.profile is not None,
-            "completed": annotator.finished_at is not None,
+            "completed": finished,
             "can_withdraw": self.can_withdraw,
-            "receipt": receipt_for(annotator.study, self.pseudonym) if self.can_withdraw else None,
+            "receipt": receipt_for(study, self.pseudonym) if self.can_withdraw else None,
             "preview": False,
+            "list_number": assignment.number,
+            "qualification": self._test_result(),
         }
 
-    def answer(self, position: int, given: dict[str, Any]) -> bool:
+    def _test_result(self) -> dict[str, Any] | None:
+        if self.annotator.qualified is None:
+            return None
+        return {"passed": self.annotator.qualified, **score_of(self.annotator)._asdict()}
+
+    def answer(self, position: int, given: dict[str, Any]) -> tuple[bool, dict[str, Any]]:
+        """Whether it was stored now, and what the reply adds."""
         trial = sql.trial_to_answer(self.study_id, self.pseudonym, position)
         if trial is None:
             raise _no_such_trial(position) if self._mine().exists() else withdrawn()
-        self.annotator = trial.annotator
-        return record_answer(trial, given)
-
-    def unlocked_by(self, position: int) -> list[dict[str, Any]]:
-        annotator = self.annotator
-        if not annotator.study.config.benchmark:
-            return []
+        if given.get("revision") and not self.can_withdraw:  # a guessed id must change nothing
+            raise Refusal("forbidden", _("To go back, use the browser that you started in."))
+        created, annotator = record_answer(trial, given), trial.annotator
+        if trial.stimulus.kind == QUALIFICATION:
+            return created, {
+                "feedback": present_feedback(annotator.study, trial, trial.answer.value)
+            }
+        if not trial.stimulus.item:
+            return created, {}
         following = annotator.trials.filter(position=position + 1, stimulus__step__gt=1)
-        return [
-            present_trial(annotator.study, trial, hasattr(trial, "answer"))
-            for trial in following.select_related("stimulus", "answer")
+        unlocked = [
+            present_trial(annotator.study, each, hasattr(each, "answer"))
+            for each in following.select_related("stimulus", "answer")
         ]
+        return created, {"unlocked": unlocked} if unlocked else {}
+
+    def next_list(self) -> bool:
+        return take_next_list(self.annotator)
 
     def save_profile(self, given: dict[str, Any]) -> None:
         sessions.save_profile(self.annotator, given)
@@ -104,9 +131,14 @@ class RealSession:
     def save_comment(self, comment: Any) -> None:
         sessions.save_comment(self.annotator, comment)
 
-    def complete(self) -> tuple[str, str]:
+    def complete(self) -> dict[str, Any]:
         finished = finish(self.annotator)
-        return finished.completion_code, finished.redirect_url
+        reply: dict[str, Any] = {"completion_code": finished.completion_code}
+        reply["redirect_url"] = finished.redirect_url or None
+        if finished.study.config.lists.per_annotator > 1:
+            finished.refresh_from_db(fields=["excluded"])
+            reply["lists_left"] = lists_left(finished)
+        return reply
 
     def compare(self) -> list[Compared]:
         if not self.can_withdraw:  # a guessed id must not reveal someone's answers
@@ -145,28 +177,38 @@ class PreviewSession:
         return draw_trials(self.study_list, Random(self.seed))
 
     def describe(self) -> dict[str, Any]:
+        """Nobody fails a preview's qualification test, so nothing is locked behind it."""
+        study, trials = self.study_list.study, self._trials()
+        shown = present_trials(study, trials, (), qualified=True)
+        for trial, each in zip(trials, shown, strict=True):
+            if can_be_corrected(trial, study.config):
+                each |= {"correctable": True, "revision": 0, "answer": None}
         return {
             "token": _signer().sign_object(["preview", self.list_id, self.seed, self.language]),
             "annotator": "preview",
-            "trials": present_trials(self.study_list.study, self._trials(), set()),
+            "trials": shown,
             "profile_done": False,
             "completed": False,
             "can_withdraw": True,
             "receipt": "PREVIEW",
             "preview": True,
+            "list_number": 1,
+            "qualification": None,
         }
 
-    def answer(self, position: int, given: dict[str, Any]) -> bool:
-        trial = next((each for each in self._trials() if each.position == position), None)
-        if trial is None:
+    def answer(self, position: int, given: dict[str, Any]) -> tuple[bool, dict[str, Any]]:
+        trials, study = self._trials(), self.study_list.study
+        if not 1 <= position <= len(trials):
             raise _no_such_trial(position)
-        clean_answer(trial, given, self.study_list.study.config)
-        return True
+        trial, following = trials[position - 1], trials[position : position + 1]
+        value = clean_answer(trial, given, study.config).value
+        if trial.stimulus.kind == QUALIFICATION:
+            return True, {"feedback": present_feedback(study, trial, value)}
+        unlocked = [present_trial(study, t, False) for t in following if t.stimulus.step > 1]
+        return True, {"unlocked": unlocked} if unlocked else {}
 
-    def unlocked_by(self, position: int) -> list[dict[str, Any]]:
-        following = self._trials()[position : position + 1]
-        study = self.study_list.study
-        return [present_trial(study, t, False) for t in following if t.stimulus.step > 1]
+    def next_list(self) -> bool:
+        raise Refusal("no_more_lists", _("There is nothing more for you to do just now."))
 
     def save_profile(self, given: dict[str, Any]) -> None:
         sessions.clean_profile(given, self.study_list.study.config)
@@ -174,8 +216,8 @@ class PreviewSession:
     def save_comment(self, comment: Any) -> None:
         sessions.clean_comment(comment)
 
-    def complete(self) -> tuple[str, str]:
-        return "PREVIEW", ""
+    def complete(self) -> dict[str, Any]:
+        return {"completion_code": "PREVIEW", "redirect_url": None}
 
     def compare(self) -> list[Compared]:
         return []

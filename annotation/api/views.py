@@ -82,11 +82,14 @@ class SessionView(TokenView):
 
 class AnswerView(TokenView):
     def put(self, request: Request, position: str) -> Response:
-        created = self.session.answer(int(position), json_object(request))
-        reply: dict[str, Any] = {"position": int(position)}
-        if unlocked := self.session.unlocked_by(int(position)):
-            reply["unlocked"] = unlocked
-        return Response(reply, 201 if created else 200)
+        created, more = self.session.answer(int(position), json_object(request))
+        return Response({"position": int(position), **more}, 201 if created else 200)
+
+
+class NextListView(TokenView):
+    def post(self, request: Request) -> Response:
+        created = self.session.next_list()
+        return Response(self.session.describe(), 201 if created else 200)
 
 
 class ProfileView(TokenView):
@@ -108,5 +111,4 @@ class ComparisonView(TokenView):
 
 class CompleteView(TokenView):
     def post(self, request: Request) -> Response:
-        code, redirect_url = self.session.complete()
-        return Response({"completion_code": code, "redirect_url": redirect_url or None})
+        return Response(self.session.complete())

@@ -11,7 +11,7 @@ from pydantic import (
     model_validator,
 )
 
-from annotation.config.fields import Address, Number, OptionalLine, Section, Whole
+from annotation.design.fields import Address, Number, OptionalLine, Section, Whole, added
 
 
 def _whole_cents(amount: float) -> float:
@@ -29,6 +29,7 @@ class PanelSettings(Section):
     completion_code: Code = ""
     no_consent_code: Code = ""  # Prolific's; unused while empty, like the next
     failed_check_code: Code = ""
+    screened_out_code: Code = added("")  # for those who fail the qualification test
     study_id: OptionalLine = ""  # the panel's id of this study; other links are then refused
     id_parameter: OptionalLine = ""
     redirect_url: Address = ""
@@ -58,7 +59,12 @@ class PanelSettings(Section):
 
     @model_validator(mode="after")
     def _codes_differ(self) -> Self:
-        codes = (self.completion_code, self.no_consent_code, self.failed_check_code)
+        codes = (
+            self.completion_code,
+            self.no_consent_code,
+            self.failed_check_code,
+            self.screened_out_code,
+        )
         given = [code.upper() for code in codes if code]
         if len(set(given)) < len(given):
             raise ValueError("needs a different code for each way of ending")

@@ -10,12 +10,14 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from annotation.config.fields import Benchmark
+from annotation.config.consistency import KeyPath, inconsistencies
 from annotation.config.schema import StudyConfig
-from annotation.config.wording import follow_benchmark, follow_language
-from annotation.errors import MAX_SHOWN, InputError, Problem, did_you_mean
+from annotation.config.wording import BUILTIN_IMAGES, asks_about_the_match, follow_settings
+from annotation.design.fields import Benchmark
+from annotation.errors import MAX_SHOWN, InputError, Problem, did_you_mean, raise_problems
 from annotation.files.fileset import read_file
 from annotation.files.tables.text import MAX_JSON_DEPTH, decode_text, json_flaw
+from annotation.questions import TYPES
 
 MAX_BYTES = 2**20
 # tomllib's time and memory grow with the square of a dotted key's length.
@@ -80,22 +82,33 @@ def parse_toml(
 def changed_config(
     base: StudyConfig, changes: Mapping[str, Any], origin: str, text: str = ""
 ) -> StudyConfig:
-    settings = base.model_dump()
-    if changes.get("benchmark", "") in (None, *get_args(Benchmark)):
-        follow_benchmark(settings, changes["benchmark"])
+    old, settings = base.model_dump(), base.model_dump()
     for key, value in changes.items():
         both_tables = isinstance(value, dict) and isinstance(settings.get(key), dict)
         settings[key] = settings[key] | value if both_tables else value
+    if "practice" not in changes and asks_about_the_match(old) > asks_about_the_match(settings):
+        settings["practice"] = [t for t in old["practice"] if t["image"] not in BUILTIN_IMAGES]
     try:
-        config = StudyConfig.model_validate(settings)
+        settings = StudyConfig.model_validate(settings).model_dump()
     except ValidationError as error:
         problems = [_problem(details, origin, text) for details in error.errors()[:MAX_SHOWN]]
         raise InputError(*problems) from error
-    if config.language == base.language:
-        return config
-    settings = config.model_dump()
-    follow_language(settings, base.language, config.language)
-    return StudyConfig.model_validate(settings)
+    follow_settings(settings, old)
+    config = StudyConfig.model_validate(settings)
+    raise_problems(
+        [
+            Problem(place_in(path, origin, text), message)
+            for path, message in inconsistencies(config)
+        ]
+    )
+    return config
+
+
+def place_in(path: KeyPath, origin: str, text: str) -> str:
+    """A setting's file, line and key, as a message names them."""
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+    line = _line_of(path, text)
+    return ", ".join(filter(None, [origin, f"line {line}" if line else "", key]))
 
 
 def default_config(benchmark: Benchmark | None) -> StudyConfig:
@@ -110,14 +123,13 @@ def default_config(benchmark: Benchmark | None) -> StudyConfig:
 
 def _problem(details: ErrorDetails, origin: str, text: str) -> Problem:
     path = details["loc"]
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
-    line = _line_of(path, text)
-    place = ", ".join(filter(None, [origin, f"line {line}" if line else "", key]))
+    place = place_in(path, origin, text)
     if details["type"] == "extra_forbidden":
         return Problem(place, f"is not a setting.{_nearest_key(path)}")
     said = re.sub(r"^Value error, |^(Input|String|Tuple) ", "", details["msg"])
     said = said.replace("should", "must").replace(" after validation", "")
-    return Problem(place, f"{PLAIN_WORDS.get(details['type'], said)}.")
+    said = PLAIN_WORDS.get(details["type"], said)
+    return Problem(place, said if said.endswith((".", "?")) else f"{said}.")
 
 
 def _keys(model: type[BaseModel], table: str = "") -> Iterator[tuple[str, str]]:
@@ -128,8 +140,13 @@ def _keys(model: type[BaseModel], table: str = "") -> Iterator[tuple[str, str]]:
                 yield from _keys(inner, name)
 
 
-def _nearest_key(path: tuple[int | str, ...]) -> str:
+def _nearest_key(path: KeyPath) -> str:
     table, typo = str(path[0]) if len(path) > 1 else "", str(path[-1])
+    if table == "questions" and isinstance(path[1], int):
+        if owners := [name for name, each in TYPES.items() if typo in each.model_fields]:
+            return f" It belongs to a question of type {' or '.join(owners)}."
+        if typo not in StudyConfig.model_fields:
+            return did_you_mean(typo, {k for each in TYPES.values() for k in each.model_fields})
     keys = list(_keys(StudyConfig))
     if (home := next((owner for owner, name in keys if name == typo), None)) is not None:
         return f" Move it under [{home}]." if home else " Move it above the first [heading]."
@@ -141,13 +158,15 @@ def _nearest_key(path: tuple[int | str, ...]) -> str:
     )
 
 
-def _line_of(path: tuple[int | str, ...], text: str) -> int | None:
+def _line_of(path: KeyPath, text: str) -> int | None:
     """tomllib keeps no positions, so follow the path's names down the text."""
-    position, found = 0, None
+    position, end, found = 0, len(text), None
     for part, following in zip(path, (*path[1:], None), strict=False):
         if isinstance(part, str):
-            name = re.compile(rf"(?m)^[ \t\[]*{re.escape(part)}[ \t]*[=\].]")
+            name = re.compile(rf"(?m)^[ \t]*(?:\[+[\w.]*?)?[ \t]*\b{re.escape(part)}[ \t]*[=\].]")
             nth = following if isinstance(following, int) else 0
-            if matches := list(islice(name.finditer(text, position), nth + 1)):
+            if matches := list(islice(name.finditer(text, position, end), nth + 2)):
                 found = position = matches[nth if nth < len(matches) else 0].start()
+                if isinstance(following, int) and len(matches) > nth + 1:
+                    end = matches[nth + 1].start()  # a key that it lacks is not the next table's
     return None if found is None else text.count("\n", 0, found) + 1

@@ -1,23 +1,52 @@
 """Every key of study.toml, with its default and its limits."""
 
-from itertools import pairwise
-from typing import Annotated, Literal, Self
+from functools import cached_property
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
+    SerializeAsAny,
     StrictBool,
     StringConstraints,
+    TypeAdapter,
+    field_validator,
     model_validator,
 )
 
 from annotation.config import wording
-from annotation.config.fields import Benchmark, Line, Markdown, Number, OptionalLine, Section, Whole
 from annotation.config.panel import PanelSettings
+from annotation.design.fields import (
+    Benchmark,
+    Line,
+    Markdown,
+    Number,
+    OptionalLine,
+    QuestionName,
+    Section,
+    Whole,
+    added,
+    check_scale,
+)
 from annotation.languages import ENGLISH, Language
-from annotation.scale import Scale, plain_number
+from annotation.questions import UNNAMED, parse_question
+from annotation.questions.base import ITEM, QUALIFICATION, Question
+from annotation.questions.marks import RatingWithMarks
+from annotation.questions.rating import Rating
+from annotation.scale import Scale
+
+MAX_QUESTIONS = 30
+LISTED_QUESTIONS: TypeAdapter[tuple[Question, ...]] = TypeAdapter(
+    Annotated[
+        tuple[Annotated[Question, BeforeValidator(parse_question)], ...],
+        Field(min_length=1, max_length=MAX_QUESTIONS),
+    ]
+)
 
 
-class Questions(Section):
+class QuestionWording(Section):
+    """[questions] as a table: the wording of the unnamed questions."""
+
     rating: Line = str(wording.QUESTIONS["rating"])
     image_ranking: Line = str(wording.QUESTIONS["image_ranking"])
     prompt_ranking: Line = str(wording.QUESTIONS["prompt_ranking"])
@@ -34,20 +63,36 @@ class ScaleSettings(Section):
 
     @model_validator(mode="after")
     def _one_label_a_point(self) -> Self:
-        if self.points is not None and len(self.points) != len(self.labels):
-            raise ValueError(
-                f"has {len(self.points)} points and {len(self.labels)} labels. "
-                "Give one label for every point"
-            )
-        if any(a >= b for a, b in pairwise(self.points or ())):
-            raise ValueError("must list its points from the lowest to the highest")
+        check_scale(self.points, self.labels)
         return self
 
 
 class PracticeTrial(Section):
     image: Line  # a path from the study file's folder
-    prompt: Line
+    prompt: OptionalLine = ""
     feedback: OptionalLine = ""
+    context: dict[Line, Line] = added({})  # a path for each of the study's context images
+
+
+class QualificationTrial(PracticeTrial):
+    # By question: the ratings or options that are right.
+    answers: dict[QuestionName, Annotated[tuple[Number | Line, ...], Field(min_length=1)]] = Field(
+        min_length=1
+    )
+
+    @field_validator("answers", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        return {
+            name: own if isinstance(own, list | tuple) else [own] for name, own in given.items()
+        }
+
+
+class Qualification(Section):
+    pass_mark: Number = Field(0.8, gt=0, le=1)  # the share of its answers that must be right
+    trials: tuple[QualificationTrial, ...] = Field((), max_length=100)
 
 
 class ProfileQuestion(Section):
@@ -66,6 +111,8 @@ class ListRules(Section):
     # Of a benchmark: how many of its items are asked, and the ids of those that serve as checks.
     sample: Annotated[Whole, Field(ge=1)] | None = None
     gold: tuple[Line, ...] = Field((), max_length=1000)
+    per_annotator: Annotated[Whole, Field(ge=1, le=10_000)] = added(1)  # the most lists one may do
+    break_every: Annotated[Whole, Field(ge=0, le=1000)] = added(0)  # trials between two breaks
 
 
 class QualityRules(Section):
@@ -78,11 +125,19 @@ class QualityRules(Section):
     correlation_is_flag: StrictBool = False
 
 
+Combination = Literal["mean", "geometric_mean", "minimum"]
+
+
 class AnalysisPlan(Section):
     margin: Annotated[Number, Field(gt=0)] | None = None
     min_ratings: Whole = Field(10, ge=2)
     min_rankings: Whole = Field(5, ge=1)
     model: Line | None = None
+    system: Line | None = added(None)  # the label that says which system made an image
+    # Derived scores: by name, how which questions are combined.
+    scores: dict[QuestionName, dict[Combination, tuple[QuestionName, ...]]] = added(
+        {}, max_length=MAX_QUESTIONS
+    )
 
     def margin_on(self, scale: Scale) -> float:
         return self.margin or scale.span / 8
@@ -102,7 +157,11 @@ class StudyConfig(Section):
     compare: StrictBool = False  # at the end, show people their ratings beside others'
     rank_by: Literal["prompt"] | None = None
     image_size: Annotated[Whole, Field(ge=64, le=4096)] = 1024
-    questions: Questions = Questions()
+    lossless: StrictBool = added(False)
+    context: tuple[Line, ...] = added((), max_length=4)  # columns of images shown beside each item
+    captions: dict[Line, Line] = added({})  # by context column
+    go_back: StrictBool = added(False)
+    questions: QuestionWording | tuple[SerializeAsAny[Question], ...] = QuestionWording()
     scale: ScaleSettings = ScaleSettings()
     practice: tuple[PracticeTrial, ...] = Field(
         tuple(
@@ -111,11 +170,20 @@ class StudyConfig(Section):
         ),
         max_length=20,
     )
+    qualification: Qualification = added(Qualification())
     profile: tuple[ProfileQuestion, ...] = Field((), max_length=50)
     lists: ListRules = ListRules()
     quality: QualityRules = QualityRules()
     panel: PanelSettings = PanelSettings()
     analysis: AnalysisPlan = AnalysisPlan()
+
+    @field_validator("questions", mode="before")
+    @classmethod
+    def _table_or_array(cls, given: Any) -> Any:
+        """Told apart here, since a union would report the faults of both."""
+        if isinstance(given, list | tuple):
+            return LISTED_QUESTIONS.validate_python(given)
+        return QuestionWording.model_validate(given)
 
     @model_validator(mode="after")
     def _profile_names_differ(self) -> Self:
@@ -132,12 +200,65 @@ class StudyConfig(Section):
             "marks": self.marks,
             "compare": self.compare,
             "rank_by": self.rank_by,
+            "[[questions]]": self.listed,
+            "qualification": self.qualification.trials,
+            "context": self.context,
         }
         if self.benchmark and (key := next(filter(rated.get, rated), None)):
             raise ValueError(f"sets '{key}', which is for ratings, and a benchmark has none")
         return self
 
+    @cached_property
+    def listed(self) -> tuple[Question, ...]:
+        """The questions under [[questions]], with the study's defaults filled in."""
+        if isinstance(self.questions, QuestionWording):
+            return ()
+        return tuple(question.in_study(self) for question in self.questions)
+
+    @cached_property
+    def wording(self) -> QuestionWording:
+        if isinstance(self.questions, QuestionWording):
+            return self.questions
+        return QuestionWording(**wording.said(wording.QUESTIONS, self.language))
+
+    def asked_about(self, kind: str) -> tuple[Question, ...]:
+        """The questions about a kind of stimulus."""
+        return self._asked.get(ITEM if kind == QUALIFICATION else kind, ())
+
+    @cached_property
+    def _asked(self) -> dict[str, tuple[Question, ...]]:
+        asked: dict[str, tuple[Question, ...]] = {
+            kind: (unnamed.of(self),) for kind, unnamed in UNNAMED.items()
+        }
+        for kind in {question.subject for question in self.listed}:
+            own = (question for question in self.listed if question.subject == kind)
+            # The prompt is revealed only after the questions that must be answered without it.
+            asked[kind] = tuple(sorted(own, key=lambda question: question.show_prompt))
+        return asked
+
+    @cached_property
+    def ratings(self) -> tuple[Rating, ...]:
+        """The rating questions, in the study file's order."""
+        asked = self.listed or (RatingWithMarks.of(self),)
+        return tuple(question for question in asked if isinstance(question, Rating))
+
+    @property
+    def rating(self) -> Rating:
+        """The first rating question, which is the unnamed one if none is listed."""
+        return self.ratings[0] if self.ratings else RatingWithMarks.of(self)
+
     @property
     def rating_scale(self) -> Scale:
-        points = self.scale.points or range(1, len(self.scale.labels) + 1)
-        return Scale(tuple(plain_number(point) for point in points))
+        return self.rating.scale
+
+    @property
+    def own_images(self) -> list[str]:
+        """The paths of the images that the study file itself names."""
+        trials = (*self.practice, *self.qualification.trials)
+        named = (path for trial in trials for path in (trial.image, *trial.context.values()))
+        return [path for path in dict.fromkeys(named) if path not in wording.BUILTIN_IMAGES]
+
+    def model_copy(self, *, update: Any = None, deep: bool = False) -> Self:
+        """Built anew, since a plain copy would keep what the properties above have cached."""
+        fields = {name: getattr(self, name) for name in type(self).model_fields}
+        return self.model_validate(fields | dict(update or {}))

@@ -36,6 +36,8 @@ QUESTIONS = {
     "choice": _("Which answer is right?"),
     "region": _("Paint the part of the image that matters."),
 }
+# Columns whose images are shown beside an item without being named in `context`.
+CAPTIONS = {"source_image": _("Source image"), "reference_image": _("Reference image")}
 SCALE_LABELS = (_("Not at all"), _("Poorly"), _("Partly"), _("Mostly"), _("Perfectly"))
 
 PRACTICE = {
@@ -52,42 +54,67 @@ BUILTIN_IMAGES = {"builtin:kite": "practice/kite.svg", "builtin:key": "practice/
 TEXTS = {"title": TITLE, "consent": CONSENT, "instructions": INSTRUCTIONS, "debrief": DEBRIEF}
 
 
-def follow_language(settings: dict[str, Any], old: str, new: str) -> None:
-    """Wording that is the default in the old language becomes the default in the new one."""
-    phrases = _defaults(settings["benchmark"])
-    for table in (settings, settings["questions"]):
-        _swap(table, _said(phrases, old), _said(phrases, new))
+# For a study that lists its questions, which may be about anything.
+LISTED_TEXTS = {
+    "title": _("What do you make of these images?"),
+    "consent": consent_to(_("This research study asks how people judge images.")),
+    "instructions": _("""\
+You will see one image at a time, with questions about it.
+
+- Look at the image, and read any description that comes with it.
+- Answer each question by itself, and go by your own judgement.
+- Take the time you need.
+"""),
+    "debrief": _("Your answers help us learn how people judge images."),
+}
+INSTRUCTIONS_GOING_BACK = _("""\
+You will see one image at a time, with a description.
+
+- Read the description, look at the image, and say **how well the image matches it**.
+- Go by your own judgement. We are not asking how beautiful or realistic the image is.
+- Take the time you need. You can go back to correct an answer.
+""")
+
+
+def follow_settings(settings: dict[str, Any], old: dict[str, Any]) -> None:
+    """Wording that is the default under the old settings becomes the default under these."""
+    was, now = old["language"], settings["language"]
+    before, after = said(_defaults(old), was), said(_defaults(settings), now)
+    _swap(settings, before, after)
+    if not _lists_questions(settings):
+        _swap(settings["questions"], before, after)
     for trial in settings["practice"]:
         own = PRACTICE.get(trial["image"], {})
-        _swap(trial, _said(own, old), _said(own, new))
+        _swap(trial, said(own, was), said(own, now))
     # All or none, since a scale in two languages would be nobody's wording.
     labels = [label.split() for label in settings["scale"]["labels"]]
-    if labels == [label.said_in(old).split() for label in SCALE_LABELS]:
-        settings["scale"]["labels"] = [label.said_in(new) for label in SCALE_LABELS]
+    if was != now and labels == [label.said_in(was).split() for label in SCALE_LABELS]:
+        settings["scale"]["labels"] = [label.said_in(now) for label in SCALE_LABELS]
 
 
-def follow_benchmark(settings: dict[str, Any], new: str | None) -> None:
-    """The same, from one benchmark, or rating, to another. The built-in practice is rated."""
-    before, after = (
-        _said(_defaults(b), settings["language"]) for b in (settings["benchmark"], new)
-    )
-    for table in (settings, settings["questions"]):
-        _swap(table, before, after)
-    if new:
-        settings["practice"] = [t for t in settings["practice"] if t["image"] not in BUILTIN_IMAGES]
-    settings["benchmark"] = new
+def asks_about_the_match(settings: dict[str, Any]) -> bool:
+    """Whether the built-in practice fits, whose feedback is about one rating of the match."""
+    return not settings["benchmark"] and not _lists_questions(settings)
 
 
-def _defaults(benchmark: str | None) -> dict[str, Phrase]:
-    return TEXTS | QUESTIONS | WORDING.get(benchmark or "", {})
-
-
-def _said(phrases: dict[str, Phrase], language: str) -> dict[str, str]:
+def said(phrases: dict[str, Phrase], language: str) -> dict[str, str]:
     return {key: phrase.said_in(language) for key, phrase in phrases.items()}
+
+
+def _lists_questions(settings: dict[str, Any]) -> bool:
+    return isinstance(settings["questions"], list | tuple)
+
+
+def _defaults(settings: dict[str, Any]) -> dict[str, Phrase]:
+    own = {"instructions": INSTRUCTIONS_GOING_BACK} if settings.get("go_back") else {}
+    if _lists_questions(settings):
+        own = LISTED_TEXTS
+    return TEXTS | QUESTIONS | own | WORDING.get(settings["benchmark"] or "", {})
 
 
 def _swap(table: dict[str, Any], old: dict[str, str], new: dict[str, str]) -> None:
     for key in old.keys() & table.keys():
         # A form changes line ends.
-        if isinstance(table[key], str) and table[key].split() == old[key].split():
+        stock = isinstance(table[key], str) and table[key].split() == old[key].split()
+        if stock and old[key] != new[key]:
             table[key] = new[key]

@@ -11,16 +11,20 @@ def config_toml(config: StudyConfig) -> str:
     return "".join(f"{line}\n" for line in _lines(config.model_dump(mode="json")))
 
 
-def _lines(table: Mapping[str, Any]) -> Iterator[str]:
+def _lines(table: Mapping[str, Any], within: str = "") -> Iterator[str]:
     """TOML has no null, and every key that may be None defaults to it."""
     nested = {key: value for key, value in table.items() if _holds_tables(value)}
     for key, value in table.items():
         if key not in nested and value is not None:
-            yield f"{key} = {_written(value)}"
+            yield f"{_key(key)} = {_written(value)}"
     for key, value in nested.items():
-        many = isinstance(value, list)
+        many, path = isinstance(value, list), within + _key(key)
         for inner in value if many else [value]:
-            yield from ("", f"[[{key}]]" if many else f"[{key}]", *_lines(inner))
+            yield from ("", f"[[{path}]]" if many else f"[{path}]", *_lines(inner, f"{path}."))
+
+
+def _key(name: str) -> str:
+    return name if name.isascii() and name.isidentifier() else json.dumps(name, ensure_ascii=False)
 
 
 def _holds_tables(value: Any) -> bool:

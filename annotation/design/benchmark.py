@@ -1,5 +1,6 @@
 """The question layout: benchmark.json, and questions.jsonl with a line for each question."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -12,10 +13,11 @@ from pydantic import (
     model_validator,
 )
 
-from annotation.config.fields import Benchmark
+from annotation.design.fields import Benchmark
 from annotation.files.masks.rle import check_mask
 
 HEADER_FILE, QUESTIONS_FILE = "benchmark.json", "questions.jsonl"
+PLACEHOLDER = re.compile(r"<\|image_([0-9]{1,9})\|>")
 MAX_TEXT = 20_000
 WHOLE_OBJECT = "object"  # the mask of a region step that names no part
 
@@ -86,3 +88,20 @@ class Question(Strict):
 
     def trial_name(self, step: Step) -> str:
         return self.id if len(self.steps) == 1 else f"{self.id}/{step.name}"
+
+
+def pieces_of(problem: str, images: int) -> list[str | int]:
+    """The question in reading order: text, and the indexes of its images.
+
+    Images that no placeholder names come last. A placeholder that names no image stays text.
+    """
+    pieces: list[str | int] = []
+    start = 0
+    for found in PLACEHOLDER.finditer(problem):
+        if 1 <= (number := int(found[1])) <= images:
+            pieces += [problem[start : found.start()], number - 1]
+            start = found.end()
+    pieces.append(problem[start:])
+    pieces += [image for image in range(images) if image not in pieces]
+    # Some endpoints refuse a part that is only white space.
+    return [piece for piece in pieces if isinstance(piece, int) or piece.strip()]

@@ -4,9 +4,12 @@ from collections import defaultdict
 from statistics import fmean
 from typing import NamedTuple
 
+from django.db.models import Q
+
 from annotation.languages import _
-from annotation.models import Annotator, Answer, Stimulus
+from annotation.models import Annotator, Answer, Stimulus, Trial
 from annotation.quality import MIN_OTHERS
+from annotation.questions import ITEM, answers_of
 from annotation.refusal import Refusal
 
 MAX_SHOWN = 5
@@ -20,22 +23,29 @@ class Compared(NamedTuple):
 
 
 def compare_ratings(annotator: Annotator) -> list[Compared]:
-    """The others are those who count in the analysis."""
+    """On the first rating question. The others are those who count in the analysis."""
     if not annotator.study.config.compare:
         raise Refusal("not_found", _("This study shows no comparison."))
     if not annotator.finished_at:
         raise Refusal("incomplete", _("The comparison is shown once you have finished."))
     stimuli = _showable(annotator)
-    answers = Answer.objects.filter(trial__stimulus__in=stimuli, value__has_key="value")
-    own = dict(answers.filter(trial__annotator=annotator).values_list("trial__stimulus", "value"))
-    counted = answers.filter(
-        trial__annotator__finished_at__isnull=False, trial__annotator__excluded=False
-    ).exclude(trial__annotator=annotator)
+    own: dict[int, float] = {}
     others: dict[int, list[float]] = defaultdict(list)
-    for pk, answer in counted.values_list("trial__stimulus", "value"):
-        others[pk].append(answer["value"])
+    counted = Q(trial__assignment__finished_at__isnull=False, trial__annotator__excluded=False)
+    answers = Answer.objects.filter(
+        counted | Q(trial__annotator=annotator), trial__stimulus__in=stimuli
+    )
+    config, trials = annotator.study.config, {each.pk: Trial(stimulus=each) for each in stimuli}
+    for person, pk, value in answers.values_list("trial__annotator", "trial__stimulus", "value"):
+        given = {asked.name: part for asked, part in answers_of(value, trials[pk], config)}
+        if (rating := given.get(config.rating.name, {}).get("value")) is None:
+            continue
+        if person == annotator.pk:
+            own[pk] = rating
+        else:
+            others[pk].append(rating)
     return [
-        Compared(each, own[each.pk]["value"], len(others[each.pk]), fmean(others[each.pk]))
+        Compared(each, own[each.pk], len(others[each.pk]), fmean(others[each.pk]))
         for each in stimuli
         if each.pk in own and len(others[each.pk]) >= MIN_OTHERS
     ]
@@ -46,6 +56,6 @@ def _showable(annotator: Annotator) -> list[Stimulus]:
 
     They are the same for a whole list, or people who pooled their pages would find the checks.
     """
-    items = list(annotator.study_list.stimuli.filter(kind="rating", attention_check=False))
+    items = list(annotator.study_list.stimuli.filter(kind=ITEM, attention_check=False))
     items.sort(key=lambda item: annotator.study.keyed_hash("compare", item.name))
     return [item for item in items[: min(MAX_SHOWN, len(items) // 2)] if not item.retired]

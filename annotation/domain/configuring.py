@@ -23,15 +23,23 @@ from annotation.models import Study
 from annotation.storage import PRACTICE_FOLDER, stored_files
 
 # The stored images and lists were made from these.
-STRUCTURAL = frozenset({"benchmark", "image_size", "lists", "rank_by"})
+STRUCTURAL = frozenset(
+    {"benchmark", "image_size", "lossless", "context", "lists", "rank_by", "qualification"}
+)
 
 
 def needs_rebuilding(study: Study, config: StudyConfig) -> bool:
     if config.lists.instructed and config.rating_scale != study.config.rating_scale:
         return True  # the checks ask for points of the old scale
-    if {trial.image for trial in config.practice} != {t.image for t in study.config.practice}:
+    if _shape_of(config) != _shape_of(study.config):
         return True
     return any(getattr(study.config, key) != getattr(config, key) for key in STRUCTURAL)
+
+
+def _shape_of(config: StudyConfig) -> tuple[object, ...]:
+    """What the stored stimuli depend on, of the questions and the practice."""
+    questions = [each.model_dump(exclude={"text", "labels"}) for each in config.listed]
+    return questions, {*config.own_images, *(trial.image for trial in config.practice)}
 
 
 def configure_study(
@@ -45,11 +53,15 @@ def configure_study(
             _change_settings(study, config, keys)
         return keys, ()
     _require_allowed(study, keys)
-    materials = stored_materials(study, config, read_practice if "practice" in keys else None)
+    materials = stored_materials(study, config, read_practice if _names_files(keys) else None)
     lost = lost_retirements(study)
     replace_draft(study, materials, study.dataset_source, partial(_log_changes, keys=keys))
     study.refresh_from_db()
     return keys, materials.plan.warnings + lost
+
+
+def _names_files(keys: list[str]) -> bool:
+    return any(key.partition(".")[0] in ("practice", "qualification") for key in keys)
 
 
 def stored_materials(
@@ -95,8 +107,9 @@ def _require_allowed(study: Study, keys: list[str]) -> None:
 
 
 def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
-    for key, value in after.items():
-        if isinstance(value, dict):
-            yield from (f"{key}.{inner}" for inner in _differences(before[key], value))
-        elif value != before[key]:
+    for key in {**after, **before}:
+        old, new = before.get(key), after.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from (f"{key}.{inner}" for inner in _differences(old, new))
+        elif old != new:
             yield key

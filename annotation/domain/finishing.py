@@ -17,19 +17,28 @@ from annotation.refusal import Refusal, withdrawn
 
 @transaction.atomic
 def finish(annotator: Annotator, now: datetime | None = None) -> Annotator:
-    """The annotator with their code, once every answer is stored. It is the same every time."""
+    """The annotator with their code, once their list is answered. It is the same every time."""
     study = annotator.study
     lock_study(study)
     current = study.annotators.select_for_update().filter(pk=annotator.pk).first()
     if current is None:
         raise withdrawn()
-    if current.finished_at:
+    assignment = current.assignments.filter(finished_at=None).first()
+    if assignment is None:
         return current
-    unanswered = current.trials.filter(answer=None, stimulus__retired_reason="")
+    unanswered = assignment.trials.filter(answer=None, stimulus__retired_reason="")
     if missing := sorted(unanswered.values_list("position", flat=True)):
         raise Refusal("incomplete", _("Some answers have not reached us yet."), missing=missing)
-    current.finished_at = current.last_seen_at = now or timezone.now()
-    _give_code(current, study.completion_code)
+    # A clock that was set back must not make a duration negative.
+    now = max(now or timezone.now(), assignment.started_at)
+    current.assignments.filter(pk=assignment.pk).update(finished_at=now)
+    if assignment.number > 1:
+        study.annotators.filter(pk=current.pk).update(last_seen_at=now)
+        review_annotator(current)
+        return current
+    current.finished_at = current.last_seen_at = now
+    screened_out = current.qualified is False and study.panel_settings.screened_out_code
+    _give_code(current, screened_out or study.completion_code)
     review_annotator(current)
     if current.panel == PROLIFIC.name and (code := study.panel_settings.failed_check_code):
         current.refresh_from_db(fields=["failed_instructed_checks"])

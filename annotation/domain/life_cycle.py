@@ -7,9 +7,10 @@ from django.utils import timezone
 from annotation import storage
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import current_plan, digest
-from annotation.domain.review import clean_reason, review_list
+from annotation.domain.review import clean_reason, review_peers
 from annotation.errors import InputError, did_you_mean
 from annotation.models import Answer, Stimulus, Study, Trial, Withdrawal
+from annotation.questions.base import QUALIFICATION
 
 
 @transaction.atomic
@@ -62,7 +63,9 @@ def retire_stimulus(study: Study, name: str, reason: str) -> list[Stimulus]:
     lock_study(study)
     # A question goes with all of its steps, by its own name or by one of theirs.
     name = study.stimuli.filter(name=name).values_list("item", flat=True).first() or name
-    named = study.stimuli.filter(Q(name=name) | Q(item=name, item__gt=""))
+    named = study.stimuli.filter(Q(name=name) | Q(item=name, item__gt="")).exclude(
+        kind=QUALIFICATION
+    )
     matches = list(named)
     if not matches:
         hint = did_you_mean(name, study.stimuli.values_list("name", flat=True))
@@ -72,7 +75,8 @@ def retire_stimulus(study: Study, name: str, reason: str) -> list[Stimulus]:
     for study_list in study.lists.filter(stimuli__in=matches).distinct():
         if not study_list.stimuli.filter(retired_reason="", attention_check=False).exists():
             study.lists.filter(pk=study_list.pk).update(retired=True)
-        review_list(study_list)  # nobody stays excluded over a check that was itself broken
+        # Nobody stays excluded over a check that was itself broken.
+        review_peers(study, study_list.pk)
     copies = {image["copy"] for match in matches for image in match.images}
     return [
         other

@@ -9,24 +9,25 @@ from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Count, Min, Q
 from django.utils import timezone
 
-from annotation.assignment.order import draw_trials
-from annotation.domain.floods import refuse_a_flood
+from annotation.assignment.demand import Demand, at_work
+from annotation.assignment.trials import assign_trials, assigner_of
 from annotation.domain.locks import lock_study
 from annotation.languages import _
-from annotation.models import Annotator, PanelIdentity, Study, StudyList, Submission, Trial
+from annotation.models import Annotator, PanelIdentity, Study, Submission, Trial
 from annotation.panels import recognise
 from annotation.panels.panel import Arrival
 from annotation.panels.personal import PERSONAL
-from annotation.panels.prolific import GONE, PROLIFIC
+from annotation.panels.prolific import PROLIFIC
 from annotation.refusal import Refusal, withdrawn
 
 # No vowels, so no words; and a letter first, so that no spreadsheet reads a number.
 PSEUDONYM_LETTERS = "bcdfghjkmnpqrstvwxz"
 PSEUDONYM_SYMBOLS = PSEUDONYM_LETTERS + "23456789"
 PSEUDONYM_LENGTH = 10
+RATE_WINDOW = timedelta(minutes=1)
 
 
 class Admission(NamedTuple):
@@ -34,15 +35,6 @@ class Admission(NamedTuple):
     resumed: bool
     can_withdraw: bool
     trials: list[Trial] | None = None  # of a newcomer
-
-
-def holds_a_place(study: Study) -> Q:
-    return Q(excluded=False) & (Q(finished_at__isnull=False) | _is_present(study))
-
-
-def _is_present(study: Study) -> Q:
-    lapse = timezone.now() - timedelta(minutes=study.config.hold_minutes)
-    return Q(last_seen_at__gte=lapse) & ~Q(panel_status__in=GONE)
 
 
 def panel_hash_of(study: Study, panel: str, participant_id: str) -> str:
@@ -78,11 +70,11 @@ def take_place(
 
     if arrival and resume_hash and study.annotators.filter(resume_hash=resume_hash).exists():
         resume_hash = ""
-    annotator, trials = seat_annotator(
+    annotator, trials = admit_annotator(
         study,
         SystemRandom(),
         timezone.now(),
-        always=arrival is not None and _sent_by_linked_study(study, arrival),
+        promised=arrival is not None and _sent_by_linked_study(study, arrival),
         a_minute=settings.SESSIONS_A_MINUTE,
         panel=arrival.panel if arrival else "",
         panel_hash=panel_hash,
@@ -136,21 +128,22 @@ def _resume(annotator: Annotator, arrival: Arrival | None, resume_hash: str) -> 
     return Admission(annotator, resumed=True, can_withdraw=proven)
 
 
-def seat_annotator(
+def admit_annotator(
     study: Study,
     random: Random,
     now: datetime,
     *,
-    always: bool = False,
+    promised: bool = False,
     a_minute: int | None = None,
     **fields: Any,
 ) -> tuple[Annotator, list[Trial]]:
-    """A new annotator on the emptiest list, with their trials drawn. Needs the study's lock."""
-    present = study.annotators.filter(_is_present(study), finished_at=None, excluded=False)
-    at_work = Counter(present.values_list("study_list", flat=True))
-    study_list = _emptiest_list(study, at_work, random, bool(fields.get("panel")), always)
-    if a_minute and at_work.total() >= a_minute:  # so that an ordinary arrival costs no query
-        refuse_a_flood(present, a_minute, now)
+    """A new annotator with the trials of their first list. Needs the study's lock."""
+    demand = Demand(_holding(study), (), bool(fields.get("panel")), promised)
+    study_list = assigner_of(study).choose_list(demand, random)
+    if study_list is None:
+        raise Refusal("study_full", _("This study has all the participants that it needs."))
+    if a_minute and demand.at_work.total() >= a_minute:  # so an ordinary arrival costs no query
+        _limit_rate(study, a_minute, now)
     rest = random.choices(PSEUDONYM_SYMBOLS, k=PSEUDONYM_LENGTH - 1)
     annotator = Annotator.objects.create(
         study=study,
@@ -160,21 +153,64 @@ def seat_annotator(
         last_seen_at=now,
         **fields,
     )
-    trials = draw_trials(study_list, random)
-    for trial in trials:
-        trial.annotator = annotator
-    return annotator, Trial.objects.bulk_create(trials)
+    return annotator, assign_trials(annotator, study_list, random, now)
 
 
-def _emptiest_list(
-    study: Study, at_work: Counter[int], random: Random, from_panel: bool, always: bool
-) -> StudyList:
-    taken = {each: each.included + at_work[each.pk] for each in study.lists.filter(retired=False)}
-    config = study.config
-    fewest = min(taken.values(), default=math.inf)
-    # A panel counts its own places, and sends replacements before we hear of a dropout.
-    panel_places = round(len(taken) * config.annotators_per_list * (1 + config.panel.surplus), 6)
-    within_surplus = from_panel and sum(taken.values()) < panel_places
-    if not taken or (fewest >= config.annotators_per_list and not within_surplus and not always):
-        raise Refusal("study_full", _("This study has all the participants that it needs."))
-    return random.choice([each for each, count in taken.items() if count == fewest])
+@transaction.atomic
+def take_next_list(annotator: Annotator) -> bool:
+    """True if they get another list now, False if they have one to finish. It is idempotent."""
+    study = annotator.study
+    lock_study(study)
+    current = study.annotators.select_for_update().filter(pk=annotator.pk).first()
+    if current is None:
+        raise withdrawn()
+    if current.assignments.filter(finished_at=None).exists():
+        return False
+    if not study.admits_arrivals or not next_trials(current, SystemRandom(), timezone.now()):
+        raise Refusal("no_more_lists", _("There is nothing more for you to do just now."))
+    return True
+
+
+def next_trials(annotator: Annotator, random: Random, now: datetime) -> list[Trial]:
+    """Those of a further list, or none. Needs the study's lock."""
+    done = list(annotator.assignments.values_list("study_list", flat=True))
+    study = annotator.study
+    if not _may_go_on(annotator, len(done)):
+        return []
+    study_list = assigner_of(study).choose_list(Demand(_holding(study), done), random)
+    if study_list is None:
+        return []
+    Annotator.objects.filter(pk=annotator.pk).update(last_seen_at=now)
+    return assign_trials(annotator, study_list, random, now, len(done) + 1)
+
+
+def lists_left(annotator: Annotator) -> int:
+    """How many more they could take now, for the offer on the last page."""
+    study = annotator.study
+    done = list(annotator.assignments.values_list("study_list", flat=True))
+    if not (study.admits_arrivals and _may_go_on(annotator, len(done))):
+        return 0
+    places = assigner_of(study).lists_open(Demand(_holding(study), done))
+    return min(places, study.config.lists.per_annotator - len(done))
+
+
+def _may_go_on(annotator: Annotator, done: int) -> bool:
+    return done < annotator.study.config.lists.per_annotator and not annotator.excluded
+
+
+def _holding(study: Study) -> Counter[int]:
+    return Counter(at_work(study).values_list("study_list", flat=True))
+
+
+def _limit_rate(study: Study, limit: int, now: datetime) -> None:
+    """The rate limit on new sessions. It is by study, since no IP address is ever looked at.
+
+    Only those at work count: they hold the places, and an index finds them in any study.
+    """
+    recent = at_work(study).filter(number=1, started_at__gt=now - RATE_WINDOW)
+    new = recent.aggregate(count=Count("pk"), first=Min("started_at"))
+    if new["count"] >= limit:
+        # Another server's clock may be ahead.
+        wait = min(new["first"] + RATE_WINDOW - now, RATE_WINDOW)
+        detail = _("Many people are starting at once. Your turn will come in a moment.")
+        raise Refusal("too_many", detail, retry_after=math.ceil(wait.total_seconds()))

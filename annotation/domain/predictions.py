@@ -11,7 +11,7 @@ def typed_answers(study: Study) -> QuerySet[Answer]:
     """Those that are a judge's to grade. The excluded count, since they may yet be included."""
     return Answer.objects.filter(
         trial__annotator__study=study,
-        trial__annotator__finished_at__isnull=False,
+        trial__assignment__finished_at__isnull=False,
         trial__stimulus__kind="text",
         trial__stimulus__attention_check=False,
         trial__stimulus__retired_reason="",

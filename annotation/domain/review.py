@@ -5,108 +5,121 @@ from collections.abc import Iterator
 from django.db import transaction
 from django.db.models import QuerySet
 
+from annotation.batches import in_batches
+from annotation.config import StudyConfig
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, did_you_mean
-from annotation.models import Annotator, Answer, Stimulus, Study, StudyList, sql
+from annotation.models import Annotator, Answer, Stimulus, Study, Trial, sql
 from annotation.panels.prolific import RETURNED
-from annotation.quality import (
-    Check,
-    Instructed,
-    Rating,
-    Reply,
-    Totals,
-    Verdict,
-    judge_annotators,
-    judge_replies,
-)
-from annotation.trials import KINDS
-from annotation.trials.instructed import INSTRUCTED, asked_for
+from annotation.quality import Response, Totals, Verdict, screen_responses
+from annotation.questions import Question, Value, answers_of
+from annotation.questions.base import CANNOT_ANSWER, CHECK_QUESTION, QUALIFICATION
+from annotation.questions.instructed import Instructed
+from annotation.questions.rating import Rating
 
 MAX_REASON = 2000
 
 
-def judge(
+def screen(
     study: Study, annotators: QuerySet[Annotator], totals: Totals | None = None
 ) -> dict[str, Verdict]:
-    """Verdicts by pseudonym on those who finished.
+    """Verdicts by pseudonym, on the lists that they finished.
 
     "The others" are the rest of those in `totals`, or else of `annotators`.
     """
-    answers = _judged_answers(annotators)
-    if study.config.benchmark:
-        return judge_replies(_replies(answers), study.config.quality)
-    given = answers.values_list("trial__annotator__pseudonym", "trial__stimulus", "value", "rt_ms")
-    chosen = [(who, pk, value["value"], ms) for who, pk, value, ms in given if "value" in value]
-    stimuli = study.stimuli.defer("images", "options").in_bulk({pk for _, pk, _, _ in chosen})
-    ratings, instructed = [], []
-    for pseudonym, pk, value, rt_ms in chosen:
-        shown = stimuli[pk]
-        if shown.kind == INSTRUCTED.name:
-            instructed.append(Instructed(pseudonym, shown.name, asked_for(shown), value))
-        else:
-            ratings.append(Rating(pseudonym, shown.name, value, rt_ms))
-    checks = {
-        each.name: check_of(each)
-        for each in stimuli.values()
-        if each.attention_check and each.kind != INSTRUCTED.name
-    }
+    return screen_responses(_responses(study, annotators), study.config.quality, totals)
+
+
+def peers_of(study: Study, list_id: int) -> QuerySet[Annotator]:
+    """Those whom someone who began with this list is compared with."""
+    if study.config.lists.per_annotator > 1:
+        return study.annotators.all()
+    return study.annotators.filter(study_list=list_id)
+
+
+def peer_totals(study: Study, list_id: int) -> Totals:
+    return Totals(_responses(study, peers_of(study, list_id)))
+
+
+def check_fault(value: Value, trial: Trial, config: StudyConfig) -> str | None:
+    """None unless this answer fails its attention check; then, what a flag says of it.
+
+    A check tests the question that it names, or else the first that can tell. Where that is a
+    table's several questions, most of them must be wrong.
+    """
+    named = str(trial.stimulus.labels.get(CHECK_QUESTION) or "").strip() if config.listed else ""
+    outcomes: dict[str, list[tuple[bool, str]]] = {}
+    answers = answers_of(value, trial, config)
+    for question, own in sorted(answers, key=lambda answer: not answer[0].show_prompt):
+        if own == CANNOT_ANSWER:  # it tells nothing, and no other question takes its place
+            outcomes.setdefault(question.listed_name, [])
+        elif (passed := question.passes(own, trial, config.quality)) is not None:
+            fault = question.fault(own, trial)
+            outcomes.setdefault(question.listed_name, []).append((passed, fault))
+    tested = outcomes.get(named, []) if named else next(iter(outcomes.values()), [])
+    faults = [fault for passed, fault in tested if not passed]
+    if 2 * len(faults) <= len(tested):
+        return None
+    return faults[0] if len(tested) == 1 else f"{len(faults)} of {len(tested)} answers wrong"
+
+
+def _responses(study: Study, annotators: QuerySet[Annotator]) -> Iterator[Response]:
     config = study.config
-    return judge_annotators(
-        ratings, checks, config.rating_scale, config.quality, instructed, totals
-    )
-
-
-def list_totals(study_list: StudyList) -> Totals:
-    answers = _judged_answers(study_list.annotators.all()).filter(trial__stimulus__kind="rating")
-    given = answers.values_list("trial__stimulus__name", "value").iterator()
-    return Totals((name, value["value"]) for name, value in given if "value" in value)
-
-
-def _judged_answers(annotators: QuerySet[Annotator]) -> QuerySet[Answer]:
-    return Answer.objects.filter(
-        trial__annotator__in=annotators.filter(finished_at__isnull=False),
+    answers = Answer.objects.filter(
+        trial__annotator__in=annotators,
+        trial__assignment__finished_at__isnull=False,
         trial__stimulus__retired_reason="",
-    )
+        skipped=False,
+    ).exclude(trial__stimulus__kind=QUALIFICATION)
+    fields = ("annotator__pseudonym", "assignment__number", "stimulus", "shown")
+    given = answers.values_list(*(f"trial__{name}" for name in fields), "value", "rt_ms")
+    trials: dict[int, Trial] = {}  # one for each stimulus, since building them is what costs
+    for batch in in_batches(given.iterator()):
+        new = Stimulus.objects.defer("images").in_bulk({row[2] for row in batch} - trials.keys())
+        trials |= {pk: Trial(stimulus=stimulus) for pk, stimulus in new.items()}
+        for pseudonym, number, pk, shown, value, rt_ms in batch:
+            trial, stimulus = trials[pk], trials[pk].stimulus
+            if not config.asked_about(stimulus.kind)[0].screened:
+                continue
+            trial.shown, instructed = shown, stimulus.kind == Instructed.subject
+            yield Response(
+                pseudonym,
+                stimulus.item or stimulus.name,
+                () if instructed else _ratings(answers_of(value, trial, config)),
+                rt_ms,
+                stimulus.attention_check,
+                check_fault(value, trial, config) if stimulus.attention_check else None,
+                instructed,
+                number > 1,
+            )
 
 
-def check_of(stimulus: Stimulus) -> Check:
-    return Check(stimulus.hypothetical_score, stimulus.labels.get("control_type"))
-
-
-def _replies(answers: QuerySet[Answer]) -> Iterator[Reply]:
-    given = answers.filter(skipped=False)
-    failed = {
-        answer.pk
-        for answer in given.filter(trial__stimulus__attention_check=True).select_related(
-            "trial__stimulus"
-        )
-        if (passes := KINDS[answer.trial.stimulus.kind].passes)
-        and passes(answer.value, answer.trial) is False
-    }
-    fields = ("pk", "trial__annotator__pseudonym", "trial__stimulus__item", "rt_ms")
-    for pk, pseudonym, item, rt_ms in given.values_list(*fields):
-        yield Reply(pseudonym, item, pk in failed, rt_ms)
+def _ratings(answers: list[tuple[Question, Value]]) -> tuple[tuple[str, float | None], ...]:
+    return tuple((q.name, own.get("value")) for q, own in answers if isinstance(q, Rating))
 
 
 def review_annotator(annotator: Annotator) -> None:
     study = annotator.study
     if study.config.quality.correlation_is_flag:  # one more rater moves everyone's correlation
-        review_list(annotator.study_list)
+        review_peers(study, annotator.study_list_id)
     else:
         _store_verdicts(study, study.annotators.filter(pk=annotator.pk))
-        sql.recount_included(study, annotator.study_list_id)
+        _recount(study, annotator.study_list_id)
 
 
-def review_list(study_list: StudyList) -> None:
-    _store_verdicts(study_list.study, study_list.annotators.all())
-    sql.recount_included(study_list.study, study_list.pk)
+def review_peers(study: Study, list_id: int) -> None:
+    _store_verdicts(study, peers_of(study, list_id))
+    _recount(study, list_id)
+
+
+def _recount(study: Study, list_id: int) -> None:
+    sql.recount_included(study, None if study.config.lists.per_annotator > 1 else list_id)
 
 
 def _store_verdicts(study: Study, annotators: QuerySet[Annotator]) -> None:
-    verdicts = judge(study, annotators)
-    for annotator in annotators.only(
-        "study", "study_list", "pseudonym", "flags", "excluded_by_rules"
-    ):
+    verdicts = screen(study, annotators)
+    tested = annotators.exclude(qualified=False)  # failing the test is a verdict that stays
+    for annotator in tested.only("study", "study_list", "pseudonym", "flags", "excluded_by_rules"):
         verdict = verdicts.get(annotator.pseudonym, Verdict())
         if (annotator.flags, annotator.excluded_by_rules) != ([*verdict.flags], verdict.excluded):
             Annotator.objects.filter(pk=annotator.pk).update(
@@ -127,8 +140,12 @@ def overrule(study: Study, pseudonym: str, exclude: bool, reason: str) -> None:
             f"Annotator {pseudonym} returned the study on Prolific, which takes back their "
             "consent, so their answers cannot be included."
         )
+    if not exclude and annotator.qualified is False:
+        raise InputError(
+            f"Annotator {pseudonym} failed the qualification test, so has no answers to include."
+        )
     study.annotators.filter(pk=annotator.pk).update(overrule=exclude, overrule_reason=reason)
-    sql.recount_included(study, annotator.study_list_id)
+    _recount(study, annotator.study_list_id)
     action = "excluded" if exclude else "included"
     text = f"Annotator {pseudonym} was {action} by a researcher: {reason}"
     study.events.create(action=action, text=text, departure=True, annotator=annotator)

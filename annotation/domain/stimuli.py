@@ -8,7 +8,8 @@ from annotation import storage
 from annotation.design import model
 from annotation.importers.materials import Materials
 from annotation.models import Stimulus, Study, StudyList
-from annotation.trials.instructed import instructed_checks
+from annotation.questions.base import QUALIFICATION
+from annotation.questions.instructed import Instructed
 
 
 def store_stimuli(study: Study, materials: Materials) -> None:
@@ -19,7 +20,8 @@ def store_stimuli(study: Study, materials: Materials) -> None:
             groups[stimulus.name] = stimulus.pk
         else:
             samples[stimulus.item or stimulus.name].append(stimulus.pk)
-    instructed = Stimulus.objects.bulk_create(instructed_checks(study))
+    instructed = Stimulus.objects.bulk_create(_instructed_checks(study))
+    Stimulus.objects.bulk_create(_qualification_trials(study))
     # In bulk, since on SQLite every annotator of every study waits for this transaction.
     plans, entry = materials.plan.lists, StudyList.stimuli.through
     lists = StudyList.objects.bulk_create(StudyList(study=study, number=p.number) for p in plans)
@@ -32,6 +34,24 @@ def store_stimuli(study: Study, materials: Materials) -> None:
             *(check.pk for check in instructed),
         }
     )
+
+
+def _instructed_checks(study: Study) -> Iterator[Stimulus]:
+    asked = Instructed.of(study.config).right_answers(study.config.lists.instructed)
+    for number, right in enumerate(asked, 1):
+        yield Stimulus(
+            study=study,
+            kind=Instructed.subject,
+            name=f"instructed-{number}",
+            attention_check=True,
+            right_answer=right,
+        )
+
+
+def _qualification_trials(study: Study) -> Iterator[Stimulus]:
+    """What they show is in the settings. These rows give their answers something to be about."""
+    for number in range(1, len(study.config.qualification.trials) + 1):
+        yield Stimulus(study=study, kind=QUALIFICATION, name=f"qualification-{number}")
 
 
 def _image(study: Study, materials: Materials, image_id: str) -> dict[str, str]:

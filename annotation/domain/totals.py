@@ -1,12 +1,12 @@
 """How far a study has come. Every page and command that shows totals takes them from here."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 
 from django.db.models import Count, Q
 
+from annotation.assignment.demand import holds_a_place
 from annotation.domain.locks import snapshot
-from annotation.domain.places import holds_a_place
-from annotation.models import Answer, Study
+from annotation.models import Answer, Assignment, Study
 
 
 @dataclass(frozen=True)
@@ -45,24 +45,29 @@ class Totals:
 
 
 def count_totals(study: Study) -> Totals:
-    holding, unfinished = holds_a_place(study), Q(finished_at=None)
     with snapshot():
         lists = list(study.lists.all())
-        counts = study.annotators.values_list("study_list").annotate(
-            n_included=Count("id", filter=holding & ~unfinished),
-            n_excluded=Count("id", filter=Q(excluded=True)),
-            n_active=Count("id", filter=holding & unfinished),
-            n_left=Count("id", filter=~holding & Q(excluded=False)),
-        )
+        assignments = Assignment.objects.filter(annotator__study=study).values_list("study_list")
+        counts = assignments.annotate(**_standings(study, "annotator__"))
         by_id = {list_id: People(*numbers) for list_id, *numbers in counts}
-        sums = (sum(getattr(each, f.name) for each in by_id.values()) for f in fields(People))
         by_list = {each.number: by_id.get(each.pk, People()) for each in lists}
         target, in_use = study.config.annotators_per_list, [x for x in lists if not x.retired]
         return Totals(
-            people=People(*sums),
+            people=People(*study.annotators.aggregate(**_standings(study)).values()),
             by_list=by_list,
             places=len(in_use) * target,
             answers=Answer.objects.filter(trial__annotator__study=study).count(),
             withdrawals=study.withdrawals.count(),
             missing={x.number: max(target - by_list[x.number].included, 0) for x in in_use},
         )
+
+
+def _standings(study: Study, annotator: str = "") -> dict[str, Count]:
+    """The fields of `People`, of annotators or of their assignments."""
+    holding, unfinished = holds_a_place(study, annotator), Q(finished_at=None)
+    return {
+        "n_included": Count("id", filter=holding & ~unfinished),
+        "n_excluded": Count("id", filter=Q(**{f"{annotator}excluded": True})),
+        "n_active": Count("id", filter=holding & unfinished),
+        "n_left": Count("id", filter=~holding & Q(**{f"{annotator}excluded": False})),
+    }

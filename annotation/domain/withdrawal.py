@@ -5,7 +5,7 @@ from django.db import transaction
 from annotation.domain.locks import lock_study
 from annotation.domain.mentions import erase_mentions
 from annotation.domain.panel_ids import known_ids
-from annotation.domain.review import named_annotator, review_list
+from annotation.domain.review import named_annotator, review_peers
 from annotation.errors import counted
 from annotation.models import Annotator, Answer, Study, Withdrawal, sql
 
@@ -25,10 +25,10 @@ def withdraw(annotator: Annotator) -> None:
     )
     names = {current.pseudonym, *known_ids(study, annotator__pseudonym=current.pseudonym)}
     current.delete()
-    sql.recount_included(study, current.study_list_id)
+    sql.recount_included(study)
     erase_mentions(study, names)
     if study.config.quality.correlation_is_flag:
-        review_list(current.study_list)
+        review_peers(study, current.study_list_id)
 
 
 @transaction.atomic

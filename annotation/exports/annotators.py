@@ -1,13 +1,14 @@
 """The table with a row for each annotator."""
 
 from collections.abc import Iterator, Mapping
+from functools import cache, partial
 from typing import Any
 
 from django.db.models import Count, Q
 
 from annotation.batches import in_batches
 from annotation.domain.demographics import trait_names
-from annotation.domain.review import judge, list_totals
+from annotation.domain.review import peer_totals, screen
 from annotation.exports.rows import STATUS, Export, Row, status_of, timestamp
 from annotation.models import Annotator, Demographics, Study
 from annotation.quality import Verdict
@@ -19,6 +20,8 @@ def annotators_table(study: Study) -> Export:
         *("flags", "warnings", "failed_checks", "overruled", "overrule_reason", "panel"),
         *("started_at", "finished_at", "duration_s", "answers", "skips", "comment"),
         *("failed_instructed_checks", "panel_status"),
+        *(["lists_finished"] if study.config.lists.per_annotator > 1 else []),
+        *(["qualified"] if study.config.qualification.trials else []),
         *(f"profile.{question.name}" for question in study.config.profile),
         *(f"demographics.{name}" for name in trait_names(study)),
     )
@@ -27,15 +30,22 @@ def annotators_table(study: Study) -> Export:
 
 def _rows(study: Study) -> Iterator[Row]:
     # Warnings compare people with the others, so they move as those come in and are not stored.
-    totals = {study_list.pk: list_totals(study_list) for study_list in study.lists.all()}
+    totals = cache(partial(peer_totals, study))
+    one_list_each = study.config.lists.per_annotator == 1
     for ids in in_batches(study.annotators.order_by("id").values_list("id", flat=True).iterator()):
         batch = Annotator.objects.filter(pk__in=ids)
         verdicts: dict[str, Verdict] = {}
         for list_id in set(batch.values_list("study_list", flat=True)):
-            verdicts |= judge(study, batch.filter(study_list=list_id), totals[list_id])
+            peers = totals(list_id if one_list_each else 0)
+            verdicts |= screen(study, batch.filter(study_list=list_id), peers)
         traits = dict(Demographics.objects.filter(pk__in=ids).values_list("pk", "traits"))
         counted = batch.select_related("study_list").annotate(
             answers=Count("trials__answer"),
+            lists_finished=Count(
+                "trials__assignment",
+                distinct=True,
+                filter=Q(trials__assignment__finished_at__isnull=False),
+            ),
             skips=Count("trials__answer", filter=Q(trials__answer__skipped=True)),
         )
         for each in counted.order_by("id"):
@@ -59,6 +69,8 @@ def _row(annotator: Any, verdict: Verdict, traits: Mapping[str, str | None]) -> 
         "duration_s": finished and round((finished - annotator.started_at).total_seconds(), 1),
         "answers": annotator.answers,
         "skips": annotator.skips,
+        "lists_finished": annotator.lists_finished,
+        "qualified": annotator.qualified,
         "comment": annotator.comment,
         **{f"profile.{name}": text for name, text in (annotator.profile or {}).items()},
         **{f"demographics.{name}": text for name, text in traits.items()},

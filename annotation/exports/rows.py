@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from annotation.models import Annotator
+from annotation.models import Annotator, Assignment
 
 Row = dict[str, Any]
 
@@ -27,11 +27,13 @@ def timestamp(moment: datetime | None) -> str | None:
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z") if moment else None
 
 
-def status_of(annotator: Annotator) -> Row:
+def status_of(annotator: Annotator, assignment: Assignment | None = None) -> Row:
+    """Of one of their lists, or else of the first."""
+    progress = assignment or annotator
     return {
         "annotator": annotator.pseudonym,
-        "list": annotator.study_list.number,
-        "status": annotator.status,
+        "list": progress.study_list.number,
+        "status": progress.status,
         "excluded": annotator.excluded,
         "exclusion_reason": annotator.exclusion_reason,
         "simulated": bool(annotator.simulated_kind),

@@ -3,7 +3,7 @@
 Rows are read as they are written out, so do both inside `snapshot()`.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -11,16 +11,21 @@ from typing import Any
 from django.db import OperationalError
 
 from annotation.batches import in_batches
+from annotation.config import StudyConfig
 from annotation.domain.answers import TIMINGS
+from annotation.domain.qualification import mark_answer
 from annotation.exports.annotators import annotators_table
 from annotation.exports.rows import STATUS, Export, Row, keys_sorted, status_of, timestamp
 from annotation.files.tables import column_name
 from annotation.files.tables.grid import letters_of
-from annotation.models import Answer, PanelIdentity, Study
-from annotation.trials import KINDS, QUESTION_KINDS
-from annotation.trials.kind import TrialKind
+from annotation.models import Answer, Assignment, PanelIdentity, Revision, Stimulus, Study
+from annotation.questions import ITEM, KINDS, TYPES, UNNAMED, answers_of
+from annotation.questions.base import CANNOT_ANSWER, QUALIFICATION
+from annotation.questions.text import TextStep
+from annotation.scale import plain_number
 
 CIRCUMSTANCES = ("list", "position", "retired", *TIMINGS, "answered_at", *STATUS)
+FORMAT_1_TABLES = ("ratings", "rankings", "instructed", "marks")
 PANEL_IDS = ("participant_id", "submission_id")
 
 
@@ -43,11 +48,14 @@ def _with_panel_ids(study: Study, rows: Iterator[Row]) -> Iterator[Row]:
 
 
 def tables_of(study: Study) -> list[str]:
-    """Those that this study can have rows in."""
-    if not study.config.benchmark:
-        return [name for name in TABLES if name not in {k.table for k in QUESTION_KINDS.values()}]
+    """Those that this study can have rows in. One with items always has format 1's."""
+    config = study.config
     kinds = set(study.stimuli.order_by().values_list("kind", flat=True).distinct())
-    return [*(kind.table for kind in KINDS.values() if kind.name in kinds), "answers", "annotators"]
+    wanted = {question.export for kind in kinds for question in config.asked_about(kind)}
+    wanted |= {"answers", "annotators", *(FORMAT_1_TABLES if ITEM in kinds else ())}
+    wanted |= {"revisions"} if config.go_back else set()
+    wanted |= {"qualification"} & kinds
+    return [name for name in TABLES if name in wanted]
 
 
 def log_export(study: Study, name: str, panel_ids: bool = False) -> None:
@@ -57,57 +65,102 @@ def log_export(study: Study, name: str, panel_ids: bool = False) -> None:
         study.events.create(action="exported", text=text)
 
 
-def _answers(study: Study, kind: str | None = None) -> Iterator[tuple[Answer, Row]]:
-    """Every answer; or, of one kind, those that are not skips."""
+def _answers(study: Study, kinds: Collection[str] | None = None) -> Iterator[tuple[Answer, Row]]:
+    """Every answer, or those about these kinds of stimulus, with their circumstances."""
     # In the answers' order, so that only one is in memory at a time.
-    people = study.annotators.select_related("study_list").order_by("id").iterator()
-    person_id, status = 0, dict[str, Any]()
+    own = Assignment.objects.filter(annotator__study=study).select_related(
+        "annotator", "study_list"
+    )
+    assignments = own.order_by("annotator_id", "number").iterator()
+    assignment_id, status = 0, dict[str, Any]()
     stimuli = {stimulus.pk: stimulus for stimulus in study.stimuli.all()}
     answers = Answer.objects.filter(trial__annotator__study=study).select_related("trial")
-    if kind:
-        answers = answers.filter(trial__stimulus__kind=kind)
-    if kind == "text":
+    if kinds is not None:
+        answers = answers.filter(trial__stimulus__kind__in=kinds)
+    if TextStep.subject in (kinds or ()):
         answers = answers.select_related("grade")
     for answer in answers.order_by("trial__annotator_id", "trial__position").iterator():
-        if kind and answer.skipped:
-            continue
         trial = answer.trial
         trial.stimulus = stimuli[trial.stimulus_id]
-        if trial.annotator_id != person_id:
-            person_id = trial.annotator_id
-            status = status_of(next(each for each in people if each.pk == person_id))
+        if trial.assignment_id != assignment_id:
+            assignment_id = trial.assignment_id
+            assignment = next(each for each in assignments if each.pk == assignment_id)
+            status = status_of(assignment.annotator, assignment)
         circumstances = {
             **status,
             **{name: getattr(answer, name) for name in TIMINGS},
             "position": trial.position,
             "retired": trial.stimulus.retired,
             "answered_at": timestamp(answer.answered_at),
+            "revision": answer.revision,
         }
         yield answer, circumstances
 
 
-def _kind_table(kind: TrialKind, study: Study) -> Export:
-    own = ("annotator", *kind.columns, *CIRCUMSTANCES)
-    labels = _label_columns(study, kind, {*own, *PANEL_IDS})
-    rows = (
-        {
-            labels[name]: cell
-            for name, cell in answer.trial.stimulus.labels.items()
-            if name in labels
-        }
-        | circumstances
-        | row
-        for answer, circumstances in _answers(study, kind.name)
-        for row in kind.rows(answer.value, answer.trial)
-    )
-    return Export((*own, *labels.values()), rows)
+def _circumstances(config: StudyConfig) -> tuple[str, ...]:
+    return (*CIRCUMSTANCES, "revision") if config.go_back else CIRCUMSTANCES
 
 
-def _label_columns(study: Study, kind: TrialKind, taken: set[str]) -> dict[str, str]:
+def _question_table(name: str, study: Study) -> Export:
+    """The rows of every question whose type has this table."""
+    config = study.config
+    asked = [
+        part
+        for kind in KINDS
+        for question in config.asked_about(kind)
+        for part in question.with_follow_ups()
+        if part.export == name
+    ]
+    asked = [question for question in asked if question.listed] or asked
+    first = asked[0] if asked else next(each for each in TYPES.values() if each.export == name)
+    own = ["annotator", *first.columns]
+    if len(config.listed) > 1 and first.listed:
+        own.insert(2, "question")
+    if any(question.cannot_answer for question in asked):
+        own.append("cannot_answer")
+    if not first.in_full:
+        return Export(
+            (*own, "list", "position", "retired", *STATUS), _rows(study, name, first.subject, {})
+        )
+    own += _circumstances(config)
+    labels = _label_columns(study, first.subject, {*own, *PANEL_IDS})
+    return Export((*own, *labels.values()), _rows(study, name, first.subject, labels))
+
+
+def _rows(study: Study, table: str, kind: str, labels: Mapping[str, str]) -> Iterator[Row]:
+    config = study.config
+    for answer, circumstances in _answers(study, [kind]):
+        trial = answer.trial
+        cells = {labels[k]: cell for k, cell in trial.stimulus.labels.items() if k in labels}
+        shared = circumstances | _about(trial.stimulus)
+        for question, value in answers_of(answer.value, trial, config):
+            if question.export != table:
+                continue
+            unanswered = value == CANNOT_ANSWER
+            which = question.identity() | {"cannot_answer": unanswered}
+            for row in [{}] if unanswered else question.rows(value, trial):
+                yield shared | which | row | cells
+
+
+def _about(stimulus: Stimulus) -> Row:
+    """Each table takes those of these cells that it has a column for."""
+    expected = stimulus.hypothetical_score
+    return {
+        "sample_id": stimulus.name,
+        "group_id": stimulus.name,
+        "item": stimulus.item,
+        "prompt": stimulus.prompt,
+        "image_id": stimulus.images[0]["image_id"] if stimulus.images else None,
+        "attention_check": stimulus.attention_check,
+        "hypothetical_score": None if expected is None else plain_number(expected),
+    }
+
+
+def _label_columns(study: Study, kind: str, taken: set[str]) -> dict[str, str]:
     """A label never takes the place of one of our columns, however it is spelt."""
     names = {
         name
-        for labels in study.stimuli.filter(kind=kind.name).values_list("labels", flat=True)
+        for labels in study.stimuli.filter(kind=kind).values_list("labels", flat=True)
         for name, value in labels.items()
         if value is not None and not isinstance(value, list)
     }
@@ -140,24 +193,56 @@ def _all_answers(study: Study) -> Export:
             }
 
     own = ("annotator", "kind", "stimulus", "answer", "skipped", "shown", "attention_check")
-    return Export((*own, *CIRCUMSTANCES), rows())
+    return Export((*own, *_circumstances(study.config)), rows())
 
 
-def _marks(study: Study) -> Export:
+def _revisions(study: Study) -> Export:
+    """Every version of the answers that were corrected."""
+
     def rows() -> Iterator[Row]:
-        for answer, circumstances in _answers(study, "rating"):
-            stimulus = answer.trial.stimulus
-            where = {"sample_id": stimulus.name, "image_id": stimulus.images[0]["image_id"]}
-            for number, point in enumerate(answer.value.get("marks", ()), 1):
-                yield circumstances | where | point | {"mark": number}
+        own = Revision.objects.filter(answer__trial__annotator__study=study)
+        order = ("answer__trial__annotator_id", "answer__trial__position", "number")
+        related = own.select_related("answer__trial__annotator", "answer__trial__stimulus")
+        for revision in related.order_by(*order).iterator():
+            trial = revision.answer.trial
+            yield {
+                "annotator": trial.annotator.pseudonym,
+                "stimulus": trial.stimulus.name,
+                "position": trial.position,
+                "revision": revision.number,
+                "final": revision.number == revision.answer.revision,
+                "answer": keys_sorted(revision.value),
+                "rt_ms": revision.rt_ms,
+                "answered_at": timestamp(revision.answered_at),
+                "simulated": bool(trial.annotator.simulated_kind),
+            }
 
-    own = ("annotator", "sample_id", "image_id", "mark", "x", "y", "list", "position", "retired")
+    own = ("annotator", "stimulus", "position", "revision", "final", "answer")
+    return Export((*own, "rt_ms", "answered_at", "simulated"), rows())
+
+
+def _qualification(study: Study) -> Export:
+    def rows() -> Iterator[Row]:
+        for answer, circumstances in _answers(study, [QUALIFICATION]):
+            for marked in mark_answer(answer.value, answer.trial, study.config):
+                yield circumstances | {
+                    "trial": answer.trial.stimulus.name,
+                    "question": marked.question.name,
+                    "chosen": marked.chosen,
+                    "right": marked.right,
+                }
+
+    own = ("annotator", "trial", "question", "chosen", "right", "rt_ms", "answered_at")
     return Export((*own, *STATUS), rows())
 
 
 TABLES: dict[str, Callable[[Study], Export]] = {
-    **{kind.table: partial(_kind_table, kind) for kind in KINDS.values()},
+    **{
+        each.export: partial(_question_table, each.export)
+        for each in (*UNNAMED.values(), *TYPES.values())
+    },
     "answers": _all_answers,
-    "marks": _marks,
+    "revisions": _revisions,
+    "qualification": _qualification,
     "annotators": annotators_table,
 }

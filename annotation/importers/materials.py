@@ -13,7 +13,6 @@ from annotation.assignment.lists import ListPlan, plan_lists
 from annotation.config import StudyConfig, parse_config, read_config
 from annotation.config.formula import parse_formula
 from annotation.config.read import changed_config, default_config
-from annotation.config.wording import BUILTIN_IMAGES
 from annotation.design.model import Design
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.files.fileset import FileSet, read_file
@@ -97,7 +96,7 @@ def check_materials(
     problems: list[Problem] = []
     practice = {}
     cautions: dict[str, list[str]] = {}
-    for name in dict.fromkeys(t.image for t in config.practice if t.image not in BUILTIN_IMAGES):
+    for name in config.own_images:
         with collecting(problems):
             practice[name] = read_practice(name)
             open_image(practice[name], name, cautions.setdefault(name, []))

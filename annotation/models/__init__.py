@@ -1,7 +1,7 @@
 """What is stored. Constraints hold the invariants; the rules are in `annotation.domain`."""
 
-from annotation.models.annotator import Annotator, PanelIdentity, Withdrawal
-from annotation.models.answer import Answer, Grade, Trial
+from annotation.models.annotator import Annotator, Assignment, PanelIdentity, Withdrawal
+from annotation.models.answer import Answer, Grade, Revision, Trial
 from annotation.models.metric import Metric, MetricScore
 from annotation.models.panel import (
     Bonus,
@@ -19,6 +19,7 @@ from annotation.models.study import Event, Study
 __all__ = [
     "Annotator",
     "Answer",
+    "Assignment",
     "Bonus",
     "BonusShare",
     "Demographics",
@@ -31,6 +32,7 @@ __all__ = [
     "PanelToken",
     "PersonalLink",
     "Predictions",
+    "Revision",
     "Stimulus",
     "StoredFile",
     "Study",

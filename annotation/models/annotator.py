@@ -14,6 +14,7 @@ class Annotator(models.Model):
     """One person's go at a study, from consent on."""
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="annotators")
+    # Their first, which `finished_at` is about too. `assignments` has all of their lists.
     study_list = models.ForeignKey(StudyList, models.PROTECT, related_name="annotators")
     pseudonym = models.CharField(max_length=20)
     resume_hash = models.CharField(max_length=64, blank=True)
@@ -31,6 +32,7 @@ class Annotator(models.Model):
     profile = models.JSONField(null=True)
     comment = models.TextField(blank=True)
 
+    qualified = models.BooleanField(null=True)  # until they have taken the study's test, if any
     flags = models.JSONField(default=list)
     failed_checks = models.PositiveIntegerField(default=0)
     failed_instructed_checks = models.PositiveIntegerField(default=0)  # among `failed_checks`
@@ -70,9 +72,7 @@ class Annotator(models.Model):
             models.Index("study", "panel_hash", name="annotators_by_panel_id"),
             models.Index("study", "resume_hash", name="annotators_by_key"),
             models.Index("study_list", "excluded", "finished_at", name="annotators_by_standing"),
-            models.Index(
-                "study", "last_seen_at", condition=Q(finished_at=None), name="annotators_at_work"
-            ),
+            models.Index("study", "last_seen_at", name="annotators_by_heartbeat"),
         ]
 
     def __str__(self) -> str:
@@ -91,6 +91,31 @@ class Annotator(models.Model):
         return (
             f"by a researcher: {self.overrule_reason}" if self.overrule else "; ".join(self.flags)
         )
+
+
+class Assignment(models.Model):
+    """One annotator's go at one list. It is what holds a place, and what is finished."""
+
+    annotator = models.ForeignKey(
+        Annotator, models.CASCADE, related_name="assignments", db_index=False
+    )
+    study_list = models.ForeignKey(StudyList, models.PROTECT, related_name="assignments")
+    number = models.PositiveIntegerField(default=1)  # among the annotator's
+    started_at = models.DateTimeField()
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("annotator", "number", name="one_assignment_a_number"),
+            models.UniqueConstraint("annotator", "study_list", name="a_list_is_assigned_once"),
+        ]
+
+    def __str__(self) -> str:
+        return f"assignment {self.number}"
+
+    @property
+    def status(self) -> str:
+        return "finished" if self.finished_at else "unfinished"
 
 
 class PanelIdentity(models.Model):

@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from annotation.models.annotator import Annotator
+from annotation.models.annotator import Annotator, Assignment
 from annotation.models.stimulus import Stimulus
 
 
@@ -9,7 +9,8 @@ class Trial(models.Model):
     """A stimulus at its drawn place in one annotator's session."""
 
     annotator = models.ForeignKey(Annotator, models.CASCADE, related_name="trials", db_index=False)
-    position = models.PositiveIntegerField()
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="trials")
+    position = models.PositiveIntegerField()  # counted on through all of the annotator's lists
     stimulus = models.ForeignKey(Stimulus, models.PROTECT, related_name="trials")
     shown = models.JSONField(default=list)  # indexes into the stimulus's options, as on screen
 
@@ -25,10 +26,11 @@ class Trial(models.Model):
 
 
 class Answer(models.Model):
-    """Written once and never changed. The shape of `value` belongs to the trial's kind."""
+    """What a trial's screen sent. `annotation.questions.answers_of` gives it by question."""
 
     trial = models.OneToOneField(Trial, models.CASCADE, primary_key=True, related_name="answer")
     value = models.JSONField()
+    revision = models.PositiveSmallIntegerField(default=0)  # above 0 if it is a correction
     answered_at = models.DateTimeField()
     rt_ms = models.PositiveBigIntegerField(null=True)
     first_choice_ms = models.PositiveBigIntegerField(null=True)
@@ -45,6 +47,22 @@ class Answer(models.Model):
 
     def __str__(self) -> str:
         return f"answer {self.pk}"
+
+
+class Revision(models.Model):
+    """Each version of an answer that was corrected, the one that counts included."""
+
+    answer = models.ForeignKey(Answer, models.CASCADE, related_name="revisions", db_index=False)
+    number = models.PositiveSmallIntegerField()
+    value = models.JSONField()
+    answered_at = models.DateTimeField()
+    rt_ms = models.PositiveBigIntegerField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("answer", "number", name="one_revision_a_number")]
+
+    def __str__(self) -> str:
+        return f"revision {self.number}"
 
 
 class Grade(models.Model):

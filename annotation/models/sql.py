@@ -12,7 +12,8 @@ from django.db import connection, connections
 from annotation.models import Annotator, Answer, Stimulus, Study, Trial
 
 TRIAL = """
-SELECT trial.id, trial.shown, stimulus.id, stimulus.kind, stimulus.step, person.id, study.settings
+SELECT trial.id, trial.shown, stimulus.id, stimulus.kind, stimulus.item, stimulus.step,
+    person.id, study.settings
 FROM annotation_annotator person
 JOIN annotation_study study ON study.id = person.study_id
 JOIN annotation_trial trial ON trial.annotator_id = person.id
@@ -23,8 +24,10 @@ PRESENCE = "UPDATE annotation_annotator SET last_seen_at = %s WHERE id = %s"
 ANSWER = "INSERT INTO annotation_answer ({}) VALUES ({}) ON CONFLICT (trial_id) DO NOTHING"
 RECOUNT = """
 UPDATE annotation_studylist SET included = (
-    SELECT count(*) FROM annotation_annotator
-    WHERE study_list_id = annotation_studylist.id AND excluded = false AND finished_at IS NOT NULL
+    SELECT count(*) FROM annotation_assignment own
+    JOIN annotation_annotator person ON person.id = own.annotator_id
+    WHERE own.study_list_id = annotation_studylist.id
+        AND person.excluded = false AND own.finished_at IS NOT NULL
 ) WHERE {} = %s
 """
 
@@ -36,10 +39,10 @@ def trial_to_answer(study_id: int, pseudonym: str, position: int) -> Trial | Non
         row = cursor.fetchone()
     if row is None:
         return None
-    pk, shown, stimulus_id, kind, step, annotator_id, settings = row
+    pk, shown, stimulus_id, kind, item, step, annotator_id, settings = row
     keys = {"id": pk, "annotator_id": annotator_id, "stimulus_id": stimulus_id}
     trial: Trial = _partly(Trial, **keys, position=position, shown=json.loads(shown))
-    trial.stimulus = _partly(Stimulus, id=stimulus_id, kind=kind, step=step)
+    trial.stimulus = _partly(Stimulus, id=stimulus_id, kind=kind, item=item, step=step)
     trial.annotator = _partly(Annotator, id=annotator_id, study_id=study_id, pseudonym=pseudonym)
     trial.annotator.study = _partly(Study, id=study_id, settings=settings)
     return trial

@@ -19,7 +19,7 @@ class StoredFile(models.Model):
 
 
 class Stimulus(models.Model):
-    """What a trial of any kind shows. A group to be ranked is a stimulus of kind `ranking`."""
+    """What one screen shows. Its kind decides which of the study's questions are asked."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="stimuli")
     kind = models.CharField(max_length=20)
@@ -33,6 +33,10 @@ class Stimulus(models.Model):
     images = models.JSONField(default=list)
     # [{"name", "copy"} or {"name", "text"}], in the dataset's order.
     options = models.JSONField(default=list)
+    # [{"name", "copy"}]: the images shown beside it, each named after its column of the dataset.
+    context = models.JSONField(default=list)
+    # By listed question, its rows about this stimulus: [{"id", "text", "options", "answer"}].
+    own_questions = models.JSONField(default=dict)
     right_answer = models.JSONField(null=True)
     attention_check = models.BooleanField(default=False)
     hypothetical_score = models.FloatField(null=True)

@@ -7,20 +7,24 @@ from random import Random
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.config import StudyConfig
 from annotation.domain.answers import record_answer
 from annotation.domain.finishing import finish
 from annotation.domain.life_cycle import mark_simulated
 from annotation.domain.locks import giving_way
-from annotation.domain.places import seat_annotator
+from annotation.domain.places import admit_annotator, next_trials
+from annotation.domain.qualification import settings_of
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError
-from annotation.models import Study
+from annotation.models import Annotator, Study, Trial
 from annotation.progress import with_progress
+from annotation.questions import Question, Value, questions_of
+from annotation.questions.base import CANNOT_ANSWER, QUALIFICATION
 from annotation.refusal import Refusal
 from annotation.simulation.people import CARELESS_SHARE, QUITTING_SHARE, Person
-from annotation.trials import KINDS
 
 MAX_ANNOTATORS = 1_000_000
+CANNOT_ANSWER_CHANCE = 0.02
 READING = timedelta(seconds=45)
 
 
@@ -61,14 +65,41 @@ def simulate(
 
 @transaction.atomic
 def _go_through(study: Study, person: Person, now: datetime) -> None:
-    annotator, trials = seat_annotator(study, person.random, now, simulated_kind=person.kind)
+    annotator, trials = admit_annotator(study, person.random, now, simulated_kind=person.kind)
     if person.kind == "quitter":
         del trials[person.random.randrange(len(trials)) :]
     now += READING * person.pace
-    for trial in trials:
-        kind = KINDS[trial.stimulus.kind]
-        timings = person.timings(kind.typical_ms)
-        now += timedelta(milliseconds=timings["rt_ms"])
-        record_answer(trial, kind.simulate(person, trial, study.config) | timings, now)
-    if person.kind != "quitter":
+    while trials:
+        now = _answer(annotator, person, trials, now)
+        if person.kind == "quitter":
+            return
         finish(annotator, now)
+        if study.config.lists.per_annotator == 1:
+            return
+        annotator.refresh_from_db(fields=["excluded"])
+        trials = next_trials(annotator, person.random, now)
+
+
+def _answer(annotator: Annotator, person: Person, trials: list[Trial], now: datetime) -> datetime:
+    config = annotator.study.config
+    for trial in trials:
+        if annotator.qualified is False:
+            break
+        questions = questions_of(trial.stimulus, config)
+        timings = person.timings(sum(question.typical_ms for question in questions))
+        now += timedelta(milliseconds=timings["rt_ms"])
+        answers = {each.name: _simulated(each, person, trial, config) for each in questions}
+        record_answer(trial, {"answers": answers} | timings, now)
+        if trial.stimulus.kind == QUALIFICATION:
+            annotator.refresh_from_db(fields=["qualified"])
+    return now
+
+
+def _simulated(question: Question, person: Person, trial: Trial, config: StudyConfig) -> Value:
+    if trial.stimulus.kind == QUALIFICATION:
+        right = settings_of(trial.stimulus, config).answers.get(question.name)
+        if right and person.knows(trial.stimulus.name, check=True):
+            return question.from_plain(person.random.choice(right))
+    elif question.cannot_answer and person.random.random() < CANNOT_ANSWER_CHANCE:
+        return CANNOT_ANSWER
+    return question.simulate(person, trial)

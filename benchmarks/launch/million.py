@@ -37,14 +37,17 @@ def double_the_rows():
     from django.db import connection, transaction
     from django.db.models import Max
 
-    from annotation.models import Annotator, Answer, Study, Trial, sql
+    from annotation.models import Annotator, Answer, Assignment, Study, Trial, sql
 
-    people, trials = (m.objects.aggregate(top=Max("id"))["top"] for m in (Annotator, Trial))
+    tops = (m.objects.aggregate(top=Max("id"))["top"] for m in (Annotator, Assignment, Trial))
+    people, lists, trials = tops
+    theirs = {"annotator_id": f"annotator_id + {people}"}
     anew = {"id": f"id + {people}", "pseudonym": f"'c' || (id + {people})"}
     anew |= {"panel_hash": "''", "resume_hash": "''"}
     copies = {
         Annotator: anew,
-        Trial: {"id": f"id + {trials}", "annotator_id": f"annotator_id + {people}"},
+        Assignment: {"id": f"id + {lists}", **theirs},
+        Trial: {"id": f"id + {trials}", "assignment_id": f"assignment_id + {lists}", **theirs},
         Answer: {"trial_id": f"trial_id + {trials}"},
     }
     with transaction.atomic(), connection.cursor() as cursor:

@@ -133,7 +133,7 @@ def test_the_study_picks_the_language_and_the_console_stays_english(tmp_path):
 @pytest.mark.django_db
 def test_a_failure_is_told_in_the_studys_language(tmp_path, monkeypatch):
     make_study(tmp_path, toml=FRENCH)
-    monkeypatch.setattr(views, "KINDS", {})
+    monkeypatch.setattr(views, "reverse", None)
     reply = Client(raise_request_exception=False).get("/s/pilot/")
     assert (reply.status_code, "Une erreur s’est produite" in reply.text) == (500, True)
 

@@ -1,7 +1,8 @@
 import pytest
 
 from annotation.config import QualityRules
-from annotation.quality import Check, Rating, judge_annotators
+from annotation.design.checks import Check
+from annotation.quality import Rating, judge_annotators
 from annotation.scale import Scale
 
 RULES = QualityRules()

@@ -9,7 +9,7 @@ from urllib.request import urlopen
 import pytest
 
 from annotation.domain.answers import TIMINGS
-from annotation.trials import KINDS
+from annotation.questions import UNNAMED
 from tests.benchmark_studies import PARTONOMY, write_perception
 from tests.conftest import missing
 from tests.studies import write_folder
@@ -99,7 +99,7 @@ def test_answers_of_each_kind(installation, site, tmp_path, slug, kind):
         for earlier in range(1, position):
             visitor.put(earlier, {"choice": 0})
     answer = schema["components"]["schemas"]["AnswerRequest"]
-    own = (*KINDS[kind].fields, TIMINGS[0])
+    own = (*UNNAMED[kind].answer_fields, TIMINGS[0])
     answer["properties"] = {name: answer["properties"][name] for name in sorted(own)}
     answer["additionalProperties"] = False
     if kind == "ranking":  # or no list would ever be an order of its three options

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 from annotation.assignment.lists.chance import shuffled
 from annotation.config.benchmark_wording import IMAGE, OPTIONS, PASSAGE
-from annotation.design.benchmark import Question
+from annotation.design.benchmark import PLACEHOLDER, Question
 from annotation.errors import InputError
-from annotation.importers.benchmarks.perception import PLACEHOLDER
 from annotation.importers.benchmarks.writer import GOLD_ITEMS, QuestionWriter
 from annotation.importers.materials import STUDY_FILE
 from annotation.models import Grade, Study

@@ -9,7 +9,7 @@ from analysis.report.blocks import Block, Caution, Paragraph, Section, TableBloc
 from analysis.report.phrases import listed
 from annotation.errors import counted
 from annotation.files.masks.rle import decode_mask
-from annotation.gold import region_passes
+from annotation.questions.region import region_passes
 
 # A gold item that this share of at least so many people fail may not be as easy as it was meant.
 DOUBTFUL_SHARE, DOUBTFUL_PEOPLE = 1 / 3, 6

@@ -9,8 +9,8 @@ from analysis.benchmarks.people.data import BenchmarkData
 from analysis.data import StudyData
 from analysis.report.blocks import Card, Gallery, Paragraph, Section, TableBlock
 from analysis.report.sections.benchmark_wording import WORDING
+from annotation.design.benchmark import PLACEHOLDER
 from annotation.errors import counted
-from annotation.importers.benchmarks.perception import PLACEHOLDER
 
 TITLE = "Questions that people fail too"
 STEPS = {"perception": "answer", "partonomy": "parts", "okdcl": "class"}

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from annotation.design.benchmark import pieces_of
 from annotation.errors import MAX_SHOWN, InputError, Problem, raise_problems
 from annotation.files.images import media_type
 from annotation.files.paths import name_within
@@ -20,7 +21,6 @@ MAX_LINE_BYTES = 128 * 2**20
 MAX_IMAGE_BYTES = 64 * 2**20
 NO_CATEGORY = "uncategorised"
 BEFORE_HINT = "\n\nHint (not part of the question): "
-PLACEHOLDER = re.compile(r"<\|image_([0-9]{1,9})\|>")
 DATA_URL = re.compile(r"data:[\w.+/-]*(?:;[\w.+=-]+)*;base64,(?=.)", re.ASCII)
 
 
@@ -48,23 +48,6 @@ class Item:
 def without_hint(question: str) -> str:
     """What people were asked, as a model is asked it, so that one judge grades both alike."""
     return question.rsplit(BEFORE_HINT, 1)[0]
-
-
-def pieces_of(problem: str, images: int) -> list[str | int]:
-    """The question in reading order: text, and the indexes of its images.
-
-    Images that no placeholder names come last. A placeholder that names no image stays text.
-    """
-    pieces: list[str | int] = []
-    start = 0
-    for found in PLACEHOLDER.finditer(problem):
-        if 1 <= (number := int(found[1])) <= images:
-            pieces += [problem[start : found.start()], number - 1]
-            start = found.end()
-    pieces.append(problem[start:])
-    pieces += [image for image in range(images) if image not in pieces]
-    # Some endpoints refuse a part that is only white space.
-    return [piece for piece in pieces if isinstance(piece, int) or piece.strip()]
 
 
 def read_items(path: Path) -> Iterator[Item]:

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from annotation.config.fields import Benchmark
 from annotation.design.benchmark import HEADER_FILE, QUESTIONS_FILE, Header, Question
+from annotation.design.fields import Benchmark
 from annotation.errors import InputError
 from annotation.files.fileset import FileSet
 from annotation.importers.benchmarks.read import validated

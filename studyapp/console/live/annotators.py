@@ -8,9 +8,9 @@ from django.db.models import Count, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from annotation.assignment.demand import holds_a_place
 from annotation.domain.locks import snapshot
-from annotation.domain.places import holds_a_place
-from annotation.domain.review import judge, list_totals, overrule
+from annotation.domain.review import overrule, peer_totals, screen
 from annotation.models import Annotator, PanelIdentity, Study, Trial
 from annotation.quality import Verdict
 from studyapp.console.access import ConsoleRequest, study_view
@@ -76,7 +76,7 @@ def annotator(request: ConsoleRequest, study: Study, pseudonym: str) -> HttpResp
     identities = PanelIdentity.objects.filter(annotator=person)
     with snapshot():
         alone = study.annotators.filter(pk=person.pk)
-        verdicts = judge(study, alone, list_totals(person.study_list))
+        verdicts = screen(study, alone, peer_totals(study, person.study_list_id))
         context = {
             "session": _sessions([person])[0],
             "person": person,

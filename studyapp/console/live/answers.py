@@ -4,8 +4,8 @@ import json
 from dataclasses import dataclass, replace
 
 from annotation.config import StudyConfig
-from annotation.domain.review import check_of
 from annotation.models import Annotator, Answer, Study, Trial
+from annotation.questions.rating import check_of
 from studyapp.console.stimuli.questions import StepCard, is_right, step_cards
 from studyapp.console.stimuli.tallies import (
     Distribution,

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Count, Max, OuterRef, Q, Subquery
 
-from annotation.domain.places import holds_a_place
+from annotation.assignment.demand import holds_a_place
 from annotation.domain.totals import Totals
 from annotation.models import Answer, Stimulus, Study, Trial
 

@@ -115,8 +115,8 @@ def _types(key: str) -> set[str]:
     schema = SCHEMA
     for name in key.split("."):
         schema = schema["properties"][name]
-        if "$ref" in schema:
-            schema = SCHEMA["$defs"][schema["$ref"].rpartition("/")[2]]
+        if "$ref" in (table := schema.get("anyOf", [schema])[0]):
+            schema = SCHEMA["$defs"][table["$ref"].rpartition("/")[2]]
     return {each["type"] for each in schema.get("anyOf", [schema])}
 
 

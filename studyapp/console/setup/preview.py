@@ -7,8 +7,8 @@ from typing import Any
 from annotation.api.presenting import safe_html
 from annotation.config import StudyConfig
 from annotation.config.benchmark_wording import WORDING
-from annotation.domain.review import check_of
 from annotation.models import Study
+from annotation.questions.rating import check_of
 from studyapp.console.setup.cost import estimate_cost
 from studyapp.console.setup.sections import ASKED
 
@@ -19,11 +19,11 @@ def _wording(study: Study, config: StudyConfig) -> dict[str, Any]:
         "html": {name: safe_html(text) for name, text in texts.items()},
         "example": study.stimuli.filter(kind="rating", attention_check=False).first(),
         "asked": [
-            getattr(config.questions, k)
+            getattr(config.wording, k)
             for k in ASKED
             if k in WORDING.get(config.benchmark or "", ())
         ],
-        "scale": list(zip(config.rating_scale.points, config.scale.labels, strict=True)),
+        "scale": list(config.rating.labelled_points.items()),
     }
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from annotation.importers.benchmarks.perception import PLACEHOLDER
+from annotation.config import QualityRules, StudyConfig
+from annotation.design.benchmark import PLACEHOLDER
 from annotation.models import Annotator, Answer, Stimulus, Study
-from annotation.trials import KINDS
-from annotation.trials.region import part_of
+from annotation.questions import UNNAMED, questions_of
+from annotation.questions.region import part_of
 from studyapp.console.stimuli.tallies import counted_answers
 
 TEXTS_SHOWN = 20
@@ -75,7 +76,7 @@ def step_cards(
 
 
 def question_of(study: Study, stimulus: Stimulus) -> str:
-    text = stimulus.question or KINDS[stimulus.kind].question(stimulus, study.config)
+    text = stimulus.question or questions_of(stimulus, study.config)[0].text
     return PLACEHOLDER.sub(r"[image \1]", text)
 
 
@@ -89,7 +90,7 @@ def parts_of(stimulus: Stimulus) -> list[str]:
 def is_right(answer: Answer) -> bool | None:
     """Outside a check, typed answers wait for the judge and a region is no right or wrong."""
     stimulus = answer.trial.stimulus
-    passes = KINDS[stimulus.kind].passes
-    if passes and (stimulus.attention_check or stimulus.kind == "choice"):
-        return passes(answer.value, answer.trial)
+    if stimulus.attention_check or stimulus.kind == "choice":
+        question = UNNAMED[stimulus.kind].of(StudyConfig())
+        return question.passes(answer.value, answer.trial, QualityRules())
     return answer.grade.correct if hasattr(answer, "grade") else None

@@ -9,7 +9,7 @@ from PIL import Image
 from annotation.files.masks.rle import decode_mask, resized_mask
 from annotation.files.masks.strokes import painted
 from annotation.models import Answer, Stimulus
-from annotation.trials.region import part_of
+from annotation.questions.region import part_of
 
 PAINT, OUTLINE, HALO = (255, 0, 255), (0, 0, 0, 255), (255, 255, 255, 255)
 FULL_ALPHA = 150

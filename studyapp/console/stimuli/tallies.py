@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from django.db.models import Count, QuerySet
 
 from annotation.config import StudyConfig
-from annotation.domain.review import check_of
 from annotation.models import Annotator, Answer, Stimulus, Study
+from annotation.questions.rating import check_of
 
 
 class Column(NamedTuple):
@@ -38,9 +38,7 @@ class Distribution:
         tallest = max(self.counts.values(), default=1)
         return [
             Column(point, label, self.counts[point], -(-100 * self.counts[point] // tallest))
-            for point, label in zip(
-                self.config.rating_scale.points, self.config.scale.labels, strict=True
-            )
+            for point, label in self.config.rating.labelled_points.items()
         ]
 
 
@@ -127,7 +125,7 @@ def marks_on(stimulus: Stimulus) -> Marks:
 def check_failures(study: Study, stimulus: Stimulus) -> tuple[int, int]:
     """Those who failed it, and those who rated it. The excluded count: it may be why they are."""
     answers = Answer.objects.filter(
-        trial__stimulus=stimulus, trial__annotator__finished_at__isnull=False
+        trial__stimulus=stimulus, trial__assignment__finished_at__isnull=False
     )
     ratings = [
         value["value"] for value in answers.values_list("value", flat=True) if "value" in value
@@ -139,7 +137,7 @@ def check_failures(study: Study, stimulus: Stimulus) -> tuple[int, int]:
 def counted_answers(keys: Iterable[int], without: Annotator | None = None) -> QuerySet[Answer]:
     answers = Answer.objects.filter(
         trial__stimulus__in=list(keys),
-        trial__annotator__finished_at__isnull=False,
+        trial__assignment__finished_at__isnull=False,
         trial__annotator__excluded=False,
     )
     return answers.exclude(trial__annotator=without) if without else answers

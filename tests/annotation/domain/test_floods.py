@@ -4,14 +4,14 @@ import pytest
 from django.utils import timezone
 
 from annotation.errors import InputError
-from annotation.models import Annotator
+from annotation.models import Annotator, Assignment
 from studyapp.environment import sessions_a_minute
 from tests.studies import make_study
 from tests.visitors import Visitor
 
 
 def started(seconds_ago):
-    Annotator.objects.update(started_at=timezone.now() - timedelta(seconds=seconds_ago))
+    Assignment.objects.update(started_at=timezone.now() - timedelta(seconds=seconds_ago))
 
 
 @pytest.mark.django_db

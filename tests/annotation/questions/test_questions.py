@@ -13,7 +13,8 @@ from annotation.assignment.order import draw_trials
 from annotation.domain.life_cycle import retire_stimulus
 from annotation.domain.links import preview_link
 from annotation.files.masks.strokes import painted
-from annotation.gold import region_passes, text_passes
+from annotation.questions.region import region_passes
+from annotation.questions.text import text_passes
 from tests.benchmark_studies import (
     OKDCL,
     PARTONOMY,

@@ -18,7 +18,7 @@ Option = shape("Option", image=text(required=False), text=text(required=False))
 Trial = shape(
     "Trial",
     position=number("From 1."),
-    kind=text("rating, ranking, text, choice or region."),
+    kind=text("The type of its first question."),
     locked=flag(
         "If so, it has no other field until the trial before it is answered.", required=False
     ),
@@ -37,6 +37,16 @@ Trial = shape(
     limit=number("Of a text trial: the most characters.", required=False),
     limits=mapping("Of a region trial: the most strokes and points.", required=False),
     feedback=text("Only in practice trials.", required=False),
+    questions=many(
+        JSONField(),
+        "If the study lists its questions: each one’s name, type, text and controls.",
+        required=False,
+    ),
+    context=many(JSONField(), "Images to show beside it, with captions.", required=False),
+    qualification=flag("It belongs to the qualification test.", required=False),
+    correctable=flag("If so, it has a revision and any answer.", required=False),
+    revision=number("Of the stored answer.", required=False),
+    answer=mapping("As stored.", allow_null=True, required=False),
 )
 ScalePoint = shape("ScalePoint", value=FloatField(), label=text())
 ProfileQuestion = shape(
@@ -62,6 +72,9 @@ Intro = shape(
     practice=Trial(many=True),
     compare=flag("Whether the last page compares their ratings with others’."),
     decline_url=text(allow_null=True),
+    go_back=flag("Whether answers can be corrected."),
+    break_every=number("Trials between two breaks, or 0."),
+    lists_per_annotator=number("The most lists that one person may do."),
 )
 Arrival = shape(
     "Arrival",
@@ -79,6 +92,8 @@ Session = shape(
     can_withdraw=flag(),
     receipt=text("The code for withdrawing later.", allow_null=True),
     preview=flag("If so, nothing is stored."),
+    list_number=number("Which of this annotator’s lists the trials are, from 1."),
+    qualification=mapping("Once the test is taken: passed, right and asked.", allow_null=True),
 )
 Mark = shape("Mark", x=FloatField(help_text="0–1, from the left."), y=FloatField())
 Stroke = shape(
@@ -89,6 +104,10 @@ Stroke = shape(
 )
 Answer = shape(
     "Answer",
+    answers=mapping("For several questions: an answer under each one’s name.", required=False),
+    revision=number("From 1 up, to correct an answer.", required=False),
+    cannot_answer=flag("In place of an answer, where the question offers it.", required=False),
+    words=many(number(), "Indexes of the marked words.", required=False),
     value=FloatField(required=False, help_text="A rating."),
     problem=flag("With a rating, if the study asks for marks.", required=False),
     marks=Mark(many=True, required=False),
@@ -104,7 +123,12 @@ Answer = shape(
     changes=number("Changes of mind.", required=False),
     hidden_ms=number("How long the tab was hidden.", required=False),
 )
-Answered = shape("Answered", position=number(), unlocked=Trial(many=True, required=False))
+Answered = shape(
+    "Answered",
+    position=number(),
+    unlocked=Trial(many=True, required=False),
+    feedback=mapping("On an answer of the qualification test.", required=False),
+)
 Compared = shape(
     "Compared",
     prompt=text(),
@@ -115,7 +139,12 @@ Compared = shape(
 )
 Comparison = shape("Comparison", items=Compared(many=True))
 Stored = shape("Stored", stored=flag())
-Completion = shape("Completion", completion_code=text(), redirect_url=text(allow_null=True))
+Completion = shape(
+    "Completion",
+    completion_code=text(),
+    redirect_url=text(allow_null=True),
+    lists_left=number("If one person may do several lists.", required=False),
+)
 
 
 def _call(name: str, summary: str, token: str | None = "session", **more: Any) -> Any:
@@ -170,6 +199,14 @@ DESCRIPTIONS: dict[type, dict[str, Any]] = {
                 404: "not_found",
                 409: "already_answered: the first answer stays; or locked",
             },
+        )
+    },
+    views.NextListView: {
+        "post": _call(
+            "next_list",
+            "Take another list",
+            replies={200: (Session, "The list that is not finished"), 201: (Session, "A new list")},
+            errors={409: "no_more_lists"},
         )
     },
     views.ComparisonView: {

@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from annotation.assignment.demand import holds_a_place
 from annotation.domain.panel_ids import erase_panel_ids
-from annotation.domain.places import holds_a_place
 from annotation.domain.prolific import approval, listing, submissions
 from annotation.domain.prolific.tokens import forget_token
 from annotation.domain.review import overrule

@@ -1,6 +1,9 @@
 """The kinds of value that a study file holds, with their limits."""
 
-from typing import Annotated, Literal
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import (
     AfterValidator,
@@ -11,6 +14,8 @@ from pydantic import (
 )
 
 MAX_BRACKETS = 200
+
+T = TypeVar("T")
 
 
 def _web_address(url: str) -> str:
@@ -26,6 +31,13 @@ def _few_links(text: str) -> str:
     return text
 
 
+def _identifier(name: str) -> str:
+    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
+        raise ValueError("must be up to 40 lower-case letters, digits and _, with a letter first")
+    return name
+
+
+QuestionName = Annotated[str, AfterValidator(_identifier)]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 OptionalLine = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Markdown = Annotated[str, StringConstraints(max_length=100_000), AfterValidator(_few_links)]
@@ -38,3 +50,21 @@ Benchmark = Literal["perception", "partonomy", "okdcl", "verdicts"]
 
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+def added(default: T, **limits: Any) -> T:
+    """A key that format 1 lacks. Its default is how studies behaved without it, and never changes.
+
+    It is left out of stored settings while it has that value, so that earlier studies keep their
+    settings, fingerprints and bundles.
+    """
+    return Field(default, exclude_if=lambda value: value == default, **limits)
+
+
+def check_scale(points: Sequence[float] | None, labels: Sequence[str]) -> None:
+    if points is not None and len(points) != len(labels):
+        raise ValueError(
+            f"has {len(points)} points and {len(labels)} labels. Give one label for every point"
+        )
+    if any(a >= b for a, b in pairwise(points or ())):
+        raise ValueError("must list its points from the lowest to the highest")

@@ -1,0 +1,39 @@
+"""What an assigner knows of someone who asks for a list, and of who else holds a place."""
+
+from collections import Counter
+from collections.abc import Collection
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from annotation.models import Assignment, Study
+from annotation.panels.prolific import GONE
+
+
+class Demand(NamedTuple):
+    at_work: Counter[int]  # by list: the others who hold a place and have not finished
+    done: Collection[int] = ()  # the lists that this person has had
+    from_panel: bool = False
+    promised: bool = False  # their panel has given them a place, so they must get one
+
+
+def is_present(study: Study, annotator: str = "") -> Q:
+    """`annotator` is the way to the annotator from the rows in question, with its underscores."""
+    lapse = timezone.now() - timedelta(minutes=study.config.hold_minutes)
+    seen, gone = f"{annotator}last_seen_at__gte", f"{annotator}panel_status__in"
+    return Q(**{seen: lapse}) & ~Q(**{gone: GONE})
+
+
+def holds_a_place(study: Study, annotator: str = "") -> Q:
+    """Of annotators, or of assignments with `annotator__`."""
+    included = Q(**{f"{annotator}excluded": False})
+    return included & (Q(finished_at__isnull=False) | is_present(study, annotator))
+
+
+def at_work(study: Study) -> QuerySet[Assignment]:
+    present = is_present(study, "annotator__")
+    return Assignment.objects.filter(
+        present, annotator__study=study, annotator__excluded=False, finished_at=None
+    )

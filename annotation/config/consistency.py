@@ -1,0 +1,75 @@
+"""What a study file's keys must agree on: each of these names a question, or needs one."""
+
+from collections.abc import Iterator
+
+from annotation.config.schema import StudyConfig
+from annotation.errors import did_you_mean
+from annotation.questions import ITEM
+
+KeyPath = tuple[int | str, ...]
+Fault = tuple[KeyPath, str]
+
+
+def inconsistencies(config: StudyConfig) -> Iterator[Fault]:
+    yield from _listed(config)
+    yield from _scores(config)
+    yield from _own_trials(config)
+    yield from _right_answers(config)
+
+
+def _listed(config: StudyConfig) -> Iterator[Fault]:
+    names = [question.name for question in config.listed]
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            message = f"an earlier question is named '{name}' too. Give each a name of its own."
+            yield ("questions", index, "name"), message
+    if config.listed and config.marks:
+        yield ("marks",), 'is for the unnamed rating. Add a question with type = "marks".'
+    if config.lists.instructed and not config.ratings:
+        yield ("lists", "instructed"), "asks for a point of a scale, so it needs a rating question."
+    if config.compare and not config.ratings:
+        yield ("compare",), "shows people their ratings, so it needs a rating question."
+
+
+def _scores(config: StudyConfig) -> Iterator[Fault]:
+    scales = {question.name: question.scale for question in config.ratings}
+    for name, recipe in config.analysis.scores.items():
+        path = ("analysis", "scores", name)
+        parts = [part for own in recipe.values() for part in own]
+        if name in {question.name for question in config.listed}:
+            yield path, "is the name of a question. Give the score another."
+        elif len(recipe) != 1 or len(set(parts)) < 2:
+            yield path, 'must combine two or more questions in one way, as { mean = ["a", "b"] }.'
+        elif unknown := [part for part in parts if part not in scales]:
+            yield path, f"'{unknown[0]}' is no rating question.{did_you_mean(unknown[0], scales)}"
+        elif len({(scales[part].low, scales[part].high) for part in parts}) > 1:
+            yield path, "combines scales with different ends. Give its questions the same points."
+        elif "geometric_mean" in recipe and scales[parts[0]].low < 0:
+            yield path, "is a geometric mean, which needs a scale without negative points."
+
+
+def _own_trials(config: StudyConfig) -> Iterator[Fault]:
+    asked = config.asked_about(ITEM)
+    for key, trials in (
+        (("practice",), config.practice),
+        (("qualification", "trials"), config.qualification.trials),
+    ):
+        if trials and all(question.varies_by_stimulus for question in asked):
+            yield key, "has nothing to ask, since this study's questions all come from a table."
+        for index, trial in enumerate(trials):
+            if not trial.prompt and any(question.show_prompt for question in asked):
+                yield (*key, index, "prompt"), "is required."
+
+
+def _right_answers(config: StudyConfig) -> Iterator[Fault]:
+    scored = {q.name: q.plain_answers for q in config.asked_about(ITEM) if q.plain_answers}
+    for index, trial in enumerate(config.qualification.trials):
+        for name, right in trial.answers.items():
+            path = ("qualification", "trials", index, "answers", name)
+            if name not in scored:
+                hint = did_you_mean(name, scored) or f" Those that can: {', '.join(scored)}."
+                yield path, f"is no question that can be scored.{hint}"
+            elif wrong := [each for each in right if each not in scored[name]]:
+                shown = f"{wrong[0]:g}" if isinstance(wrong[0], float) else f"'{wrong[0]}'"
+                known = ", ".join(map(str, scored[name]))
+                yield path, f"{shown} is not among its answers, which are {known}."

@@ -1,0 +1,150 @@
+"""What every type of question provides: its settings, screen, answers, rows and simulation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+from pydantic import BeforeValidator, StrictBool
+
+from annotation.design.fields import Line, QuestionName, Section
+from annotation.languages import _
+
+if TYPE_CHECKING:
+    from annotation.config import QualityRules, StudyConfig
+    from annotation.models import Stimulus, Trial
+    from annotation.simulation.people import Person
+
+Value = dict[str, Any]
+Row = dict[str, Any]
+
+# Kinds of stimulus. The first is one image under one prompt, and is stored under this name.
+ITEM, QUALIFICATION = "rating", "qualification"
+CANNOT_ANSWER = {"cannot_answer": True}
+# The dataset's columns that say which question an attention check tests, and what passes it.
+CHECK_QUESTION, CHECK_ANSWER = "check_question", "check_answer"
+
+
+def _flag_or_label(given: Any) -> Any:
+    if isinstance(given, bool) or (isinstance(given, str) and 0 < len(given.strip()) <= 500):
+        return given
+    raise ValueError("must be true, false, or the option's label of up to 500 characters")
+
+
+class Question(Section):
+    """Its fields are the keys of one [[questions]] table."""
+
+    name: QuestionName
+    type: str
+    text: Line
+    cannot_answer: Annotated[bool | str, BeforeValidator(_flag_or_label)] = False
+    show_prompt: StrictBool = True
+
+    subject: ClassVar[str] = ITEM  # the kind of stimulus that it is asked about
+    listed: ClassVar[bool] = True  # under [[questions]]
+    answer_fields: ClassVar[tuple[str, ...]]  # a bare answer stands for the first
+    export: ClassVar[str]  # the table that holds its rows, and that table's own columns
+    columns: ClassVar[tuple[str, ...]]
+    in_full: ClassVar[bool] = True  # whether its rows also carry timings and labels
+    seconds: ClassVar[int]  # what a careful newcomer needs, for the session's estimate
+    typical_ms: ClassVar[int]  # what a simulated annotator takes
+    screened: ClassVar[bool] = True  # whether the quality rules look at its answers
+    options_shown: ClassVar[int | None] = None  # of the stimulus's options; all unless given
+
+    @classmethod
+    def type_name(cls) -> str:
+        return cls.model_fields["type"].default
+
+    @property
+    def listed_name(self) -> str:
+        """Its name in the study file, where a table gives each stimulus several under one."""
+        return self.name.partition(".")[0]
+
+    @property
+    def plain_answers(self) -> Sequence[float | str]:
+        """What `plain` can give, by which a test's right answers are stated."""
+        return ()
+
+    @property
+    def varies_by_stimulus(self) -> bool:
+        """Whether the import gives each stimulus its own, in `Stimulus.own_questions`."""
+        return False
+
+    def in_study(self, config: StudyConfig) -> Self:
+        """With what it leaves out taken from the study's settings."""
+        if self.cannot_answer is True:
+            label = _("Cannot answer").said_in(config.language)
+            return self.model_copy(update={"cannot_answer": label})
+        return self
+
+    def about(self, stimulus: Stimulus) -> Sequence[Question]:
+        """What it asks of one stimulus."""
+        return (self,)
+
+    def with_follow_ups(self) -> list[Question]:
+        """Itself, and any question whose answer is stored within its own."""
+        return [self]
+
+    def identity(self) -> Row:
+        """The cells that say which question a row answers."""
+        return {"question": self.listed_name}
+
+    def parts(self, value: Value) -> list[tuple[Question, Value]]:
+        return [(self, value)]
+
+    def present(self, trial: Trial) -> Value:
+        """What its controls need in the browser. Never a label or a right answer."""
+        return {}
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        """The answer in its stored form, the same for equal answers; or an `invalid` refusal."""
+        raise NotImplementedError
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        raise NotImplementedError
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        raise NotImplementedError
+
+    def plain(self, value: Value, trial: Trial) -> float | str | None:
+        """The answer as one number or label, for the types that have `plain_answers`."""
+        return None
+
+    def from_plain(self, plain: float | str) -> Value:
+        raise NotImplementedError
+
+    def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
+        """Whether it passes an attention check; None if this answer cannot tell."""
+        return None
+
+    def fault(self, value: Value, trial: Trial) -> str:
+        """What a flag says of an answer that failed a check."""
+        return ""
+
+
+class Unnamed(Question):
+    """A question that comes with a kind of stimulus, worded by the table [questions]."""
+
+    listed: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, config: StudyConfig) -> Self:
+        raise NotImplementedError
+
+
+def is_number(value: Any) -> bool:
+    """JSON's true is no number, though Python's is."""
+    return type(value) in (int, float)
+
+
+def is_point(point: Any) -> bool:
+    return (
+        isinstance(point, dict)
+        and point.keys() == {"x", "y"}
+        and all(is_number(share) and 0 <= share <= 1 for share in point.values())
+    )
+
+
+def right_answer(stimulus: Stimulus) -> Value:
+    assert stimulus.right_answer
+    return stimulus.right_answer

@@ -1,0 +1,194 @@
+"""One of a few texts: the same for every stimulus, from a table, or a stimulus's own."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import TYPE_CHECKING, Literal, Self
+
+from pydantic import Field, model_validator
+
+from annotation.design.fields import Line, OptionalLine, QuestionName
+from annotation.languages import _
+from annotation.questions.base import (
+    CHECK_ANSWER,
+    Question,
+    Row,
+    Unnamed,
+    Value,
+)
+from annotation.refusal import invalid
+from annotation.simulation.people import Person, true_score
+
+if TYPE_CHECKING:
+    from annotation.config import QualityRules, StudyConfig
+    from annotation.models import Stimulus, Trial
+
+MAX_OPTIONS = 26
+
+
+class Choice(Question):
+    name: QuestionName = "choice"
+    type: Literal["choice"] = "choice"
+    text: OptionalLine = ""  # with a table, a heading above its questions
+    options: tuple[Line, ...] = Field((), max_length=MAX_OPTIONS)
+    table: OptionalLine = ""  # a path from the study file's folder
+
+    answer_fields = ("choice",)
+    export = "choices"
+    columns = (
+        *("sample_id", "question_id", "question_text", "option", "chosen", "expected", "correct"),
+        *("prompt", "image_id", "attention_check"),
+    )
+    seconds, typical_ms = 5, 3000
+
+    @model_validator(mode="after")
+    def _has_options(self) -> Self:
+        if self.table and self.options:
+            raise ValueError("has both options and a table. The table's rows give the options")
+        if not self.table and not (self.text and len(self.options) >= 2):
+            raise ValueError("needs a text and two or more options, or else a table")
+        if len(set(self.options)) < len(self.options):
+            raise ValueError("has an option twice. Remove one")
+        return self
+
+    @property
+    def plain_answers(self) -> Sequence[str]:
+        return self.options
+
+    @property
+    def varies_by_stimulus(self) -> bool:
+        return bool(self.table)
+
+    def about(self, stimulus: Stimulus) -> Sequence[Question]:
+        if not self.table:
+            return (self,)
+        return [
+            TabledChoice.model_construct(
+                name=f"{self.name}.{own['id']}",
+                text=own["text"],
+                heading=self.text,
+                options=tuple(own["options"]),
+                expected=own["answer"],
+                cannot_answer=self.cannot_answer,
+                show_prompt=self.show_prompt,
+            )
+            for own in stimulus.own_questions.get(self.name, ())
+        ]
+
+    def present(self, trial: Trial) -> Value:
+        return {"options": [{"text": text} for text in self.options]}
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        return _index(given, len(self.options))
+
+    def plain(self, value: Value, trial: Trial) -> str:
+        return self.options[value["choice"]]
+
+    def from_plain(self, plain: float | str) -> Value:
+        return {"choice": self.options.index(plain)}
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        yield {"option": value["choice"], "chosen": self.plain(value, trial)}
+
+    def identity(self) -> Row:
+        own = {"question_id": self.name.partition(".")[2], "question_text": self.text}
+        return super().identity() | own
+
+    def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
+        right = self._check_answer(trial.stimulus)
+        return None if right is None else value["choice"] == right
+
+    def fault(self, value: Value, trial: Trial) -> str:
+        return f"chose {self.plain(value, trial)}"
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        stimulus, name = trial.stimulus, f"{trial.stimulus.name}/{self.name}"
+        if not person.knows(name, stimulus.attention_check):
+            return {"choice": person.random.randrange(len(self.options))}
+        right = self._check_answer(stimulus)
+        return {"choice": self._seen(stimulus, Random(name)) if right is None else right}
+
+    def _seen(self, stimulus: Stimulus, random: Random) -> int:
+        """What a simulated image shows. It is made up, but always the same."""
+        return random.randrange(len(self.options))
+
+    def _check_answer(self, stimulus: Stimulus) -> int | None:
+        stated = str(stimulus.labels.get(CHECK_ANSWER)).strip().casefold()
+        options = [text.casefold() for text in self.options]
+        return options.index(stated) if stimulus.attention_check and stated in options else None
+
+
+class TabledChoice(Choice):
+    """A row of a table of questions, as TIFA and DSG ask them."""
+
+    heading: str
+    expected: str  # the option that is true of an image which fits the prompt
+
+    def present(self, trial: Trial) -> Value:
+        return super().present(trial) | {"heading": self.heading}
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        (row,) = super().rows(value, trial)
+        yield row | {"expected": self.expected, "correct": row["chosen"] == self.expected}
+
+    def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
+        """A check's image contradicts its prompt, unless the dataset states what passes."""
+        stated = super().passes(value, trial, rules)
+        return self.plain(value, trial) != self.expected if stated is None else stated
+
+    def _seen(self, stimulus: Stimulus, random: Random) -> int:
+        truth = true_score(stimulus.name, stimulus.hypothetical_score, stimulus.attention_check)
+        fits = random.uniform(1, 5) < truth
+        options = self.options
+        return random.choice([i for i, o in enumerate(options) if (o == self.expected) == fits])
+
+
+class ChoiceStep(Unnamed):
+    """A stimulus's own options, shown in an order of each annotator's own."""
+
+    type: Literal["choice"] = "choice"
+
+    subject = "choice"
+    answer_fields = Choice.answer_fields
+    export = Choice.export
+    columns = ("item", "option", "chosen", "correct", "shown_position", "attention_check")
+    seconds, typical_ms = 12, 9000
+
+    @classmethod
+    def of(cls, config: StudyConfig) -> Self:
+        return cls(name="choice", text=config.wording.choice)
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        return _index(given, len(trial.shown))
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        option = trial.shown[value["choice"]]
+        yield {
+            "option": option,
+            "chosen": trial.stimulus.options[option]["text"],
+            "correct": _is_right(value, trial),
+            "shown_position": value["choice"] + 1,
+        }
+
+    def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
+        return _is_right(value, trial)
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        stimulus, count = trial.stimulus, len(trial.shown)
+        if not person.knows(stimulus.name, stimulus.attention_check):
+            return {"choice": person.random.randrange(count)}
+        right = stimulus.right_answer or {"option": Random(stimulus.name).randrange(count)}
+        return {"choice": trial.shown.index(right["option"])}
+
+
+def _index(given: Value, count: int) -> Value:
+    choice = given.get("choice")
+    if type(choice) is not int or not 0 <= choice < count:
+        raise invalid(_("'choice' must be an index from 0 to {last}.", last=count - 1))
+    return {"choice": choice}
+
+
+def _is_right(value: Value, trial: Trial) -> bool | None:
+    right = trial.stimulus.right_answer
+    return right and trial.shown[value["choice"]] == right["option"]

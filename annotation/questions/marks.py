@@ -1,0 +1,106 @@
+"""Points on the image where something is wrong."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal, Self
+
+from annotation.design.fields import QuestionName
+from annotation.languages import _
+from annotation.questions.base import (
+    Question,
+    Row,
+    Unnamed,
+    Value,
+    is_point,
+)
+from annotation.questions.rating import Rating
+from annotation.refusal import invalid
+from annotation.scale import Scale
+from annotation.simulation.people import Person, true_score
+
+if TYPE_CHECKING:
+    from annotation.config import StudyConfig
+    from annotation.models import Trial
+
+MAX_MARKS = 20
+
+
+class Marks(Question):
+    name: QuestionName = "marks"
+    type: Literal["marks"] = "marks"
+
+    answer_fields = ("marks", "problem")
+    export = "marks"
+    columns = ("sample_id", "image_id", "mark", "x", "y")
+    in_full = False
+    seconds, typical_ms = 4, 4000
+
+    def present(self, trial: Trial) -> Value:
+        return {"limit": MAX_MARKS}
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        marks = given.get("marks", [] if "problem" in given else None)
+        problem = given.get("problem", bool(marks))
+        if not isinstance(problem, bool):
+            raise invalid(_("'problem' must be true or false."))
+        if not isinstance(marks, list) or len(marks) > MAX_MARKS or not all(map(is_point, marks)):
+            raise invalid(
+                _("'marks' must be up to {n} points, each with x and y from 0 to 1.", n=MAX_MARKS)
+            )
+        if marks and not problem:
+            raise invalid(_("'marks' must be empty when 'problem' is false."))
+        points = [{axis: round(float(mark[axis]), 6) for axis in "xy"} for mark in marks]
+        return {"problem": problem, "marks": points}
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        for number, point in enumerate(value["marks"], 1):
+            yield point | {"mark": number}
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        stimulus = trial.stimulus
+        truth = true_score(f"{stimulus.name}/{self.name}", stimulus.hypothetical_score)
+        return _simulated_marks(person, person.rate(truth, Scale()))
+
+
+class RatingWithMarks(Rating, Unnamed):
+    """The unnamed rating. With `marks = true`, marks follow it in the same answer."""
+
+    marks: Marks | None = None
+
+    listed = False
+    answer_fields = ("value", *Marks.answer_fields)
+
+    @classmethod
+    def of(cls, config: StudyConfig) -> Self:
+        marks = Marks(text=config.wording.marks) if config.marks else None
+        return cls(text=config.wording.rating, marks=marks).in_study(config)
+
+    def with_follow_ups(self) -> list[Question]:
+        return [self, self.marks] if self.marks else [self]
+
+    def parts(self, value: Value) -> list[tuple[Question, Value]]:
+        marked = [(self.marks, value)] if self.marks and "marks" in value else []
+        return [(self, value), *marked]
+
+    def present(self, trial: Trial) -> Value:
+        return {}  # the introduction has its scale
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        rating = super().clean(given, trial)
+        if given.get("problem") is None and not given.get("marks"):
+            return rating
+        if not self.marks:
+            raise invalid(_("This study does not ask for 'problem' or 'marks'."))
+        return rating | self.marks.clean(given, trial)
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        rating = super().simulate(person, trial)
+        if not self.marks:
+            return rating
+        return rating | _simulated_marks(person, self.scale.to_five_points(rating["value"]))
+
+
+def _simulated_marks(person: Person, score: float) -> Value:
+    point = {axis: person.random.betavariate(4, 4) for axis in "xy"}
+    return {"problem": score < 4, "marks": [point] if score < 4 else []}

@@ -1,0 +1,84 @@
+"""Two to nine images under one prompt, or prompts on one image, put in order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Literal, Self
+
+from annotation.design.fields import QuestionName
+from annotation.languages import _
+from annotation.questions.base import (
+    Question,
+    Row,
+    Unnamed,
+    Value,
+)
+from annotation.refusal import invalid
+from annotation.simulation.people import Person, true_score
+
+if TYPE_CHECKING:
+    from annotation.config import StudyConfig
+    from annotation.models import Stimulus, Trial
+
+
+class Ranking(Question):
+    name: QuestionName = "ranking"
+    type: Literal["ranking"] = "ranking"
+
+    subject = "ranking"
+    answer_fields = ("order",)
+    export = "rankings"
+    columns = ("group_id", "member", "rank", "shown_position", "axis")
+    seconds, typical_ms = 20, 12_000
+    screened = False
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        order, count = given.get("order"), len(trial.shown)
+        whole_numbers = isinstance(order, list) and all(type(index) is int for index in order)
+        if not whole_numbers or sorted(given["order"]) != list(range(count)):
+            raise invalid(
+                _("'order' must hold each index from 0 to {last} once, best first.", last=count - 1)
+            )
+        return {"order": order}
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        stimulus = trial.stimulus
+        for rank, on_screen in enumerate(value["order"], 1):
+            yield {
+                "member": stimulus.options[trial.shown[on_screen]]["name"],
+                "rank": rank,
+                "shown_position": on_screen + 1,
+                "axis": _axis(stimulus),
+            }
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        members = [trial.stimulus.options[index] for index in trial.shown]
+        if expected := trial.stimulus.labels.get("ranking_hypothetical"):
+            worths = [-float(expected.index(member["name"])) for member in members]
+        else:
+            worths = [
+                true_score(member["sample_id"] or member["name"], member["hypothetical_score"])
+                for member in members
+            ]
+        return {"order": person.rank(worths)}
+
+
+class UnnamedRanking(Ranking, Unnamed):
+    """Worded in one way for images and in another for prompts."""
+
+    prompts_text: str
+
+    listed = False
+
+    @classmethod
+    def of(cls, config: StudyConfig) -> Self:
+        return cls(text=config.wording.image_ranking, prompts_text=config.wording.prompt_ranking)
+
+    def about(self, stimulus: Stimulus) -> Sequence[Question]:
+        if _axis(stimulus) == "image":
+            return (self,)
+        return (self.model_copy(update={"text": self.prompts_text}),)
+
+
+def _axis(stimulus: Stimulus) -> str:
+    return "prompt" if stimulus.images else "image"

@@ -1,0 +1,100 @@
+"""A point on a labelled scale, such as a Likert scale."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from annotation.design.checks import Check
+from annotation.design.fields import Line, Number, QuestionName, check_scale
+from annotation.languages import _
+from annotation.questions.base import (
+    Question,
+    Row,
+    Value,
+    is_number,
+)
+from annotation.refusal import invalid
+from annotation.scale import Scale, plain_number
+from annotation.simulation.people import Person, true_score
+
+if TYPE_CHECKING:
+    from annotation.config import QualityRules, StudyConfig
+    from annotation.models import Stimulus, Trial
+
+
+class Rating(Question):
+    name: QuestionName = "rating"
+    type: Literal["rating"] = "rating"
+    # Those of [scale] unless given, and the points are 1, 2, 3 … unless given.
+    labels: Annotated[tuple[Line, ...], Field(min_length=2, max_length=11)] | None = None
+    points: tuple[Number, ...] | None = None
+
+    answer_fields: ClassVar[tuple[str, ...]] = ("value",)
+    export = "ratings"
+    columns: ClassVar[tuple[str, ...]] = (
+        *("sample_id", "rating", "problem", "prompt", "image_id"),
+        *("attention_check", "hypothetical_score"),
+    )
+    seconds, typical_ms = 6, 4000
+
+    @model_validator(mode="after")
+    def _one_label_a_point(self) -> Self:
+        check_scale(self.points, self.labels or ())
+        return self
+
+    @property
+    def scale(self) -> Scale:
+        points = self.points or range(1, len(self.labels or ()) + 1)
+        return Scale(tuple(plain_number(point) for point in points))
+
+    @property
+    def labelled_points(self) -> dict[float, str]:
+        return dict(zip(self.scale.points, self.labels or (), strict=True))
+
+    @property
+    def plain_answers(self) -> Sequence[float]:
+        return self.scale.points
+
+    def in_study(self, config: StudyConfig) -> Self:
+        settled = super().in_study(config)
+        return settled if self.labels else settled.model_copy(update=dict(config.scale))
+
+    def present(self, trial: Trial) -> Value:
+        return {"scale": self.present_scale()}
+
+    def present_scale(self) -> list[Value]:
+        return [{"value": point, "label": label} for point, label in self.labelled_points.items()]
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        scale = self.scale
+        if not is_number(given.get("value")) or given["value"] not in scale.points:
+            raise invalid(_("'value' must be a point of the scale {scale}.", scale=scale))
+        return {"value": plain_number(given["value"])}
+
+    def plain(self, value: Value, trial: Trial) -> float:
+        return value["value"]
+
+    def from_plain(self, plain: float | str) -> Value:
+        return {"value": plain}
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        yield {"rating": value["value"], "problem": value.get("problem")}
+
+    def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool:
+        return not check_of(trial.stimulus).fails(value["value"], self.scale, rules)
+
+    def fault(self, value: Value, trial: Trial) -> str:
+        return f"rated {value['value']:g}"
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        stimulus = trial.stimulus
+        name = f"{stimulus.name}/{self.name}" if self.listed else stimulus.name
+        truth = true_score(name, stimulus.hypothetical_score, stimulus.attention_check)
+        return {"value": person.rate(truth, self.scale)}
+
+
+def check_of(stimulus: Stimulus) -> Check:
+    return Check(stimulus.hypothetical_score, stimulus.labels.get("control_type"))

@@ -1,0 +1,135 @@
+"""A part of an image, pointed at or painted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+import numpy as np
+
+from annotation.design.benchmark import WHOLE_OBJECT
+from annotation.files.masks.rle import Mask, decode_mask, encode_mask
+from annotation.files.masks.strokes import painted
+from annotation.languages import _
+from annotation.questions.base import (
+    Row,
+    Unnamed,
+    Value,
+    is_number,
+    is_point,
+    right_answer,
+)
+from annotation.refusal import invalid
+from annotation.simulation.people import Person
+
+if TYPE_CHECKING:
+    from annotation.config import QualityRules, StudyConfig
+    from annotation.models import Trial
+
+MAX_STROKES, MAX_POINTS = 200, 5000
+MIN_RADIUS, POINT_RADIUS, MAX_RADIUS = 0.001, 0.02, 0.1  # of the image's longer side
+MIN_AIM = 0.25  # of the way from the share that blind marks put on the target to all of them
+SIMULATED_DABS = 40
+
+
+class Region(Unnamed):
+    type: Literal["region"] = "region"
+
+    subject = "region"
+    answer_fields = ("strokes", "points", "absent")
+    export = "regions"
+    columns = ("item", "part", "segmentation", "area", "absent", "attention_check")
+    seconds, typical_ms = 20, 15_000
+    options_shown = 1
+
+    @classmethod
+    def of(cls, config: StudyConfig) -> Self:
+        return cls(name="region", text=config.wording.region)
+
+    def present(self, trial: Trial) -> Value:
+        return {"limits": {"strokes": MAX_STROKES, "points": MAX_POINTS}}
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        strokes, points = given.get("strokes", []), given.get("points", [])
+        if not (isinstance(strokes, list) and isinstance(points, list)):
+            raise invalid(_("'strokes' and 'points' must be lists."))
+        strokes = [*strokes, *({"radius": POINT_RADIUS, "points": [point]} for point in points)]
+        if "absent" in given:
+            if given["absent"] is not True or strokes:
+                raise invalid(_("'absent' must be true, with nothing marked beside it."))
+            return {"strokes": []}
+        cleaned = [_clean_stroke(stroke) for stroke in strokes[: MAX_STROKES + 1]]
+        if len(cleaned) > MAX_STROKES or sum(len(each["points"]) for each in cleaned) > MAX_POINTS:
+            limits = {"strokes": MAX_STROKES, "points": MAX_POINTS}
+            raise invalid(_("A region has up to {strokes} strokes and {points} points.", **limits))
+        if all(stroke.get("erase") for stroke in cleaned):
+            raise invalid(_("Mark something, or set 'absent' to true."))
+        return {"strokes": cleaned}
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        marked = painted(value["strokes"], target_of(trial).shape)
+        yield {
+            "part": part_of(trial),
+            "segmentation": encode_mask(marked),
+            "area": int(marked.sum()),
+            "absent": not value["strokes"],
+        }
+
+    def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool:
+        target = target_of(trial)
+        return region_passes(painted(value["strokes"], target.shape), target)
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        random, target = person.random, target_of(trial)
+        rows, columns = np.nonzero(target)
+        if not (len(rows) and person.knows(trial.stimulus.name, trial.stimulus.attention_check)):
+            return {"points": [{"x": random.random(), "y": random.random()}]}
+        height, width = target.shape
+        reach = np.sqrt(len(rows) / SIMULATED_DABS) * 0.8 / max(height, width)
+        radius = float(np.clip(reach, MIN_RADIUS, MAX_RADIUS))
+        points = (
+            {"x": float(columns[at] + 0.5) / width, "y": float(rows[at] + 0.5) / height}
+            for at in random.choices(range(len(rows)), k=SIMULATED_DABS)
+        )
+        return {"strokes": [{"radius": radius, "points": [point]} for point in points]}
+
+
+def part_of(trial: Trial) -> str:
+    return trial.stimulus.options[trial.shown[0]]["name"] if trial.shown else WHOLE_OBJECT
+
+
+def target_of(trial: Trial) -> Mask:
+    return decode_mask(right_answer(trial.stimulus)["masks"][part_of(trial)])
+
+
+def region_passes(marked: Mask, target: Mask) -> bool:
+    """Pointing at the target passes as well as painting all of it. Painting everything fails."""
+    blind = target.mean()
+    needed = blind + MIN_AIM * (1 - blind)
+    return bool(marked.any() and (marked & target).sum() >= needed * marked.sum())
+
+
+def _clean_stroke(stroke: Any) -> Value:
+    fields = stroke if isinstance(stroke, dict) else {}
+    radius, points, erase = fields.get("radius"), fields.get("points"), fields.get("erase", False)
+    if not (
+        fields.keys() <= {"radius", "points", "erase"}
+        and is_number(radius)
+        and MIN_RADIUS <= fields["radius"] <= MAX_RADIUS
+        and isinstance(erase, bool)
+        and isinstance(points, list)
+        and points
+        and all(map(is_point, points))
+    ):
+        raise invalid(
+            _(
+                "A stroke needs a radius from {low} to {high}, "
+                "and points with x and y from 0 to 1.",
+                low=MIN_RADIUS,
+                high=MAX_RADIUS,
+            )
+        )
+    rounded = [{axis: round(float(point[axis]), 6) for axis in "xy"} for point in points]
+    return {"radius": round(fields["radius"], 6), "points": rounded} | (
+        {"erase": True} if erase else {}
+    )

@@ -1,0 +1,62 @@
+"""The words of the prompt that the image gets wrong, as RichHF collects them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from random import Random
+from typing import TYPE_CHECKING, Literal
+
+from annotation.design.fields import QuestionName
+from annotation.languages import _
+from annotation.questions.base import (
+    Question,
+    Row,
+    Value,
+)
+from annotation.refusal import invalid
+from annotation.simulation.people import Person, true_score
+
+if TYPE_CHECKING:
+    from annotation.models import Trial
+
+# Chinese and Japanese have no spaces, so each of their characters can be marked by itself.
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+
+
+class Words(Question):
+    name: QuestionName = "words"
+    type: Literal["words"] = "words"
+    show_prompt: Literal[True] = True
+
+    answer_fields = ("words",)
+    export = "words"
+    columns = ("sample_id", "word_index", "word", "marked", "prompt", "image_id", "attention_check")
+    seconds, typical_ms = 8, 5000
+
+    def present(self, trial: Trial) -> Value:
+        return {"words": words_of(trial.stimulus.prompt)}
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        marked, count = given.get("words"), len(words_of(trial.stimulus.prompt))
+        if not isinstance(marked, list) or not all(
+            type(index) is int and 0 <= index < count for index in marked
+        ):
+            raise invalid(_("'words' must list indexes from 0 to {last}.", last=count - 1))
+        return {"words": sorted(set(marked))}
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        for index, word in enumerate(words_of(trial.stimulus.prompt)):
+            yield {"word_index": index, "word": word, "marked": index in value["words"]}
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        stimulus = trial.stimulus
+        truth = true_score(stimulus.name, stimulus.hypothetical_score, stimulus.attention_check)
+        random, count = Random(f"{stimulus.name}/{self.name}"), len(words_of(stimulus.prompt))
+        wrong = [index for index in range(count) if random.uniform(-3, 5) > truth]
+        return {"words": [i for i in wrong if person.knows(f"{stimulus.name}/{i}", False)]}
+
+
+def words_of(prompt: str) -> list[str]:
+    return WORD.findall(prompt)
