@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.benchmarks.people.data import BenchmarkData
+from analysis.understood import Understood
 from annotation.bundle import StudyDescription
 from annotation.config import AnalysisPlan, StudyConfig
 from annotation.design.model import Design, Group, Pair
@@ -32,6 +33,7 @@ class Provenance:
     config: StudyConfig | None = None  # the study file, if there was one
     departures: tuple[str, ...] = ()
     warnings: tuple[Problem, ...] = ()
+    understood: tuple[Understood, ...] = ()  # of each table of answers that a user gave
     judged_here: bool = False  # the quality rules ran on loading, for want of an `excluded` column
     unfinished: int = 0  # annotators who answered something and stopped
     empty_ratings: int = 0

@@ -13,6 +13,7 @@ MAX_POINTS = 1001
 @dataclass(frozen=True)
 class Scale:
     points: tuple[float, ...] = (1, 2, 3, 4, 5)
+    continuous: bool = False  # a slider: any value between the ends is a rating
 
     @classmethod
     def parse(cls, text: str) -> "Scale":

@@ -10,14 +10,16 @@ import pandas as pd
 
 from analysis.data import Provenance, StudyData
 from analysis.inputs.metrics import check_names, read_metrics
+from analysis.inputs.odd_cells import check_attention_column, mend_odd_cells
 from analysis.inputs.options import Options
 from analysis.inputs.rankings import read_rankings
 from analysis.inputs.ratings import read_marks, read_ratings
-from analysis.inputs.rows import flags, note_unknown, texts
+from analysis.inputs.rows import UNFINISHED, flags, note_unknown, texts
 from analysis.inputs.screening import exclusion_reasons, judge, share_status
-from analysis.inputs.sources import COLUMNS, Sources, TableSource
+from analysis.inputs.sources import COLUMNS, Sources, TableSource, TableSources
 from analysis.inputs.stimuli import split_stimuli
 from analysis.inputs.votes import read_votes, with_sample_ids
+from analysis.understood import Understood
 from annotation.bundle import DATASET_FOLDER, StudyDescription, read_description
 from annotation.config import StudyConfig, parse_config, read_config
 from annotation.design.model import Design
@@ -44,13 +46,13 @@ class Tables:
 
 
 def load_files(
-    ratings: TableSource | None = None,
-    rankings: TableSource | None = None,
+    ratings: TableSources | None = None,
+    rankings: TableSources | None = None,
     dataset: Place | Design | None = None,
     metrics: Sequence[TableSource] = (),
     *,
-    marks: TableSource | None = None,
-    votes: TableSource | None = None,
+    marks: TableSources | None = None,
+    votes: TableSources | None = None,
     config: Place | StudyConfig | None = None,
     options: Options = NO_OPTIONS,
 ) -> StudyData:
@@ -60,21 +62,28 @@ def load_files(
             "There is nothing to analyse. "
             "Give --ratings, --rankings, --votes, or --dataset with --metrics."
         )
-    sources = Sources(options.columns)
+    notes: list[Problem] = []
+    design, study_file = open_design(dataset, config, notes)
+    cells = options.rating_cells(study_file or StudyConfig())
+    sources = Sources(options.columns, cells, options.wide)
     given = {"ratings": ratings, "rankings": rankings, "marks": marks, "votes": votes}
+    opened = {kind: sources.open(source, kind) for kind, source in given.items()}
+    scores = [sources.open(source, "metrics") for source in metrics]
     tables = Tables(
-        **{k: _no_table(k) if s is None else sources.open(s, k) for k, s in given.items()},
-        metrics=[sources.open(source, "metrics") for source in metrics],
+        **{kind: _no_table(kind) if table is None else table for kind, table in opened.items()},
+        metrics=[table for table in scores if table is not None],
     )
-    sources.check_rules_used()
-    data = _assemble(tables, *open_design(dataset, config), options)
+    sources.rules.check_used()
+    tables.ratings.notes[:0] = notes
+    data = _assemble(tables, design, study_file, options)
     places = [Path(p).expanduser() for p in (dataset, config) if isinstance(p, str | os.PathLike)]
     return replace(data, provenance=replace(data.provenance, paths=(*sources.paths, *places)))
 
 
 def load_bundle(files: FileSet, options: Options = NO_OPTIONS) -> StudyData:
-    if options.columns:
-        raise InputError(Problem("--column", "is for files. A study's columns are already named."))
+    if options.columns or options.wide:
+        flag = "--wide" if options.wide else "--column"
+        raise InputError(Problem(flag, "is for files. A study's columns are already named."))
     study = read_description(files)
     if study.config.benchmark:
         return _load_benchmark(files, study, options)
@@ -126,15 +135,17 @@ def _load_benchmark(files: FileSet, study: StudyDescription, options: Options) -
 
 
 def open_design(
-    dataset: Place | Design | None, config: Place | StudyConfig | None
+    dataset: Place | Design | None,
+    config: Place | StudyConfig | None,
+    notes: list[Problem] | None = None,
 ) -> tuple[Design | None, StudyConfig | None]:
     """Without a study file of the caller's, the one in the dataset's folder holds."""
     if isinstance(config, str | os.PathLike):
-        config = read_config(Path(config).expanduser())
+        config = read_config(Path(config).expanduser(), notes=notes)
     if isinstance(dataset, str | os.PathLike):
         files = open_files(Path(dataset).expanduser())
         if config is None and STUDY_FILE in files:
-            config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE))
+            config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE), notes=notes)
         dataset = read_dataset(files, rank_by=config.rank_by if config else None)
     return dataset, config
 
@@ -148,9 +159,14 @@ def _assemble(
 ) -> StudyData:
     config = given_config or StudyConfig()
     scale, plan = options.rating_scale(config), options.plan(config)
-    ratings, empty_ratings = read_ratings(tables.ratings, scale, dataset, options.repeats)
+    cells = options.rating_cells(config)
+    ratings, empty_ratings = read_ratings(tables.ratings, cells, dataset, options.repeats)
+    if not study:
+        if not (dataset and any(stimulus.attention_check for stimulus in dataset.stimuli)):
+            check_attention_column(ratings, tables.ratings)
+        ratings = mend_odd_cells(ratings, tables.ratings)
     rankings = read_rankings(tables.rankings, dataset, options.repeats)
-    marks = read_marks(tables.marks)
+    marks = read_marks(tables.marks, dataset)
     votes = read_votes(tables.votes)
     unanswered = ratings.empty and rankings.empty and votes.empty
     if not study and unanswered and not (dataset and tables.metrics):
@@ -177,6 +193,12 @@ def _assemble(
         name for rows in answers for name in rows["annotator"][rows["finished"] == 0].unique()
     }
 
+    read = zip(("ratings", "rankings", "marks", "votes"), answers, strict=True)
+    understood = [
+        _understood(getattr(tables, kind), kind, rows)
+        for kind, rows in read
+        if not study and getattr(tables, kind).origin
+    ]
     warnings = list(dataset.warnings if dataset and not study else ())
     kept = _kept(finished[0], retired, ["sample_id", "annotator"])
     kept, stimuli, factors = split_stimuli(kept, dataset, scale, warnings)
@@ -216,12 +238,26 @@ def _assemble(
         provenance=Provenance(
             config=given_config,
             departures=tuple(departures),
-            warnings=tuple(warnings),
+            warnings=tuple(dict.fromkeys(warnings)),
+            understood=tuple(understood),
             judged_here=judged_here,
             unfinished=len(stopped),
             empty_ratings=empty_ratings,
         ),
     )
+
+
+def _understood(table: Table, kind: str, rows: pd.DataFrame) -> Understood:
+    reasons = {
+        UNFINISHED: rows["finished"] == 0,
+        "retired": rows["retired"],
+        "by excluded annotators": rows["excluded"] == 1,
+    }
+    counts = np.ones(len(rows), dtype=bool)
+    for reason, applies in reasons.items():
+        table.leave_out(rows.index[counts & applies], reason)
+        counts &= ~applies.to_numpy(dtype=bool)
+    return Understood.of(table, kind, int(counts.sum()))
 
 
 def _kept(rows: pd.DataFrame, retired: set[str], order: list[str]) -> pd.DataFrame:

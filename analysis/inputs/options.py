@@ -1,11 +1,13 @@
 """The choices that `analyze` and the Python API share, and how they change a study's plan."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from pydantic import ValidationError
 
+from analysis.inputs.rating_cells import RatingCells
+from analysis.inputs.wide import Wide
 from annotation.config import AnalysisPlan, StudyConfig
 from annotation.errors import InputError, Problem
 from annotation.scale import Scale
@@ -26,15 +28,23 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)  # {"sample_id": "item+generator"}
     repeats: Repeats = None
     lower_is_better: Sequence[str] = ()
+    wide: Wide | None = None  # what the columns of a wide table of ratings stand for
+    continuous: bool = False  # any rating between the scale's ends is one
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, int) or self.seed < 0:
             raise InputError(Problem("--seed", "must be a whole number, 0 or more."))
         if self.repeats not in (None, "first", "last"):
             raise InputError(Problem("--repeats", "must be first or last."))
+        if self.wide not in (None, "annotators", "stimuli"):
+            raise InputError(Problem("--wide", "must be annotators or stimuli."))
 
     def rating_scale(self, config: StudyConfig) -> Scale:
-        return config.rating_scale if self.scale is None else Scale.parse(self.scale)
+        scale = config.rating_scale if self.scale is None else Scale.parse(self.scale)
+        return replace(scale, continuous=True) if self.continuous else scale
+
+    def rating_cells(self, config: StudyConfig) -> RatingCells:
+        return RatingCells.labelled(self.rating_scale(config), config.scale.labels)
 
     def plan(self, config: StudyConfig) -> AnalysisPlan:
         given = {name: getattr(self, name, None) for name in AnalysisPlan.model_fields}
@@ -67,7 +77,7 @@ class Options:
 
 def _in_words(plan: AnalysisPlan, scale: Scale) -> dict[str, str]:
     return {
-        "scale": str(scale),
+        "scale": f"{scale}, continuous" if scale.continuous else str(scale),
         "margin": f"{plan.margin_on(scale):g}",
         "minimum number of ratings": str(plan.min_ratings),
         "minimum number of rankings": str(plan.min_rankings),

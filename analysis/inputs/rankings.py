@@ -25,6 +25,7 @@ def read_rankings(table: Table, dataset: Design | None, repeats: Repeats) -> pd.
     unanswered = rows.groupby(RANKING)["rank"].transform("count") == 0
     if unanswered.any():
         message = f"{counted(unanswered.sum(), 'row')} of rankings without any rank left out."
+        table.leave_out(rows.index[unanswered], "without any rank")
         table.notes.append(Problem(table.origin, message))
     rows = settle_repeats(rows[~unanswered], (*RANKING, "member"), table, repeats)
     raise_problems(table.problems)

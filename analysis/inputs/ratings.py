@@ -1,13 +1,17 @@
 """Reading and checking the tables of ratings and of marks."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 
 from analysis.inputs.options import Repeats
+from analysis.inputs.rating_cells import RatingCells
 from analysis.inputs.rows import flags, note_unknown, read_rows, report_rows, settle_repeats, texts
 from analysis.inputs.sources import STATUS
 from annotation.design.model import Design
-from annotation.errors import MAX_SHOWN, Problem, counted, raise_problems
+from annotation.errors import Problem, counted, raise_problems
+from annotation.files.paths import match_file_names
 from annotation.files.tables import Table
 from annotation.scale import Scale
 
@@ -16,10 +20,21 @@ ROUNDING = 1e-6
 
 
 def read_ratings(
-    table: Table, scale: Scale, dataset: Design | None, repeats: Repeats
+    table: Table, cells: RatingCells, dataset: Design | None, repeats: Repeats
 ) -> tuple[pd.DataFrame, int]:
     """The rows that hold a rating, with the file's other columns as text, and how many do not."""
-    rows = read_rows(table, ("annotator", "sample_id"), ("rating",))
+    table.require("annotator", "sample_id", "rating")
+    read = partial(cells.read, mark=table.decimal_mark("rating"))
+    ratings = pd.Series(table.typed("rating", read), dtype=float)
+    raise_problems(table.problems)
+    empty = np.flatnonzero(ratings.isna()).tolist()
+    if empty:
+        message = f"{counted(len(empty), 'row')} without a rating left out, from this one on."
+        table.notes.append(Problem(table.place(empty[0], "rating"), message))
+        table.drop(empty, "without a rating")
+    _name_stimuli(table, dataset)
+    rows = read_rows(table, ("annotator", "sample_id"), ())
+    rows.insert(2, "rating", _on_scale(ratings.dropna().reset_index(drop=True), cells.scale, table))
     for column in ("rt_ms", "hypothetical_score"):
         rows[column] = np.array(table.numbers(column), dtype=float) if column in table else np.nan
     rows["attention_check"] = flags(table, "attention_check")
@@ -27,22 +42,17 @@ def read_ratings(
     report_rows(table, off, "hypothetical_score", "must be from 1 to 5, whatever the scale.")
     others = {
         f"label_{name}" if name in rows else name: texts(table, name)
-        for name, cells in table.columns.items()
-        if name not in (*OWN_COLUMNS, *STATUS) and {dict, list}.isdisjoint(map(type, cells))
+        for name, column in table.columns.items()
+        if name not in (*OWN_COLUMNS, *STATUS) and {dict, list}.isdisjoint(map(type, column))
     }
     rows = pd.concat([rows, pd.DataFrame(others, index=rows.index)], axis=1)
-    empty = rows.index[rows["rating"].isna()]
-    rows = rows.drop(empty)
-    rows["rating"] = _on_scale(rows["rating"], scale, table)
     rows = settle_repeats(rows, ("annotator", "sample_id"), table, repeats)
     raise_problems(table.problems)
-    if len(empty):
-        message = f"{counted(len(empty), 'row')} without a rating left out, from this one on."
-        table.notes.append(Problem(table.place(empty[0], "rating"), message))
     return (_in_dataset(rows, dataset, table) if dataset else rows), len(empty)
 
 
-def read_marks(table: Table) -> pd.DataFrame:
+def read_marks(table: Table, dataset: Design | None = None) -> pd.DataFrame:
+    _name_stimuli(table, dataset)
     rows = read_rows(table, ("annotator", "sample_id"), ("x", "y"))
     if not table.problems:
         message = "must be from 0 to 1: a share of the image's {}, from its top left corner."
@@ -52,18 +62,64 @@ def read_marks(table: Table) -> pd.DataFrame:
     return rows
 
 
+def _name_stimuli(table: Table, dataset: Design | None) -> None:
+    """Puts its stimulus's id in place of each file name that only one stimulus has."""
+    if not dataset or "sample_id" not in table:
+        return
+    names = table.texts("sample_id")
+    files = {s.sample_id: dataset.images.get(s.image_id) for s in dataset.stimuli}
+    if not (owners := match_file_names(set(names) - {""}, files)):
+        return
+    prompts = table.texts("prompt") if "prompt" in table else [""] * len(table)
+    unclear = []
+    for row, (name, prompt) in enumerate(zip(names, prompts, strict=True)):
+        own = owners.get(name, [name])
+        if len(own) > 1:
+            own = [key for key in own if dataset.by_id[key].prompt == prompt]
+        if len(own) == 1:
+            names[row] = own[0]
+        else:
+            unclear.append(row)
+    message = "names an image that several stimuli show. Add their prompts, or give their ids."
+    table.report_rows(unclear, "sample_id", message)
+    table.columns["sample_id"] = names
+    table.shape.append("stimuli by their file names")
+
+
 def _on_scale(ratings: pd.Series, scale: Scale, table: Table) -> pd.Series:
     """Exactly the scale's points, which a spreadsheet may have rounded."""
-    points = np.array(scale.points, dtype=float)
-    nearest = points[np.searchsorted((points[1:] + points[:-1]) / 2, ratings)]
+    if scale.continuous:
+        nearest = ratings.clip(scale.low, scale.high)
+    else:
+        points = np.array(scale.points, dtype=float)
+        between = (points[1:] + points[:-1]) / 2
+        nearest = pd.Series(points[np.searchsorted(between, ratings)], index=ratings.index)
     off = (ratings - nearest).abs() > ROUNDING * scale.span
-    for value in ratings[off].unique()[:MAX_SHOWN]:
-        message = (
-            f"{value:g} is not on the scale {scale}. Correct it, or give the scale that was used, "
-            "such as --scale 1-7 or --scale 0,0.5,1."
+    if off.any():
+        message = f"{ratings[off].iloc[0]:g} is not on the scale {scale}. Correct it, or "
+        report_rows(
+            table, ratings.index[off], "rating", message + _likely_scale(ratings, scale, table)
         )
-        report_rows(table, ratings.index[ratings == value], "rating", message)
-    return pd.Series(nearest, index=ratings.index)
+    return nearest
+
+
+def _likely_scale(ratings: pd.Series, scale: Scale, table: Table) -> str:
+    values = np.unique(ratings)
+    low, high = np.floor(values[0]), np.ceil(values[-1])
+    flags = [f"--scale{'=' if low < 0 else ' '}{low:g}-{high:g}"]
+    if scale.low <= low and high <= scale.high:
+        flags = []
+    if not scale.continuous and (values % 1 != 0).any():
+        steps = ",".join(f"{point:g}" for point in np.arange(low, min(high, low + 10) + 0.1, 0.5))
+        in_halves = (values % 0.5 == 0).all() and high - low <= 10
+        flags = [f"--scale={steps}"] if in_halves else [*flags, "--continuous"]
+    words = (
+        f"give the scale that was used. The ratings run from {values[0]:g} to {values[-1]:g}, "
+        f"which {' '.join(flags or ['--scale with every point, such as 0,0.5,1,'])} would take."
+    )
+    if any(table.row_columns):
+        words += " If this column holds no ratings, name those that do: --column 'rating=Q3_*'."
+    return words
 
 
 def _in_dataset(rows: pd.DataFrame, dataset: Design, table: Table) -> pd.DataFrame:

@@ -9,13 +9,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.inputs.options import Repeats
-from annotation.errors import MAX_SHOWN, Problem, counted
+from analysis.inputs.surveys import finished_words
+from annotation.errors import Problem, counted
 from annotation.files.tables import Table
 
-FINISHED = {
-    **dict.fromkeys(("finished", "complete", "completed"), True),
-    **dict.fromkeys(("unfinished", "incomplete", "withdrawn"), False),
-}
+UNFINISHED = "unfinished or rejected"
 
 
 def read_rows(table: Table, ids: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
@@ -51,27 +49,31 @@ def flags(table: Table, column: str) -> np.ndarray:
 
 
 def report_rows(table: Table, rows: pd.Index, column: str, message: str) -> None:
-    """One problem for a fault that many rows share, at the first of them."""
-    if len(rows):
-        more = f" ({counted(len(rows) - 1, 'later row')} too.)" if len(rows) > 1 else ""
-        table.report(rows[0], column, message + more)
+    table.report_rows(rows, column, message)
 
 
 def settle_repeats(
     rows: pd.DataFrame, keys: Sequence[str], table: Table, repeats: Repeats
 ) -> pd.DataFrame:
     """`keys` starts with the annotator. The rows come back in the file's order."""
+    if (stopped := rows["finished"] == 0).any():  # work that was rejected, and then done again
+        finished_first = rows.loc[stopped.sort_values(kind="stable").index]
+        redone = stopped & finished_first.duplicated(list(keys)).reindex(rows.index)
+        table.leave_out(rows.index[redone], UNFINISHED)
+        rows = rows[~redone]
     repeated = rows.duplicated(list(keys), keep=repeats or "first")
     if repeated.any() and repeats:
         message = f"{counted(repeated.sum(), 'repeated row')} left out; the {repeats} one counts."
         table.notes.append(Problem(table.origin, message))
+        table.leave_out(rows.index[repeated], "repeated")
     elif repeated.any():
         row = repeated.idxmax()
         annotator, *answered = key = rows.loc[row, list(keys)]
         first = (rows[list(keys)] == key).all(axis=1).idxmax()
+        place = table.place(first).removeprefix(f"{table.origin}, ")
         message = (
-            f"'{annotator}' already answered '{' / '.join(answered)}' at {table.unit} "
-            f"{table.lines[first]}. Say which counts with --repeats first or --repeats last."
+            f"'{annotator}' already answered '{' / '.join(answered)}' at {place}. "
+            "Say which counts with --repeats first or --repeats last."
         )
         report_rows(table, rows.index[repeated], keys[-1], message)
     return rows[~repeated]
@@ -85,16 +87,24 @@ def note_unknown(table: Table, unknown: pd.Series, what: str) -> None:
             f"{counted(len(unknown), 'row')} left out, for {counted(unknown.nunique(), 'id')} "
             f"that {what}, such as {examples}."
         )
+        table.leave_out(unknown.index, "with an unknown id")
         table.notes.append(Problem(table.origin, message))
 
 
 def _finished(table: Table) -> pd.Series:
     words = texts(table, "status").str.lower()
-    finished = words.map(FINISHED).astype(float)
-    for word in words[finished.isna()].unique()[:MAX_SHOWN]:
+    distinct = words.unique().tolist()
+    meanings = finished_words(distinct)
+    if "status" not in table.sources:  # unless someone said so, 0 may as well mean "no fault"
+        meanings = {word: counts for word, counts in meanings.items() if not word[0].isdigit()}
+    finished = words.map(meanings).astype(float)
+    if unknown := [word for word in distinct if word not in meanings]:
+        others = "".join(f", nor is '{word[:60]}'" for word in unknown[1:4])
+        header = table.sources.get("status", "status")
+        as_booleans = f" If 1 means finished: --column status={header}." * unknown[0].isdigit()
         message = (
-            f"'{word[:60]}' is neither finished nor unfinished. Write one of those or, if the "
-            "column means something else, rename it: --column my_status=status."
+            f"'{unknown[0][:60]}' is neither finished nor unfinished{others}. Write one of those "
+            f"or, if the column means something else, rename it: --column my_status={header}."
         )
-        report_rows(table, words.index[words == word], "status", message)
+        report_rows(table, words.index[finished.isna()], "status", message + as_booleans)
     return finished

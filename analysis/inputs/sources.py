@@ -1,19 +1,30 @@
-"""Files and DataFrames as tables, with their columns renamed or joined as the user asks."""
+"""Users' files, folders and DataFrames as long tables, with the columns under our names."""
 
 import os
-from collections.abc import Collection, Mapping
-from pathlib import Path
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
 import pandas as pd
 
-from annotation.errors import InputError, Problem, did_you_mean, raise_problems
-from annotation.files.tables import Table, column_name, read_table
-from annotation.files.tables.grid import canonical_name
+from analysis.inputs.rating_cells import RatingCells
+from analysis.inputs.sessions import nested_tables
+from analysis.inputs.surveys import Tool, likely_columns, tool_of, warn_of_unused_status
+from analysis.inputs.wide import ROW_NUMBER, Wide, melt, wide_hint, wide_table
+from annotation.errors import InputError, Problem, counted, did_you_mean
+from annotation.files.fileset import open_files, read_file
+from annotation.files.tables import Table, column_name, parse_grid, parse_table
+from annotation.files.tables.columns import ColumnRules
+from annotation.files.tables.grid import Grid, canonical_name
+from annotation.files.tables.table import joined_tables
 from annotation.importers.scores import SCORE_COLUMNS
 
 TableSource: TypeAlias = str | os.PathLike[str] | pd.DataFrame
+TableSources: TypeAlias = TableSource | Sequence[TableSource]
 
+TABLE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".xlsx", ".parquet")
 STATUS = ("status", "excluded", "exclusion_reason", "retired", "simulated")
 STIMULUS = ("prompt", "image_id", "attention_check", "hypothetical_score", "control_type")
 COLUMNS = {
@@ -27,60 +38,184 @@ COLUMNS["votes"] = (
     *("model_a", "model_b", "winner", "annotator", "judge", "prompt", "prompt_id", "question"),
     *("sample_id_a", "sample_id_b", "attention_check", *STATUS),
 )
-# A column that means something under its own name is copied; any other is renamed.
-COPIED = frozenset({"sample_id", "prompt", "prompt_id", "image_id"})
+REQUIRED = {
+    "ratings": ("annotator", "sample_id", "rating"),
+    "rankings": ("annotator", "group_id", "member", "rank"),
+    "marks": ("annotator", "sample_id", "x", "y"),
+    "votes": ("model_a", "model_b", "winner"),
+}
 LABELLED = ("ratings", "rankings", "votes")  # these take columns of any name
 
 
 class Sources:
-    """Opens tables under one set of `--column` rules, and knows which rules found no use."""
+    """Opens tables under one set of flags, and keeps what the files hold besides."""
 
-    def __init__(self, columns: Mapping[str, str]) -> None:
-        self.rules = {column_name(name): parts.split("+") for name, parts in columns.items()}
-        self.unused = set(self.rules)
-        self.seen: dict[str, None] = {}
+    def __init__(self, columns: Mapping[str, str], cells: RatingCells, wide: Wide | None) -> None:
+        self.cells, self.wide = cells, wide
+        columns = {column_name(name): source for name, source in columns.items()}
+        self.rating_columns = columns.pop("rating", None) if wide else None
+        self.rules = ColumnRules(columns)
         self.paths: list[Path] = []
+        self.nested: dict[str, list[Table]] = {}  # the rankings and marks of session files
 
-    def open(self, source: TableSource, kind: str) -> Table:
-        named = [column_name(part) for parts in self.rules.values() for part in parts]
-        expected = (*COLUMNS[kind], *named)
-        if isinstance(source, pd.DataFrame):
-            table = _frame_table(source, kind, expected)
+    def open(self, sources: TableSources | None, kind: str) -> Table | None:
+        """All of them as one table. Without any, what session files held of this kind."""
+        if sources is None:
+            tables = self.nested.get(kind, [])
+            origin = str(self.paths[0]) if tables else ""
         else:
-            self.paths.append(Path(source).expanduser())
-            table = read_table(self.paths[-1], expected)
-        self.seen |= dict.fromkeys(table.columns)
-        self._rename(table, kind, expected)
+            given = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else sources
+            tables = [table for source in given for table in self._tables(source, kind)]
+            origin = " and ".join(
+                str(s) if isinstance(s, str | os.PathLike) else kind for s in given
+            )
+        if len(tables) < 2:
+            return tables[0] if tables else None
+        if any("status" in table for table in tables):
+            for table in tables:
+                table.columns.setdefault("status", ["finished"] * len(table))
+        whole = joined_tables(tables, origin)
+        whole.shape.insert(0, counted(len(tables), "file"))
+        return whole
+
+    def _tables(self, source: TableSource, kind: str) -> list[Table]:
+        if isinstance(source, pd.DataFrame):
+            return [self._frame(source, kind)]
+        path = Path(source).expanduser()
+        self.paths.append(path)
+        if kind != "metrics" and (path.is_dir() or path.suffix.lower() == ".zip"):
+            return self._folder(path, kind)
+        return self._file(read_file(path), str(path), kind)
+
+    def _folder(self, path: Path, kind: str) -> list[Table]:
+        """A file that does not say whose answers it holds is named after them."""
+        files = open_files(path)
+        names = [PurePosixPath(name) for name in files if name.lower().endswith(TABLE_SUFFIXES)]
+        if not names:
+            raise InputError(Problem(str(path), f"holds no table: {', '.join(TABLE_SUFFIXES)}."))
+        by_stem = len({name.stem for name in names}) == len(names)
+        tables = []
+        for name in names:
+            person = name.stem if by_stem else str(name.with_suffix(""))
+            tables += self._file(files.read(str(name)), files.place(str(name)), kind, person)
+        return tables
+
+    def _file(self, content: bytes, origin: str, kind: str, person: str = "") -> list[Table]:
+        expected = self._expected(kind)
+        if kind in ("ratings", "rankings", "marks") and (
+            nested := nested_tables(content, origin, (*KNOWN, *expected))
+        ):
+            found = {k: self._named(table, k, person) for k, table in nested.items()}
+            for other in found.keys() - {kind} if kind == "ratings" else ():
+                self.nested.setdefault(other, []).append(found[other])
+            return [found[kind]] if kind in found else []
+        if self.wide and kind == "ratings":
+            table = wide_table(parse_grid(content, origin, expected), self.cells, expected)
+            return [self._named(table, kind, person)]
+        try:
+            return [self._named(parse_table(content, origin, expected), kind, person)]
+        except InputError as error:
+            hint = None
+            if kind == "ratings":
+                with suppress(InputError):  # then the first error says more
+                    hint = self._wide_hint(parse_grid(content, origin, expected), person)
+            raise InputError(hint) if hint else error from None
+
+    def _frame(self, frame: pd.DataFrame, kind: str) -> Table:
+        expected = self._expected(kind)
+        table = _frame_table(frame, kind, expected)
+        unnamed = frame.index.names == [None] and not pd.api.types.is_integer_dtype(frame.index)
+        if unnamed and kind == "metrics":
+            table.index = frame.index.tolist()
+        elif unnamed and self.wide and kind == "ratings":
+            table.columns = {"#1": frame.index.tolist()} | table.columns
+            table.headers = {"#1": ""} | table.headers
+        try:
+            return self._named(table, kind)
+        except InputError as error:
+            is_long = kind == "ratings" and not self.wide
+            hint = wide_hint(table, self.cells, COLUMNS[kind]) if is_long else None
+            raise InputError(hint) if hint else error from None
+
+    def _expected(self, kind: str) -> tuple[str, ...]:
+        return (*COLUMNS[kind], *self.rules.named)
+
+    def _wide_hint(self, grid: Grid, person: str) -> Problem | None:
+        table = wide_table(grid, self.cells, self._expected("ratings"))
+        self._rename(table, "ratings", None)
+        if person and "sample_id" in table:
+            return None
+        return wide_hint(table, self.cells, COLUMNS["ratings"])
+
+    def _named(self, table: Table, kind: str, person: str = "") -> Table:
+        tool = tool_of(table) if kind != "metrics" else None
+        self._rename(table, kind, tool)
+        if kind == "metrics":
+            return table
+        if self.wide and kind == "ratings":
+            table = melt(table, self.wide, self.cells, COLUMNS[kind], self.rating_columns)
+            if person and table.sources.get("annotator") == ROW_NUMBER:
+                alone = len(set(table.lines)) == 1
+                table.columns["annotator"] = [
+                    person if alone else f"{person}-{n}" for n in table.lines
+                ]
+        if person and "annotator" not in table and "judge" not in table:
+            table.columns["annotator"], table.headers["annotator"] = (
+                [person] * len(table),
+                "annotator",
+            )
+            table.sources["annotator"] = "the file's name"
+        self._require(table, kind)
+        warn_of_unused_status(table)
         return table
 
-    def check_rules_used(self) -> None:
-        problems = []
-        for name in sorted(self.unused):
-            parts = [column_name(part) for part in self.rules[name]]
-            absent = next((part for part in parts if part not in self.seen), parts[0])
-            message = f"no table that takes '{name}' has a column '{absent}'."
-            hint = did_you_mean(absent, set(self.seen) - {absent})
-            columns = f" The columns are {', '.join(list(self.seen)[:30])}."
-            problems.append(Problem(f"--column {name}", message + (hint or columns)))
-        raise_problems(problems)
+    def _rename(self, table: Table, kind: str, tool: Tool | None) -> None:
+        """By the user's rules, then by what the tool that wrote it means by its columns."""
+        if tool:
+            table.shape.append(f"an export of {tool.name}")
+            if tool.before:
+                tool.before(table)
+        takes = [
+            n
+            for n in self.rules.rules
+            if n in COLUMNS[kind] or (kind in LABELLED and n not in KNOWN)
+        ]
+        # Or a numeric id would pass for a metric, or for a rating.
+        keep_joined = kind != "metrics" and not (self.wide and kind == "ratings")
+        self.rules.apply(table, takes, keep_joined)
+        if not tool:
+            return
+        roles = set(COLUMNS[kind]) - set(table.sources) - (set(table.columns) - set(tool.overrules))
+        if self.wide and kind == "ratings":
+            roles -= {"rating", "sample_id" if self.wide == "stimuli" else "annotator"}
+        ColumnRules(tool.rules(table)).apply(table, roles)
+        if tool.after:
+            tool.after(table)
+        if tool.counts_from_zero and kind == "ratings" and self.cells.scale.low == 1:
+            message = (
+                f"{tool.name} numbers a question's options from 0, and the scale is "
+                f"{self.cells.scale}. If the file has those numbers, give --scale "
+                f"0-{self.cells.scale.span:g}."
+            )
+            table.notes.append(Problem("", message))
 
-    def _rename(self, table: Table, kind: str, expected: Collection[str]) -> None:
-        made: dict[str, list[str]] = {}
-        spent: set[str] = set()
-        for name, spelled in self.rules.items():
-            parts = [canonical_name(part, expected) for part in spelled]
-            fits = name in COLUMNS[kind] or (kind in LABELLED and name not in KNOWN)
-            if not fits or any(part not in table for part in parts):
-                continue
-            self.unused.discard(name)
-            rows = zip(*(table.texts(part) for part in parts), strict=True)
-            made[name] = ["_".join(cells) if all(cells) else "" for cells in rows]
-            if len(parts) == 1 or kind == "metrics":  # or a numeric id would pass for a metric
-                spent |= set(parts) - COPIED
-        for name in spent:
-            del table.columns[name], table.headers[name]
-        table.columns |= made
-        table.headers |= {name: name for name in made}
+    def _require(self, table: Table, kind: str) -> None:
+        """One message for all missing columns, with the likeliest flags."""
+        if not (missing := [name for name in REQUIRED[kind] if name not in table]):
+            return
+        self.rules.check_used(missing)
+        likely = likely_columns(table, REQUIRED[kind])
+        others = [name for name in table.columns if name not in REQUIRED[kind]]
+        flags = " ".join(f"--column {name}=NAME" for name in missing)
+        guesses = " ".join(f"--column {shlex.quote(f'{role}={h}')}" for role, h in likely.items())
+        present = [table.sources.get(name, header) for name, header in table.headers.items()]
+        message = (
+            f"has no column {' or '.join(map(repr, missing))} "
+            f"(it has {', '.join(present[:30])}). "
+            f"Name the {'ones that hold them' if missing[1:] else 'one that holds it'}: {flags}."
+        )
+        hint = f" Perhaps: {guesses}" if guesses else did_you_mean(missing[0], others)
+        raise InputError(Problem(table.origin, message + hint))
 
 
 def _frame_table(frame: pd.DataFrame, kind: str, expected: Collection[str]) -> Table:

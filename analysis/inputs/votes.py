@@ -62,6 +62,7 @@ def read_votes(table: Table) -> pd.DataFrame:
         if left_out.any():
             message = f"{counted(left_out.sum(), 'row')} {why} left out, from this one on."
             table.notes.append(Problem(table.place(int(left_out.argmax()), column), message))
+            table.leave_out(np.flatnonzero(left_out).tolist(), why)
     return rows[winner.notna() & ~alone]
 
 

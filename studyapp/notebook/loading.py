@@ -11,6 +11,7 @@ from analysis.data import StudyData
 from analysis.inputs import Options, TableSource, load_files
 from analysis.inputs.load import Place
 from analysis.inputs.options import Repeats
+from analysis.inputs.wide import Wide
 from annotation.errors import Problem, did_you_mean
 
 Metrics: TypeAlias = TableSource | Sequence[TableSource]
@@ -30,6 +31,8 @@ class Settings(TypedDict, total=False):
     seed: int
     columns: Mapping[str, str]
     repeats: Repeats
+    wide: Wide
+    continuous: bool
     lower_is_better: str | Sequence[str]
 
 

@@ -4,14 +4,21 @@ from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import CommandParser
 
-from analysis.management.flags import add_table_flags, column_rules
+from analysis.management.flags import add_table_flags
 from annotation.errors import InputError
+from annotation.files.tables.columns import column_rules
 from annotation.management.base import UserCommand
 
 if TYPE_CHECKING:
     from analysis.data import StudyData
 
-FILE_FLAGS = ("ratings", "rankings", "votes", "marks", "dataset", "metrics", "config")
+ANSWER_FLAGS = {
+    "ratings": "annotator, sample_id, rating",
+    "rankings": "annotator, group_id, member, rank",
+    "votes": "model_a, model_b, winner",
+    "marks": "annotator, sample_id, x, y",
+}
+FILE_FLAGS = (*ANSWER_FLAGS, "dataset", "metrics", "config")
 
 
 class Command(UserCommand):
@@ -27,10 +34,9 @@ class Command(UserCommand):
 
         files = parser.add_argument_group("or files, which need no database")
         add = files.add_argument
-        add("--ratings", type=Path, metavar="FILE", help="annotator, sample_id, rating")
-        add("--rankings", type=Path, metavar="FILE", help="annotator, group_id, member, rank")
-        add("--votes", type=Path, metavar="FILE", help="model_a, model_b, winner")
-        add("--marks", type=Path, metavar="FILE", help="annotator, sample_id, x, y")
+        for kind, columns in ANSWER_FLAGS.items():
+            text = f"{columns} (repeatable; or a folder of such files)"
+            add(f"--{kind}", type=Path, metavar="FILE", action="append", help=text)
         add("--dataset", type=Path, metavar="PATH", help="a folder or zip: labels, pairs, groups")
         add(
             "--metrics",
@@ -50,6 +56,7 @@ class Command(UserCommand):
 
         add = parser.add_argument_group("the analysis (defaults: the study's plan)").add_argument
         add("--scale", help="1-7, a list such as 0,0.5,1, or --scale=-3-3 (default 1-5)")
+        add("--continuous", action="store_true", help="a slider: any rating within the scale")
         add(
             "--model", metavar="FORMULA", help='such as "generator + (1|sample_id) + (1|annotator)"'
         )
@@ -90,6 +97,8 @@ class Command(UserCommand):
         seconds: dict[str, float] = {}
         with timed(seconds, "reading"):
             data = self.load(flags)
+        for understood in data.provenance.understood:
+            self.note("\n".join(understood.lines()))
         self.warn(data.provenance.warnings)
         report = build_report(data, seconds)
         name = Path(data.study.slug).name.strip(".") if data.study else ""
@@ -104,7 +113,7 @@ class Command(UserCommand):
 
         plain = ("scale", "model", "margin", "min_ratings", "min_rankings", "seed", "repeats")
         options = Options(
-            **{name: flags[name] for name in (*plain, "lower_is_better")},
+            **{name: flags[name] for name in (*plain, "lower_is_better", "wide", "continuous")},
             columns=column_rules(flags["column"]),
         )
         if any(flags[name] for name in FILE_FLAGS):

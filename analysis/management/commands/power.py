@@ -4,8 +4,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.management.flags import add_table_flags, column_rules
+from analysis.management.flags import add_table_flags
 from annotation.errors import InputError
+from annotation.files.tables.columns import column_rules
 from annotation.management.base import UserCommand
 
 
@@ -65,7 +66,9 @@ class Command(UserCommand):
             return {name: flags[name] for name in names if flags[name] is not None}
 
         budget = Budget(**given("minutes", "hourly_pay", "fee", "exclusion_rate"))
-        options = Options(**given("margin", "repeats"), columns=column_rules(flags["column"]))
+        options = Options(
+            **given("margin", "repeats", "wide"), columns=column_rules(flags["column"])
+        )
         if flags["dataset"]:
             dataset, lists, config = planned_design(flags["dataset"], flags["config"])
         elif flags["config"]:

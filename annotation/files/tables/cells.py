@@ -1,15 +1,20 @@
 """One cell as text, as a boolean, or as a number as it is written in different countries."""
 
+import ast
+import json
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, Literal
 
 from annotation.files.fileset import normalize_nfc
+from annotation.files.tables.text import json_flaw
 from annotation.scale import plain_number
 
 DecimalMark = Literal[".", ",", "both"]
 
+MAX_JSON_CELL = 100_000
 TRUE = frozenset({"true", "t", "yes", "y", "1", "1.0", "x", "wahr", "vrai", "verdadero"})
 FALSE = frozenset({"false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"})
 UNSTATED = frozenset({"", "na", "n/a", "nan", "null", "none"})
@@ -42,6 +47,16 @@ def cell_number(cell: Any, mark: DecimalMark | None) -> float | None:
     if type(cell) is float and math.isfinite(cell):
         return cell
     return parse_number(cell_text(cell), mark if isinstance(cell, str) else ".")
+
+
+def cell_json(cell: Any) -> dict[str, Any] | list[Any] | None:
+    """The object or list that a cell holds, as JSON or as Python prints it. None for any other."""
+    if isinstance(cell, str) and cell.lstrip().startswith(("{", "[")) and len(cell) < MAX_JSON_CELL:
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+                cell = parse(cell.strip())
+                break
+    return cell if isinstance(cell, dict | list) and not json_flaw(cell) else None
 
 
 def is_number(text: str) -> bool:

@@ -1,8 +1,10 @@
 """Renaming and joining a table's columns, as `--column NAME=YOURS` asks."""
 
 from collections.abc import Collection, Iterable, Mapping
+from typing import Any
 
 from annotation.errors import InputError, Problem, did_you_mean, raise_problems
+from annotation.files.tables.cells import cell_json
 from annotation.files.tables.grid import letters_of
 from annotation.files.tables.table import Table, column_name
 
@@ -68,9 +70,9 @@ class ColumnRules:
         table.columns |= made
         table.headers |= {name: name for name in made}
 
-    def check_used(self) -> None:
+    def check_used(self, among: Iterable[str] | None = None) -> None:
         problems = []
-        for name in sorted(self.unused):
+        for name in sorted(self.unused.intersection(self.rules if among is None else among)):
             parts = [column_name(part) for part in self.rules[name].split("+")]
             absent = next((part for part in parts if part not in self.seen), parts[0])
             message = f"no table that takes '{name}' has a column '{absent}'."
@@ -83,5 +85,25 @@ class ColumnRules:
     def _parts(table: Table, source: str) -> list[str]:
         if "+" in source and column_name(source) in table:
             return [column_name(source)]
-        found = [find_column(table, part) for part in source.split("+")]
+        found = [find_column(table, part) or _unpack(table, part) for part in source.split("+")]
         return [] if None in found else [part for part in found if part]
+
+
+def _unpack(table: Table, path: str) -> str | None:
+    """Makes a column of one key of a column of JSON, which is named as `response.Q0`."""
+    outer, _, key = path.strip().rpartition(".")
+    if not (column := find_column(table, outer)):
+        return None
+    values = [_under(cell_json(cell), key) for cell in table.columns[column]]
+    if all(value is None for value in values):
+        return None
+    name = column_name(path)
+    table.columns[name], table.headers[name] = values, path.strip()
+    return name
+
+
+def _under(value: Any, key: str) -> Any:
+    if isinstance(value, dict) and key in value:
+        return value[key]
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return next((found for part in parts if (found := _under(part, key)) is not None), None)

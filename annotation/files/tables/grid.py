@@ -65,13 +65,14 @@ def header_fit(cells: Sequence[Any], expected: Collection[str]) -> tuple[int, in
 def table_from_grid(grid: Grid, expected: Collection[str]) -> Table:
     table, filled = grid.empty_table(), grid.filled_rows()
     top = list(islice(filled, HEADER_SEARCH_ROWS))
-    if not top:
+    if not any(cell_text(cell) for _, cells in top for cell in cells):
         raise InputError(Problem(table.origin, "is empty."))
     best = max(range(len(top)), key=lambda index: header_fit(top[index][1], expected))
     first, end = header_rows(top, best, table)
     line, header = top[first]
     headers = _name_columns(header, f"{table.origin}, {table.unit} {line}", expected)
-    columns = _collect(table, chain(top[end:], filled), [row for _, row in top[first:end]], grid)
+    width, repeated = max(headers) + 1, [row for _, row in top[first:end]]
+    columns = collect_columns(table, chain(top[end:], filled), width, repeated, grid)
     titles = dict(enumerate(top[first + 1][1])) if end > first + 1 else {}
     for index, (name, spelling) in headers.items():
         table.columns[name], table.headers[name] = columns[index], spelling
@@ -101,7 +102,7 @@ def header_rows(top: Sequence[NumberedRow], best: int, table: Table) -> tuple[in
         table.notes.append(Problem(table.origin, message))
     if end > first + 1:
         place = f"{table.origin}, {table.unit} {top[first + 1][0]}"
-        table.left_out.append(LeftOut(end - first - 1, "more of the header", place))
+        table.left_out.append(LeftOut(end - first - 1, "that continue the header", place))
     return first, end
 
 
@@ -139,10 +140,10 @@ def _name_columns(
     return {index: (name, spellings[index]) for name, index in named.items()}
 
 
-def _collect(
-    table: Table, rows: Iterable[NumberedRow], headers: list[Sequence[Any]], grid: Grid
+def collect_columns(
+    table: Table, rows: Iterable[NumberedRow], width: int, headers: list[Sequence[Any]], grid: Grid
 ) -> list[list[Any]]:
-    width = max(index for index, cell in enumerate(headers[0]) if cell_text(cell)) + 1
+    """The rows' cells by column. Their lines go into `table`."""
     columns: list[list[Any]] = [[] for _ in range(width)]
     overlong = []
     # A million rows repeat few values, so sharing them saves most of the memory.

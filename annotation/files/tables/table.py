@@ -30,7 +30,7 @@ def column_name(header: str) -> str:
 
 class LeftOut(NamedTuple):
     rows: int
-    reason: str  # completes "3 rows left out: …"
+    reason: str  # follows the count: "3 without a rating"
     place: str  # of the first
 
 
@@ -51,6 +51,8 @@ class Table:
     sources: dict[str, str] = field(default_factory=dict)  # what a made column was made from
     left_out: list[LeftOut] = field(default_factory=list)
     row_origins: list[str] = field(default_factory=list)  # if the rows come from several files
+    row_columns: list[str] = field(default_factory=list)  # if they come from a wide table's cells
+    shape: list[str] = field(default_factory=list)  # in words, how the file is laid out
     _marks: dict[str, DecimalMark | None] = field(default_factory=dict, repr=False)
 
     def __len__(self) -> int:
@@ -61,6 +63,8 @@ class Table:
 
     def place(self, row: int, column: str = "") -> str:
         origin = self.row_origins[row] if self.row_origins else self.origin
+        if self.row_columns and column == "rating":
+            column = self.row_columns[row] or column
         return f"{origin}, {self.unit} {self.lines[row]}" + (f", {column}" if column else "")
 
     def report(self, row: int, column: str, message: str) -> None:
@@ -89,7 +93,7 @@ class Table:
 
         self.columns = {name: taken(list(cells)) for name, cells in self.columns.items()}
         self.index, self.row_origins = taken(self.index), taken(self.row_origins)
-        self.lines = taken(self.lines)
+        self.lines, self.row_columns = taken(self.lines), taken(self.row_columns)
 
     def require(self, *columns: str, way_out: str = "") -> None:
         """Stop unless the columns exist. `{column}` in `way_out` is the missing one."""
@@ -169,6 +173,30 @@ class Table:
             )
             self.notes.append(Problem(f"{self.origin}, {column}", message))
         return mark
+
+
+def joined_tables(tables: Sequence[Table], origin: str) -> Table:
+    """The rows of all, each with its own file's name. A column that one lacks is empty there."""
+    whole = Table(origin, {}, {}, [], tables[0].unit, all(table.semicolons for table in tables))
+    for table in tables:
+        for name, cells in table.columns.items():
+            column = whole.columns.setdefault(name, [])
+            column.extend([*[None] * (len(whole) - len(column)), *cells])
+        whole.lines += table.lines
+        whole.row_origins += table.row_origins or [table.origin] * len(table)
+        whole.row_columns += table.row_columns or [""] * len(table)
+        whole.headers, whole.sources = whole.headers | table.headers, table.sources | whole.sources
+        whole.notes += table.notes
+        whole.problems += table.problems
+    for column in whole.columns.values():
+        column.extend([None] * (len(whole) - len(column)))
+    reasons: dict[str, LeftOut] = {}
+    for each in (each for table in tables for each in table.left_out):
+        first = reasons.get(each.reason, each._replace(rows=0))
+        reasons[each.reason] = first._replace(rows=first.rows + each.rows)
+    whole.left_out = list(reasons.values())
+    whole.shape = list(dict.fromkeys(words for table in tables for words in table.shape))
+    return whole
 
 
 def _distinct_texts(cells: Iterable[Any]) -> set[str]:

@@ -34,7 +34,7 @@ def warned(data):
         ([HEADER, "a,s,3", "b,s,3", "a,s,4"], "line 4.*'a' already .* line 2.*--repeats first"),
         ([HEADER, ",s,3"], "line 2, annotator: is empty"),
         (["annotator,sample_id,answer", "a,s,3"], "no column 'rating'.*--column rating=NAME"),
-        ([f"{HEADER},status", "a,s,3,APPROVED"], "line 2, status: 'approved' is neither"),
+        ([f"{HEADER},status", "a,s,3,MARRIED"], "line 2, status: 'married' is neither"),
         ([f"{HEADER},status", "a,s,3,"], "line 2, status: '' is neither"),
         ([f"{HEADER},excluded", "a,s,3,maybe"], "line 2, excluded: 'maybe' is neither"),
         ([f"{HEADER},hypothetical_score", "a,s,3,7"], "line 2, hypothetical_score: must be"),

@@ -1,0 +1,92 @@
+"""A rating as tools write it: a number, a label of the scale, or either inside JSON."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from annotation.files.tables.cells import (
+    EITHER_WAY,
+    DecimalMark,
+    cell_json,
+    cell_number,
+    cell_text,
+    is_number,
+    tidy,
+)
+from annotation.scale import Scale
+
+# "4 - Mostly", "1 = Not at all", "5 (best)", "3 stars"; and "Mostly (4)".
+NUMBER_FIRST = re.compile(r"([+-]?\d+(?:[.,]\d+)?)(?:\s*[-–—=:.)(]\s*|\s+)[^\W\d]\D*")
+NUMBER_LAST = re.compile(r"[^\W\d]\D*\(([+-]?\d+(?:[.,]\d+)?)\)")
+UNKNOWN = (
+    "is not a number, nor a label of the scale. List the labels, lowest first, as [scale] labels "
+    "in a study file, and give it with --config."
+)
+
+
+@dataclass(frozen=True)
+class RatingCells:
+    scale: Scale = field(default_factory=Scale)
+    labels: Mapping[str, float] = field(default_factory=dict)  # each one's point, in lower case
+
+    @classmethod
+    def labelled(cls, scale: Scale, labels: tuple[str, ...]) -> "RatingCells":
+        """Labels count only if there is one for each point."""
+        if len(labels) != len(scale.points):
+            return cls(scale)
+        pairs = zip(map(tidy, labels), scale.points, strict=True)
+        return cls(scale, {label: point for label, point in pairs if not is_number(label)})
+
+    def read(self, cell: Any, mark: DecimalMark | None = None) -> float | None:
+        """None for no rating. The ValueError's message completes "'good' …"."""
+        if (nested := cell_json(cell)) is not None:
+            return self._within(nested)
+        text = tidy(cell_text(cell))
+        if text in self.labels:
+            return self.labels[text]
+        try:
+            return cell_number(cell, mark)
+        except ValueError:
+            if EITHER_WAY.fullmatch(text):
+                raise
+        if found := NUMBER_FIRST.fullmatch(text) or NUMBER_LAST.fullmatch(text):
+            return cell_number(found[1], mark)
+        raise ValueError(UNKNOWN)
+
+    def is_rating(self, cell: Any) -> bool:
+        """Whether it reads as one, on the scale or off it."""
+        try:
+            return self.read(cell, ".") is not None
+        except ValueError:
+            return False
+
+    def is_on_scale(self, cell: Any) -> bool:
+        if not self.is_rating(cell):
+            return False
+        rating, scale = self.read(cell, ".") or 0, self.scale
+        return scale.low <= rating <= scale.high if scale.continuous else rating in scale.points
+
+    def _within(self, value: Any) -> float | None:
+        leaves = [(key, leaf) for key, leaf in _leaves(value) if leaf not in (None, "")]
+        ratings = [(key, leaf) for key, leaf in leaves if self.is_rating(leaf)]
+        if len(ratings) > 1:
+            raise ValueError(
+                "holds several numbers. Name the rating by its key, such as "
+                f"--column rating=COLUMN.{ratings[0][0] or 'KEY'}."
+            )
+        if leaves and not ratings:
+            raise ValueError(UNKNOWN)
+        return self.read(ratings[0][1]) if ratings else None
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            # MTurk's radio buttons give {"4": true, "5": false}.
+            yield from [(key, name)] * inner if isinstance(inner, bool) else _leaves(inner, name)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _leaves(inner, key)
+    else:
+        yield key, value
