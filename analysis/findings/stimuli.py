@@ -24,6 +24,9 @@ class StimulusScore:
 
 def rating_bands(scale: Scale) -> dict[str, float]:
     """Each band's name and its lowest point."""
+    if scale.continuous:
+        edges = np.linspace(scale.low, scale.high, BANDS + 1).tolist()
+        return {f"{low:g} to {high:g}": low for low, high in pairwise(edges)}
     if len(scale.points) <= MAX_POINTS:
         return {f"{point:g}": point for point in scale.points}
     cuts = [len(scale.points) * band // BANDS for band in range(BANDS + 1)]

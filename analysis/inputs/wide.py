@@ -124,8 +124,8 @@ def wide_hint(table: Table, cells: RatingCells, known: Collection[str]) -> Probl
         return None
     first = letters_of(next(iter(table.headers.values())))
     headers = [table.headers[name] for name in rated]
-    by_person = tool_of(table) or TIMESTAMP.fullmatch(first) or "annotator" in table
-    by_person = by_person or re.fullmatch(LIKELY["annotator"], first)
+    names_people = re.fullmatch(f"{TIMESTAMP.pattern}|{LIKELY['annotator']}", first)
+    by_person = tool_of(table) or names_people or "annotator" in table
     order = sorted(EACH, reverse=bool(by_person or (any(headers) and len(set(headers)) == 1)))
     ways = ", or ".join(f"--wide {wide} if it has {EACH[wide]}" for wide in order)
     return Problem(

@@ -93,7 +93,8 @@ def _wording(data: StudyData) -> Iterator[str]:
         yield f"The question was “{config.wording.rating}”, with the answers {labels}."
     elif len(data.finished_ratings):
         scale = data.scale
-        yield f"The scale had {len(scale.points)} points, from {scale.low:g} to {scale.high:g}."
+        kind = "was continuous" if scale.continuous else f"had {len(scale.points)} points"
+        yield f"The scale {kind}, from {scale.low:g} to {scale.high:g}."
         yield "[The files do not hold the question's wording: state it here.]"
     if config and len(data.finished_rankings):
         asked = {"image": config.wording.image_ranking, "prompt": config.wording.prompt_ranking}

@@ -146,14 +146,25 @@ class _Tally:
 
     def by_chance(self, reach: float) -> float:
         shares = self.counts.sum(axis=0) / self.sizes.sum()
-        return float(shares @ self._within(reach) @ shares)
+        below, (first, end) = np.append(0, np.cumsum(shares)), self._within(reach)
+        return float(shares @ (below[end] - below[first]))
 
-    def _within(self, reach: float) -> np.ndarray:
-        return (np.abs(self.values[:, None] - self.values) <= reach * (1 + 1e-9)).astype(float)
+    def _within(self, reach: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each value's neighbours as a range, since a slider has too many for a matrix."""
+        reach *= 1 + 1e-9
+        first = np.searchsorted(self.values, self.values - reach)
+        return first, np.searchsorted(self.values, self.values + reach, side="right")
 
     def _agreeing(self, reach: float) -> np.ndarray:
-        neighbours = self.counts @ sparse.csr_array(self._within(reach))
-        pairs = (neighbours * self.counts).sum(axis=1) - self.sizes
+        cells = self.counts.sorted_indices().tocoo()
+        starts = cells.row.astype(np.int64) * len(self.values)
+        below = np.append(0, np.cumsum(cells.data))
+        first, end = (
+            np.searchsorted(starts + cells.col, starts + bound[cells.col])
+            for bound in self._within(reach)
+        )
+        neighbours = cells.data * (below[end] - below[first])
+        pairs = np.bincount(cells.row, neighbours, len(self.sizes)) - self.sizes
         return pairs / (self.sizes * (self.sizes - 1))
 
     def _squared_disagreement(

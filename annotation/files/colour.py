@@ -34,7 +34,7 @@ def in_srgb(image: Image.Image, content: bytes, cautions: list[str]) -> Image.Im
     return flat
 
 
-def _has_other_colours(info: dict[str, Any], content: bytes) -> bool:
+def _has_other_colours(info: dict[Any, Any], content: bytes) -> bool:
     """Whether the file names a colour space in a way that is not applied here."""
     if info.get("icc_profile"):
         return False
@@ -71,7 +71,7 @@ def _eight_bit(image: Image.Image, cautions: list[str]) -> Image.Image:
     return grey
 
 
-def _managed(image: Image.Image, info: dict[str, Any]) -> Image.Image:
+def _managed(image: Image.Image, info: dict[Any, Any]) -> Image.Image:
     """Applies the colour profile or, without one, PNG's gamma."""
     if image.mode not in ("RGB", "CMYK", "L"):
         image = image.convert("RGB")

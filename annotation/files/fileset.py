@@ -152,11 +152,12 @@ def _folder_loaders(root: Path) -> dict[str, Callable[[], bytes]]:
 
 
 def _zipped_files(path: Path) -> FileSet:
+    is_unicode = True
     try:
         try:  # macOS writes UTF-8 names without the flag that says so
             archive = zipfile.ZipFile(path, metadata_encoding="utf-8")
         except UnicodeDecodeError:
-            archive = zipfile.ZipFile(path, metadata_encoding="cp850")
+            archive, is_unicode = zipfile.ZipFile(path, metadata_encoding="cp850"), False
     except (zipfile.BadZipFile, NotImplementedError, OSError, ValueError) as error:
         raise InputError(Problem(str(path), "is neither a folder nor a whole zip file.")) from error
     members = [member for member in archive.infolist() if not member.is_dir()]
@@ -167,7 +168,7 @@ def _zipped_files(path: Path) -> FileSet:
     loaders = [(member.filename, partial(_read_member, archive, member)) for member in members]
     files = archived_files(str(path), loaders)
     odd = next((name for name in files if not name.isascii()), None)
-    if odd and archive.metadata_encoding == "cp850":
+    if odd and not is_unicode:
         note = (
             "The zip's file names are not Unicode, so they were read in Western Windows' encoding, "
             f"such as '{odd}'. If that is wrong, unzip it where it was made and give the folder."

@@ -44,6 +44,7 @@ def section(data: StudyData) -> Section:
 def _settings(data: StudyData) -> dict[str, Any]:
     return {
         "scale": data.scale.points,
+        **({"continuous": True} if data.scale.continuous else {}),
         "margin": data.margin,
         "min_ratings": data.plan.min_ratings,
         "min_rankings": data.plan.min_rankings,
@@ -77,7 +78,7 @@ def _overview(data: StudyData, counts: Counts) -> Iterator[Block]:
             "The study was still open. The intervals assume that the number of annotators was "
             "fixed beforehand, not chosen by looking at these results."
         )
-    if counts.ratings and len(data.scale.points) <= 11:
+    if counts.ratings and len(data.scale.points) <= 11 and not data.scale.continuous:
         shares = data.ratings["rating"].value_counts(normalize=True)
         parts = [f"{percent(shares.get(point, 0))} were {point:g}" for point in data.scale.points]
         yield Paragraph(f"Of the ratings analysed, {listed(parts, 11)}.")

@@ -6,7 +6,6 @@ from dataclasses import astuple
 from pathlib import Path
 
 from analysis.journal import digest
-from analysis.management.flags import column_rules
 from analysis.scorers.models.asking import Answer, Ask, Responder, ask_all
 from analysis.scorers.models.choosing import add_model_arguments, chosen_model
 from analysis.scorers.models.remote import RemoteModel
@@ -23,6 +22,7 @@ from analysis.scorers.questions.writing import written_questions
 from analysis.scorers.scorer import Flags, Scored, named_after
 from analysis.scorers.work import Missing, Work
 from annotation.errors import InputError, Problem, counted
+from annotation.files.tables.columns import column_rules
 from annotation.importers.scores import Target, dataset_targets
 from annotation.origins import MetricDescription, Origin
 

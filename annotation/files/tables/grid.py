@@ -160,10 +160,10 @@ def collect_columns(
         for column, cells in zip(columns, zip(*even, strict=False), strict=False):
             column += [share(cell, cell) if type(cell) is str else cell for cell in cells]
     if overlong:
-        line, cells = overlong[0]
+        line, widest = overlong[0]
         more = f" ({counted(len(overlong) - 1, 'later row')} too.)" if overlong[1:] else ""
         message = (
-            f"has {len(cells)} cells where the header has {width}. "
+            f"has {len(widest)} cells where the header has {width}. "
             f"Put quotes around text or numbers that hold the separator.{more}"
         )
         raise InputError(Problem(f"{table.origin}, {table.unit} {line}", message))

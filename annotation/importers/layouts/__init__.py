@@ -45,4 +45,4 @@ def _name_prompts(metadata: Metadata, log: Log) -> None:
         return
     log.warn(metadata.files.place(metadata.name), f"the column '{found[0]}' is read as the prompt.")
     for entry in entries:
-        entry.fields["prompt"] = entry.fields.pop(found[0], None)
+        entry.fields = {"prompt" if k == found[0] else k: v for k, v in entry.fields.items()}

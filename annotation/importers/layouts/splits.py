@@ -70,7 +70,7 @@ def find_metadata(files: FileSet, log: Log) -> Metadata | None:
         if entries is None:
             return Metadata(image_folder.NAME, files, TABLE_NAMES[0], None)
         for entry in entries:
-            record = entry.fields | {"split": entry.fields.get("split") or split}
+            record = {**entry.fields, "split": entry.fields.get("split") or split}
             if isinstance(path := record.get("file_name"), str):
                 record["file_name"] = name_within(folder, path) or path
             records.append((entry.place, record))
