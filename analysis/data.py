@@ -18,6 +18,8 @@ from annotation.errors import Problem
 from annotation.origins import MetricDescription
 from annotation.scale import Scale
 
+SYSTEM_COLUMNS = ("system", "model", "generator")
+
 
 @dataclass(frozen=True)
 class Skipped:
@@ -115,6 +117,12 @@ class StudyData:
     def items(self) -> pd.DataFrame:
         """The stimuli that are not attention checks."""
         return self.stimuli[~self.stimuli["attention_check"]]
+
+    @property
+    def system(self) -> str | None:
+        """The label that says which system made a stimulus."""
+        names = [self.plan.system] if self.plan.system else SYSTEM_COLUMNS
+        return next((name for name in names if name in self.factors), None)
 
     @property
     def pairs(self) -> tuple[Pair, ...]:

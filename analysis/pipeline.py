@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_limits
 from analysis.data import StudyData
 from analysis.figures.style import house_style
 from analysis.findings.models import check_model
+from analysis.findings.systems.boards import has_systems
 from analysis.report.blocks import FigureBlock, Section, TableBlock
 from analysis.report.figure_files import figure_files
 from analysis.report.filled import filled_dataset
@@ -26,6 +27,7 @@ from analysis.report.sections import (
     exclusions,
     groups,
     hypotheses,
+    leaderboard,
     metrics,
     models,
     pairs,
@@ -73,6 +75,8 @@ def build_report(data: StudyData, timings: Mapping[str, float] = {}) -> Report:
         from analysis.report.benchmark_sections import benchmark_sections
 
         wanted = benchmark_sections(data)
+    elif has_systems(data):
+        wanted = {"leaderboard": leaderboard.section, **SECTIONS}
     # These matrices are small, so further threads only spin, and could change the last digits.
     with threadpool_limits(1):
         for name in with_progress(wanted, "Analysing"):

@@ -16,8 +16,8 @@ from analysis.figures.panels import (
     row_panels,
 )
 from analysis.figures.style import GREEN, GREY, INK, VERMILION
-from analysis.findings.leaderboard import Leaderboard
 from analysis.findings.metric_audit import Audit
+from analysis.findings.metric_leaderboard import Leaderboard
 from analysis.stats.estimate import Estimate
 
 Labels = Mapping[str, str]  # the metrics to draw, in order, and how each is named

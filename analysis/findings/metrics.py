@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from analysis.data import Skipped, StudyData
 from analysis.findings.agreement import find_split_half
 from analysis.findings.groups import human_rankings
-from analysis.findings.leaderboard import Leaderboard, rank_metrics, target_scores
 from analysis.findings.metric_audit import Audit, audit_metrics
+from analysis.findings.metric_leaderboard import Leaderboard, rank_metrics, target_scores
 from analysis.findings.metric_rankings import RankingAgreement, agree_with_orders
 from analysis.stats.estimate import Estimate
 from annotation.origins import Origin

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from analysis.data import SYSTEM_COLUMNS
 from analysis.inputs.options import Repeats
 from analysis.inputs.rows import note_unknown, read_rows, settle_repeats, texts
 from annotation.design.model import Design
@@ -11,7 +12,7 @@ from annotation.errors import MAX_SHOWN, Problem, counted, did_you_mean, raise_p
 from annotation.files.tables import Table
 
 RANKING = ["annotator", "group_id"]
-LABELS = {"system": ("system", "model", "generator"), "prompt": ("prompt_id", "prompt")}
+LABELS = {"system": SYSTEM_COLUMNS, "prompt": ("prompt_id", "prompt")}
 TIE_STYLES = ("min", "dense", "average", "max")  # 1 1 3, 1 1 2, 1.5 1.5 3 and 2 2 3
 
 

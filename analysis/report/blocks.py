@@ -44,6 +44,7 @@ class TableBlock:
     rows: Sequence[Mapping[str, Any]]
     folded: bool = False  # detail that a reader opens on demand
     digits: int = 2
+    column_digits: Mapping[str, int] = field(default_factory=dict)  # where they differ
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from analysis.report.blocks import TableBlock
-from analysis.report.phrases import number, p_value
+from analysis.report.phrases import number, p_value, ungrouped
 from analysis.report.results import plain
 from analysis.stats.estimate import Estimate
 
@@ -38,7 +38,8 @@ def shown_table(table: TableBlock) -> ShownTable:
             values = [v if isinstance(v := row.get(name), Estimate) else plain(v) for row in rows]
             style = _style(values)
             headings.append(Cell(heading, style))
-            columns.append([_cell(value, name, style, table.digits) for value in values])
+            digits = table.column_digits.get(name, table.digits)
+            columns.append([_cell(value, name, style, digits) for value in values])
     total = len(table.rows)
     title, *notes = re.split(r"(?<=\.) (?=[A-Z])", table.caption, maxsplit=1)
     if total > MAX_ROWS:
@@ -58,10 +59,9 @@ def _cell(value: Any, column: str, style: str, digits: int) -> Cell:
             return Cell("undefined", style, reason=value.reason or "")
         case Estimate(value=float() | int() as point, low=low, high=high):
             if low is None or high is None:
-                return Cell(number(point, digits), style, reason=f"no interval: {value.reason}")
-            return Cell(
-                number(point, digits), style, f"[{number(low, digits)}, {number(high, digits)}]"
-            )
+                return Cell(ungrouped(point, digits), style, reason=f"no interval: {value.reason}")
+            ends = f"[{ungrouped(low, digits)}, {ungrouped(high, digits)}]"
+            return Cell(ungrouped(point, digits), style, ends)
         case None:
             return Cell(MISSING, style)
         case bool():

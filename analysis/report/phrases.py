@@ -9,6 +9,11 @@ def number(value: float, digits: int = 2, signed: bool = False) -> str:
     return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
 
 
+def ungrouped(value: float, digits: int = 2, signed: bool = False) -> str:
+    """For an estimate, where a comma parts the interval's ends."""
+    return number(value, digits, signed).replace(",", "")
+
+
 def percent(share: float) -> str:
     return f"{100 * share:.0f}%"
 
@@ -22,10 +27,10 @@ def with_interval(estimate: Estimate, digits: int = 2, signed: bool = False) -> 
     """ "0.68 [0.65, 0.71]"; the report says once that brackets hold 95% intervals."""
     if estimate.value is None:
         return f"undefined ({estimate.reason})"
-    value = number(estimate.value, digits, signed)
+    value = ungrouped(estimate.value, digits, signed)
     if estimate.low is None or estimate.high is None:
         return f"{value} (no interval: {estimate.reason})"
-    return f"{value} [{number(estimate.low, digits)}, {number(estimate.high, digits)}]"
+    return f"{value} [{ungrouped(estimate.low, digits)}, {ungrouped(estimate.high, digits)}]"
 
 
 def p_value(p: float) -> str:

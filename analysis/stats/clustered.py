@@ -87,7 +87,7 @@ def group_means(
     """The weighted mean of each group's values. Groups are coded from 0, and none is empty."""
     weights = np.ones(len(values)) if weights is None else weights
     shares = weights / np.bincount(groups, weights)[groups]
-    means = np.bincount(groups, shares * values)
+    means = _sums(groups, shares * values)
     return means, sum_errors(shares * (values - means[groups]), shares, groups, clusters)
 
 
@@ -104,7 +104,7 @@ def sum_errors(scores: Floats, weights: Floats, groups: Codes, clusters: Cluster
         shares = sizes / np.bincount(owners, sizes)[owners]
         counts = 1 / np.bincount(owners, shares**2)
         squares = np.bincount(cells, scores) ** 2 * _inflation(shares, counts[owners])
-        return _Part(np.bincount(owners, squares), counts)
+        return _Part(_sums(owners, squares), counts)
 
     return _two_way(part, clusters)
 
@@ -122,7 +122,7 @@ def strength_errors(
     def part(codes: Codes | None) -> _Part:
         if codes is None:
             pairs = first.astype(np.intp) * size + second
-            squares = np.bincount(pairs, residuals**2, size**2).reshape(size, size)
+            squares = _sums(pairs, residuals**2, size**2).reshape(size, size)
             meat = laplacian(squares + squares.T) * len(first) / max(len(first) - 1, 1)
             counts = np.full(size, float(len(first)))
         else:
@@ -161,6 +161,10 @@ def _cluster_meat(
     meat = sums.T @ (sums * _inflation(shares, 1 / (shares @ shares))[:, None])
     counts = sizes.sum(axis=0) ** 2 / (sizes**2).sum(axis=0)
     return meat.toarray() if sparse.issparse(meat) else meat, counts
+
+
+def _sums(groups: Codes, values: Floats, length: int = 0) -> Floats:
+    return np.bincount(groups, values, length).astype(float, copy=False)
 
 
 def _inflation(shares: Floats, count: Floats | float) -> Floats:

@@ -1,6 +1,7 @@
 """One question each. Every function checks and screens its input as `analyze` does."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal, TypeVar, Unpack
 
 from threadpoolctl import threadpool_limits
@@ -11,6 +12,7 @@ from analysis.findings.groups import GroupFinding, find_groups
 from analysis.findings.metrics import MetricsFinding, find_metrics
 from analysis.findings.models import Models, find_models
 from analysis.findings.pairs import PairFinding, find_pairs, pooled, ratings_of
+from analysis.findings.systems.boards import SystemLeaderboard, find_leaderboard, has_systems
 from analysis.inputs import TableSource
 from analysis.inputs.load import Place
 from analysis.power import Budget, Power, find_power
@@ -80,6 +82,21 @@ def evaluate_metrics(
 ) -> MetricsFinding:
     """How well each metric follows the human means or, without ratings, the hypotheses."""
     return _found(find_metrics, load(settings, ratings, rankings, dataset, metrics))
+
+
+def leaderboard(
+    ratings: TableSource | None = None,
+    votes: TableSource | None = None,
+    rankings: TableSource | None = None,
+    dataset: Place | None = None,
+    **settings: Unpack[Settings],
+) -> SystemLeaderboard:
+    """Systems by mean rating or Elo rating, with intervals that allow for prompts and raters."""
+    data = load(settings, ratings, rankings, dataset, votes=votes)
+    if rankings is not None and not has_systems(data):  # then what was ranked are the systems
+        ranked = data.finished_rankings
+        data = replace(data, finished_rankings=ranked.assign(system=ranked["member"]))
+    return _found(find_leaderboard, data)
 
 
 def mixed_models(

@@ -17,6 +17,7 @@ from analysis.findings.hypotheses import Hypotheses, find_hypotheses
 from analysis.findings.metrics import MetricsFinding, find_metrics
 from analysis.findings.models import Models, find_models
 from analysis.findings.pairs import PairFinding, find_pairs
+from analysis.findings.systems.boards import SystemLeaderboard, find_leaderboard
 from analysis.inputs import TableSource, load_bundle
 from analysis.inputs.load import Place
 from analysis.pipeline import Report, build_report, write_report
@@ -64,6 +65,10 @@ class Analysis:
     @cached_property
     def counts(self) -> Counts:
         return self._find(find_counts)
+
+    @cached_property
+    def leaderboard(self) -> SystemLeaderboard | Skipped:
+        return self._find(find_leaderboard)
 
     @cached_property
     def pairs(self) -> Mapping[str, PairFinding] | Skipped:

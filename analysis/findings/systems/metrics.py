@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis.data import StudyData
 from analysis.findings.systems.ratings import RatingBoard
 from analysis.findings.systems.standings import find_clusters
 from analysis.findings.systems.votes import VoteBoard, share_of
@@ -25,9 +26,27 @@ class MetricCheck:
     votes_right: Estimate | None = None  # a tie of the metric's counts half; None for ratings
 
 
-def check_metric(board: RatingBoard | VoteBoard, scores: pd.Series) -> MetricCheck | None:
-    """`scores` is by sample id, and higher is better. None if it scores under two systems."""
-    shown = shown_images(board)
+def check_metrics(data: StudyData, board: RatingBoard | VoteBoard) -> dict[str, MetricCheck]:
+    """For each metric that scores two of the board's systems, best first."""
+    scored = data.metric_scores.dropna(subset="sample_id")
+    if scored.empty:
+        return {}
+    shown, checks = shown_images(board), {}
+    for name, rows in scored.groupby("metric"):
+        scores = rows.set_index("sample_id")["score"] * (-1 if name in data.lower_is_better else 1)
+        if check := _check_scores(board, shown, scores):
+            checks[name] = check
+
+    def merit(name: str) -> tuple[float, float]:
+        right, tau = checks[name].votes_right, checks[name].tau.value
+        return (right.value or 0) if right else 0, -2 if tau is None else tau
+
+    return {name: checks[name] for name in sorted(checks, key=merit, reverse=True)}
+
+
+def _check_scores(
+    board: RatingBoard | VoteBoard, shown: pd.DataFrame, scores: pd.Series
+) -> MetricCheck | None:
     scored = shown.assign(score=shown["sample_id"].map(scores).astype(float)).dropna(subset="score")
     by_prompt = scored.groupby(["system", "prompt"], dropna=False)["score"].mean()
     means = by_prompt.groupby("system").mean().to_dict()
@@ -68,6 +87,8 @@ def shown_images(board: RatingBoard | VoteBoard) -> pd.DataFrame:
     columns = ["sample_id", "system", "prompt"]
     if isinstance(board, RatingBoard):
         return board.ratings[columns].drop_duplicates("sample_id")
+    if "sample_id_a" not in board.votes:
+        return pd.DataFrame(columns=columns, dtype=str)
     sides = (
         board.votes[[f"sample_id_{side}", f"model_{side}", "prompt"]]
         .drop_duplicates()
@@ -93,4 +114,5 @@ def _tau(board: RatingBoard | VoteBoard, means: Mapping[str, float], error: floa
     settled = np.array([{names[i], names[j]} in apart for i, j in zip(*upper, strict=True)])
     scale = np.sqrt(np.count_nonzero(people) * np.count_nonzero(metric))
     fixed, free = (people * metric)[settled].sum(), np.abs(people * metric)[~settled].sum()
-    return Estimate(*(float(x / scale) for x in (people @ metric, fixed - free, fixed + free)))
+    tau, low, high = (float(x / scale) for x in (people @ metric, fixed - free, fixed + free))
+    return Estimate(tau, low, high)

@@ -1,7 +1,8 @@
 """Systems ranked by votes: Elo ratings, head-to-head records, and the preference for a side.
 
 A frame of votes has `model_a` and `model_b` (categories of the same systems), `score` (1 if
-`model_a` won, 0.5 for a tie, 0 if it lost), `both_bad`, `prompt` and `annotator`.
+`model_a` won, 0.5 for a tie, 0 if it lost), `both_bad`, `prompt` and `annotator`. Votes that
+rankings imply also have `answer`, which numbers the rankings.
 """
 
 from collections.abc import Mapping
@@ -74,6 +75,10 @@ class VoteBoard:
     def scores(self) -> dict[str, Estimate]:
         return {name: system.elo for name, system in self.systems.items()}
 
+    @property
+    def from_rankings(self) -> bool:
+        return "answer" in self.votes
+
     @cached_property
     def matchups(self) -> tuple[Matchup, ...]:
         """Of the pairs that met."""
@@ -82,6 +87,8 @@ class VoteBoard:
     @cached_property
     def first_shown(self) -> Estimate:
         """How often `model_a` wins, in pairs shown both ways round, each way weighing equally."""
+        if self.from_rankings:
+            return Estimate.undefined("a ranking has no sides")
         first, second, names = _sides(self.votes)
         size = len(names)
         shown = np.bincount(first * size + second, minlength=size**2).reshape(size, size)
@@ -143,7 +150,7 @@ def rank_by_votes(votes: pd.DataFrame) -> VoteBoard:
             estimate = _as_elo(fit.errors.estimate((i, j), gap))
             differences.append(Difference(*pair, estimate, fit.errors.p((i, j), gap)))
     rated = list(elo)
-    unrated = [i for i in np.flatnonzero(won + ties + lost) if i not in elo]
+    unrated = [i for i in range(size) if won[i] + ties[i] + lost[i] and i not in elo]
     unrated.sort(key=lambda i: -(won[i] + ties[i] / 2) / (won[i] + ties[i] + lost[i]))
     labels = connected_components(wins > 0, directed=False)[1]
     linked = [i for i in unrated if not rated or labels[i] == labels[rated[0]]]
@@ -161,7 +168,8 @@ def rank_by_votes(votes: pd.DataFrame) -> VoteBoard:
     systems = {
         names[i]: VotedSystem(
             elo[i],
-            *(ranges[names[i]] if i in rated else (None, None)),
+            ranges[names[i]][0] if i in rated else None,
+            ranges[names[i]][1] if i in rated else None,
             int(won[i]),
             int(ties[i]),
             int(lost[i]),

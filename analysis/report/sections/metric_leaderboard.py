@@ -7,7 +7,7 @@ from itertools import islice
 from analysis.data import StudyData
 from analysis.figures.metrics import draw_leaderboard
 from analysis.figures.panels import MAX_ROWS
-from analysis.findings.leaderboard import MAX_COMPARED, Leaderboard
+from analysis.findings.metric_leaderboard import MAX_COMPARED, Leaderboard
 from analysis.findings.metrics import MetricsFinding
 from analysis.report.blocks import Block, Caution, FigureBlock, Heading, Paragraph, TableBlock
 from analysis.report.phrases import listed, with_interval

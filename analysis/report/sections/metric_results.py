@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import is_dataclass
 from typing import Any
 
-from analysis.findings.leaderboard import Leaderboard
+from analysis.findings.metric_leaderboard import Leaderboard
 from analysis.findings.metrics import MetricsFinding
 from analysis.stats.estimate import Estimate
 

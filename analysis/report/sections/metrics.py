@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analysis.data import Skipped, StudyData
-from analysis.findings.leaderboard import Leaderboard
+from analysis.findings.metric_leaderboard import Leaderboard
 from analysis.findings.metrics import MetricsFinding, find_metrics
 from analysis.report.blocks import Block, Caution, Paragraph, Section
 from analysis.report.phrases import listed, number, percent_with_interval, with_interval

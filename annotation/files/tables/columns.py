@@ -9,7 +9,7 @@ from annotation.files.tables.grid import letters_of
 from annotation.files.tables.table import Table, column_name
 
 # A column that means something under its own name is copied; any other is renamed.
-COPIED = frozenset({"sample_id", "prompt", "prompt_id", "image_id"})
+COPIED = frozenset({"sample_id", "prompt", "prompt_id", "image_id", "member"})
 
 
 def column_rules(flags: Iterable[str]) -> dict[str, str]:

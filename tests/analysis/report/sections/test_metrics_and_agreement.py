@@ -143,7 +143,7 @@ def test_odd_data_is_explained(case):
 
 @pytest.mark.parametrize("count", [1, 41])
 def test_figures_keep_long_names_apart_and_on_the_page(simulated, count, monkeypatch):
-    monkeypatch.setattr("analysis.findings.leaderboard.MAX_COMPARED", 4)
+    monkeypatch.setattr("analysis.findings.metric_leaderboard.MAX_COMPARED", 4)
     truth = simulated.stimuli["hypothetical_score"]
     many = {
         f"${'very long name ' * 9}{n}$": truth.shift(n).fillna(3).to_dict() for n in range(count)
