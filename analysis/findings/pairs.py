@@ -1,6 +1,6 @@
 """Do people rate a pair's test lower than its reference, or the same?"""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Literal
@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from analysis.data import Skipped, StudyData
-from analysis.findings.pair_sides import Ids, sides
+from analysis.findings.pair_sides import Ids, pooled, sides
 from analysis.stats.contrasts import Contrast, Difference, contrast
 from analysis.stats.estimate import Estimate
 from analysis.stats.multiplicity import benjamini_hochberg
@@ -93,12 +93,6 @@ def ratings_of(data: StudyData, sample_ids: Collection[str]) -> Ratings:
     for sample_id, annotator, rating in zip(*columns, strict=True):
         ratings[sample_id][annotator] = rating
     return ratings
-
-
-def pooled(members: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    """Someone who rated several references counts once, with their mean."""
-    annotators = {name for member in members for name in member}
-    return {name: fmean([m[name] for m in members if name in m]) for name in sorted(annotators)}
 
 
 def _judge_pairs(data: StudyData) -> list[PairFinding]:

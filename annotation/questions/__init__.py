@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from annotation.errors import did_you_mean
-from annotation.questions.base import ITEM, Question, Unnamed, Value
+from annotation.questions.base import GROUP, ITEM, Question, Unnamed, Value
 from annotation.questions.choice import Choice, ChoiceStep
 from annotation.questions.instructed import Instructed
 from annotation.questions.marks import Marks, RatingWithMarks
@@ -29,7 +29,7 @@ UNNAMED: dict[str, type[Unnamed]] = {
 # In the order a session goes through them: seeing rivals side by side would spoil later ratings.
 KINDS = tuple(dict.fromkeys([*UNNAMED, *(each.subject for each in TYPES.values())]))
 
-__all__ = ["ITEM", "KINDS", "TYPES", "Question", "Value", "answers_of", "questions_of"]
+__all__ = ["GROUP", "ITEM", "KINDS", "TYPES", "Question", "Value", "answers_of", "questions_of"]
 
 
 def parse_question(given: Any) -> Question:

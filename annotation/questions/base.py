@@ -1,14 +1,17 @@
-"""What every type of question provides: its settings, screen, answers, rows and simulation."""
+"""What every type of question provides: its settings, screen, answers, tally and simulation."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
-from pydantic import BeforeValidator, StrictBool
+from pydantic import BeforeValidator, Field, StrictBool
 
 from annotation.design.fields import Line, QuestionName, Section
+from annotation.errors import counted
 from annotation.languages import _
+from annotation.questions.tally import Count, Display, Given, Tally
 
 if TYPE_CHECKING:
     from annotation.config import QualityRules, StudyConfig
@@ -20,6 +23,8 @@ Row = dict[str, Any]
 
 # Kinds of stimulus. The first is one image under one prompt, and is stored under this name.
 ITEM, QUALIFICATION = "rating", "qualification"
+GROUP = "ranking"  # images or prompts to be put in order
+MAX_COUNTS = 20  # of different answers, in a tally
 CANNOT_ANSWER = {"cannot_answer": True}
 # The dataset's columns that say which question an attention check tests, and what passes it.
 CHECK_QUESTION, CHECK_ANSWER = "check_question", "check_answer"
@@ -32,14 +37,20 @@ def _flag_or_label(given: Any) -> Any:
 
 
 class Question(Section):
-    """Its fields are the keys of one [[questions]] table."""
+    """Its fields are the keys of one [[questions]] table, and the console's form for it."""
 
-    name: QuestionName
+    name: QuestionName = Field(title="Name", description="Short, for exports and the report.")
     type: str
-    text: Line
-    cannot_answer: Annotated[bool | str, BeforeValidator(_flag_or_label)] = False
-    show_prompt: StrictBool = True
+    text: Line = Field(title="Question")
+    cannot_answer: Annotated[bool | str, BeforeValidator(_flag_or_label)] = Field(
+        False, title="Offer “Cannot answer”", description="It is counted, and is never a rating."
+    )
+    show_prompt: StrictBool = Field(
+        True, title="Show the prompt", description="Questions without it are asked first."
+    )
 
+    title: ClassVar[str]  # what the console calls the type
+    display: ClassVar[Display] = "table"
     subject: ClassVar[str] = ITEM  # the kind of stimulus that it is asked about
     listed: ClassVar[bool] = True  # under [[questions]]
     answer_fields: ClassVar[tuple[str, ...]]  # a bare answer stands for the first
@@ -120,6 +131,34 @@ class Question(Section):
     def fault(self, value: Value, trial: Trial) -> str:
         """What a flag says of an answer that failed a check."""
         return ""
+
+    def in_words(self, value: Value, trial: Trial) -> str:
+        """One answer, for a researcher to read."""
+        return str(self.plain(value, trial))
+
+    def is_right(self, given: Given) -> bool | None:
+        """None unless the question has a right answer, and this one has been held to it."""
+        return None
+
+    def points_of(self, value: Value) -> list[dict[str, float]]:
+        """What an answer marks on the image."""
+        return []
+
+    def tally(self, given: Sequence[Given], stimulus: Stimulus) -> Tally:
+        answered = [each for each in given if each.value != CANNOT_ANSWER]
+        return Tally(self, stimulus, answered, len(given) - len(answered))
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        """How many gave each answer: all that there are to choose from, or else the commonest."""
+        said = Counter(self.in_words(each.value, each.trial) for each in given)
+        listed = list(map(str, self.plain_answers)) or dict(said.most_common(MAX_COUNTS))
+        return [Count(answer, said[answer]) for answer in listed]
+
+    def summary(self, tally: Tally) -> str:
+        commonest = max(tally.counts, key=lambda count: count.people)
+        if tally.n > 1 and 2 * commonest.people <= tally.n:
+            return f"{counted(tally.n, 'answer')}, no majority"
+        return f"{commonest.label} ({commonest.people:,} of {tally.n:,})"
 
 
 class Unnamed(Question):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Literal, Self
@@ -17,6 +18,7 @@ from annotation.questions.base import (
     Unnamed,
     Value,
 )
+from annotation.questions.tally import Count, Given
 from annotation.refusal import invalid
 from annotation.simulation.people import Person, true_score
 
@@ -31,9 +33,16 @@ class Choice(Question):
     name: QuestionName = "choice"
     type: Literal["choice"] = "choice"
     text: OptionalLine = ""  # with a table, a heading above its questions
-    options: tuple[Line, ...] = Field((), max_length=MAX_OPTIONS)
-    table: OptionalLine = ""  # a path from the study file's folder
+    options: tuple[Line, ...] = Field((), max_length=MAX_OPTIONS, title="Options")
+    table: OptionalLine = Field(  # a path from the study file's folder
+        "",
+        title="Or a table of questions",
+        description="For questions that differ by prompt, as in TIFA and DSG: a row each, with "
+        "prompt or sample_id, question, choices and answer.",
+        json_schema_extra={"format": "path"},
+    )
 
+    title = "Choice of one option"
     answer_fields = ("choice",)
     export = "choices"
     columns = (
@@ -137,6 +146,12 @@ class TabledChoice(Choice):
         stated = super().passes(value, trial, rules)
         return self.plain(value, trial) != self.expected if stated is None else stated
 
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        return [
+            count._replace(note="Fits the prompt") if count.label == self.expected else count
+            for count in super().counts(given, stimulus)
+        ]
+
     def _seen(self, stimulus: Stimulus, random: Random) -> int:
         truth = true_score(stimulus.name, stimulus.hypothetical_score, stimulus.attention_check)
         fits = random.uniform(1, 5) < truth
@@ -173,6 +188,20 @@ class ChoiceStep(Unnamed):
 
     def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
         return _is_right(value, trial)
+
+    def in_words(self, value: Value, trial: Trial) -> str:
+        return trial.stimulus.options[trial.shown[value["choice"]]]["text"]
+
+    def is_right(self, given: Given) -> bool | None:
+        return _is_right(given.value, given.trial)
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        chosen = Counter(each.trial.shown[each.value["choice"]] for each in given)
+        right = (stimulus.right_answer or {}).get("option")
+        return [
+            Count(option["text"], chosen[index], note="Right" * (index == right), good=True)
+            for index, option in enumerate(stimulus.options)
+        ]
 
     def simulate(self, person: Person, trial: Trial) -> Value:
         stimulus, count = trial.stimulus, len(trial.shown)

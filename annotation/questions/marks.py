@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Literal, Self
 
 from annotation.design.fields import QuestionName
+from annotation.errors import counted
 from annotation.languages import _
 from annotation.questions.base import (
     Question,
@@ -15,13 +16,14 @@ from annotation.questions.base import (
     is_point,
 )
 from annotation.questions.rating import Rating
+from annotation.questions.tally import Count, Given, Tally
 from annotation.refusal import invalid
 from annotation.scale import Scale
 from annotation.simulation.people import Person, true_score
 
 if TYPE_CHECKING:
     from annotation.config import StudyConfig
-    from annotation.models import Trial
+    from annotation.models import Stimulus, Trial
 
 MAX_MARKS = 20
 
@@ -30,6 +32,7 @@ class Marks(Question):
     name: QuestionName = "marks"
     type: Literal["marks"] = "marks"
 
+    title = "Points on the image"
     answer_fields = ("marks", "problem")
     export = "marks"
     columns = ("sample_id", "image_id", "mark", "x", "y")
@@ -56,6 +59,19 @@ class Marks(Question):
     def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
         for number, point in enumerate(value["marks"], 1):
             yield point | {"mark": number}
+
+    def in_words(self, value: Value, trial: Trial) -> str:
+        return f"A problem, {counted(len(value['marks']), 'mark')}" if value["problem"] else "Fine"
+
+    def points_of(self, value: Value) -> list[dict[str, float]]:
+        return value["marks"]
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        problems = sum(each.value["problem"] for each in given)
+        return [Count("Saw a problem", problems), Count("Saw none", len(given) - problems)]
+
+    def summary(self, tally: Tally) -> str:
+        return f"{tally.counts[0].people:,} of {tally.n:,} saw a problem"
 
     def simulate(self, person: Person, trial: Trial) -> Value:
         stimulus = trial.stimulus

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 from typing import TYPE_CHECKING, Literal, Self
 
 from annotation.design.fields import QuestionName
 from annotation.languages import _
 from annotation.questions.base import (
+    GROUP,
     Question,
     Row,
     Unnamed,
     Value,
 )
+from annotation.questions.tally import Count, Given, Tally
 from annotation.refusal import invalid
 from annotation.simulation.people import Person, true_score
 
@@ -25,7 +29,8 @@ class Ranking(Question):
     name: QuestionName = "ranking"
     type: Literal["ranking"] = "ranking"
 
-    subject = "ranking"
+    title, display = "Ranking of a group", "members"
+    subject = GROUP
     answer_fields = ("order",)
     export = "rankings"
     columns = ("group_id", "member", "rank", "shown_position", "axis")
@@ -50,6 +55,29 @@ class Ranking(Question):
                 "shown_position": on_screen + 1,
                 "axis": _axis(stimulus),
             }
+
+    def in_words(self, value: Value, trial: Trial) -> str:
+        return "\n".join(f"{row['rank']}. {row['member']}" for row in self.rows(value, trial))
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        """Each member's firsts and mean rank, best first; until someone has ranked, as expected."""
+        ranks = defaultdict(list)
+        for row in (row for each in given for row in self.rows(each.value, each.trial)):
+            ranks[row["member"]].append(row["rank"])
+        expected = stimulus.labels.get("ranking_hypothetical") or []
+        counts = [
+            Count(
+                name,
+                ranks[name].count(1),
+                fmean(ranks[name]) if given else None,
+                f"Expected rank {expected.index(name) + 1}" if expected else "",
+            )
+            for name in expected or (option["name"] for option in stimulus.options)
+        ]
+        return sorted(counts, key=lambda count: count.number or 0)
+
+    def summary(self, tally: Tally) -> str:
+        return ", ".join(f"{count.label} {count.number:.1f}" for count in tally.counts)
 
     def simulate(self, person: Person, trial: Trial) -> Value:
         members = [trial.stimulus.options[index] for index in trial.shown]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
 
@@ -16,6 +17,7 @@ from annotation.questions.base import (
     Value,
     is_number,
 )
+from annotation.questions.tally import Count, Given, Tally
 from annotation.refusal import invalid
 from annotation.scale import Scale, plain_number
 from annotation.simulation.people import Person, true_score
@@ -28,10 +30,14 @@ if TYPE_CHECKING:
 class Rating(Question):
     name: QuestionName = "rating"
     type: Literal["rating"] = "rating"
-    # Those of [scale] unless given, and the points are 1, 2, 3 … unless given.
-    labels: Annotated[tuple[Line, ...], Field(min_length=2, max_length=11)] | None = None
-    points: tuple[Number, ...] | None = None
+    labels: Annotated[tuple[Line, ...], Field(min_length=2, max_length=11)] | None = Field(
+        None, title="Labels", description="Lowest first. The study’s five if left empty."
+    )
+    points: tuple[Number, ...] | None = Field(
+        None, title="Points", description="One for each label. 1, 2, 3 … if left empty."
+    )
 
+    title, display = "Rating on a scale", "histogram"
     answer_fields: ClassVar[tuple[str, ...]] = ("value",)
     export = "ratings"
     columns: ClassVar[tuple[str, ...]] = (
@@ -88,6 +94,17 @@ class Rating(Question):
 
     def fault(self, value: Value, trial: Trial) -> str:
         return f"rated {value['value']:g}"
+
+    def in_words(self, value: Value, trial: Trial) -> str:
+        return f"{value['value']:g}"
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        chosen = Counter(each.value["value"] for each in given)
+        return [Count(label, chosen[p], p) for p, label in self.labelled_points.items()]
+
+    def summary(self, tally: Tally) -> str:
+        decimals = 1 if self.scale.span > 1 else 2
+        return f"{tally.mean:.{decimals}f} (n\u00a0=\u00a0{tally.n:,})"
 
     def simulate(self, person: Person, trial: Trial) -> Value:
         stimulus = trial.stimulus

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
 from annotation.design.benchmark import WHOLE_OBJECT
+from annotation.errors import counted
 from annotation.files.masks.rle import Mask, decode_mask, encode_mask
 from annotation.files.masks.strokes import painted
 from annotation.languages import _
@@ -19,12 +21,13 @@ from annotation.questions.base import (
     is_point,
     right_answer,
 )
+from annotation.questions.tally import Count, Given, Tally
 from annotation.refusal import invalid
 from annotation.simulation.people import Person
 
 if TYPE_CHECKING:
     from annotation.config import QualityRules, StudyConfig
-    from annotation.models import Trial
+    from annotation.models import Stimulus, Trial
 
 MAX_STROKES, MAX_POINTS = 200, 5000
 MIN_RADIUS, POINT_RADIUS, MAX_RADIUS = 0.001, 0.02, 0.1  # of the image's longer side
@@ -35,7 +38,7 @@ SIMULATED_DABS = 40
 class Region(Unnamed):
     type: Literal["region"] = "region"
 
-    subject = "region"
+    subject, display = "region", "paintings"
     answer_fields = ("strokes", "points", "absent")
     export = "regions"
     columns = ("item", "part", "segmentation", "area", "absent", "attention_check")
@@ -79,6 +82,16 @@ class Region(Unnamed):
         target = target_of(trial)
         return region_passes(painted(value["strokes"], target.shape), target)
 
+    def in_words(self, value: Value, trial: Trial) -> str:
+        return f"{part_of(trial)}: {counted(len(value['strokes']), 'stroke')}"
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        painters = Counter(part_of(each.trial) for each in given)
+        return [Count(part, painters[part]) for part in parts_of(stimulus)]
+
+    def summary(self, tally: Tally) -> str:
+        return counted(tally.n, "painting")
+
     def simulate(self, person: Person, trial: Trial) -> Value:
         random, target = person.random, target_of(trial)
         rows, columns = np.nonzero(target)
@@ -96,6 +109,11 @@ class Region(Unnamed):
 
 def part_of(trial: Trial) -> str:
     return trial.stimulus.options[trial.shown[0]]["name"] if trial.shown else WHOLE_OBJECT
+
+
+def parts_of(stimulus: Stimulus) -> list[str]:
+    """In the order of its options, which a database need not keep among the masks."""
+    return [option["name"] for option in stimulus.options] or list(right_answer(stimulus)["masks"])
 
 
 def target_of(trial: Trial) -> Mask:

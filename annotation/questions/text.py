@@ -4,28 +4,32 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
-from pydantic import StrictBool
+from pydantic import Field, StrictBool
 
 from annotation.design.benchmark import pieces_of
 from annotation.design.fields import QuestionName
+from annotation.errors import counted
 from annotation.files.tables.text import UNSTORABLE
 from annotation.languages import _
 from annotation.questions.base import (
+    MAX_COUNTS,
     Question,
     Row,
     Unnamed,
     Value,
     right_answer,
 )
+from annotation.questions.tally import Count, Given, Tally
 from annotation.refusal import invalid
 from annotation.simulation.people import Person
 
 if TYPE_CHECKING:
     from annotation.config import QualityRules, StudyConfig
-    from annotation.models import Trial
+    from annotation.models import Stimulus, Trial
 
 MAX_TEXT = 2000
 NUMBER_WORDS = {
@@ -41,8 +45,9 @@ NUMBER_WORDS = {
 class Text(Question):
     name: QuestionName = "text"
     type: Literal["text"] = "text"
-    required: StrictBool = True
+    required: StrictBool = Field(True, title="Must be answered")
 
+    title = "Typed answer"
     answer_fields = ("text",)
     export = "texts"
     columns: ClassVar[tuple[str, ...]] = (
@@ -69,6 +74,12 @@ class Text(Question):
 
     def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
         yield {"text": value["text"]}
+
+    def in_words(self, value: Value, trial: Trial) -> str:
+        return value["text"] or "(left empty)"
+
+    def summary(self, tally: Tally) -> str:
+        return counted(tally.n, "answer")
 
     def simulate(self, person: Person, trial: Trial) -> Value:
         return {"text": "a simulated answer"}
@@ -111,6 +122,21 @@ class TextStep(Text, Unnamed):
 
     def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool:
         return text_passes(value["text"], right_answer(trial.stimulus)["text"])
+
+    def is_right(self, given: Given) -> bool | None:
+        """Outside a check, it waits for the judge."""
+        stimulus = given.trial.stimulus
+        if stimulus.attention_check:
+            return text_passes(given.value["text"], right_answer(stimulus)["text"])
+        return given.graded
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        notes = {True: "Right", False: "Wrong", None: "Not graded"}
+        said = Counter((each.value["text"], self.is_right(each)) for each in given)
+        return [
+            Count(text, people, note=notes[right], good=right)
+            for (text, right), people in said.most_common(MAX_COUNTS)
+        ]
 
     def simulate(self, person: Person, trial: Trial) -> Value:
         stimulus = trial.stimulus

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from random import Random
 from typing import TYPE_CHECKING, Literal
 
@@ -14,11 +15,12 @@ from annotation.questions.base import (
     Row,
     Value,
 )
+from annotation.questions.tally import Count, Given, Tally
 from annotation.refusal import invalid
 from annotation.simulation.people import Person, true_score
 
 if TYPE_CHECKING:
-    from annotation.models import Trial
+    from annotation.models import Stimulus, Trial
 
 # Chinese and Japanese have no spaces, so each of their characters can be marked by itself.
 UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
@@ -30,6 +32,7 @@ class Words(Question):
     type: Literal["words"] = "words"
     show_prompt: Literal[True] = True
 
+    title, display = "Words of the prompt", "words"
     answer_fields = ("words",)
     export = "words"
     columns = ("sample_id", "word_index", "word", "marked", "prompt", "image_id", "attention_check")
@@ -49,6 +52,18 @@ class Words(Question):
     def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
         for index, word in enumerate(words_of(trial.stimulus.prompt)):
             yield {"word_index": index, "word": word, "marked": index in value["words"]}
+
+    def in_words(self, value: Value, trial: Trial) -> str:
+        words = words_of(trial.stimulus.prompt)
+        return ", ".join(words[index] for index in value["words"]) or "No word"
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        marked = Counter(index for each in given for index in each.value["words"])
+        return [Count(word, marked[i]) for i, word in enumerate(words_of(stimulus.prompt))]
+
+    def summary(self, tally: Tally) -> str:
+        marking = sum(bool(each.value["words"]) for each in tally.given)
+        return f"{marking:,} of {tally.n:,} marked words"
 
     def simulate(self, person: Person, trial: Trial) -> Value:
         stimulus = trial.stimulus
