@@ -103,14 +103,18 @@ def _store_files(study: Study, materials: Materials) -> None:
         sha: partial(materials.practice.__getitem__, name) for name, sha in practice.items()
     }
     shown = {digests[name]: name for name in dataset.images.values()}
-    shown |= {sha256: name for name, sha256 in practice.items()}
+    practised = {sha256: name for name, sha256 in practice.items()}
 
     def store(sha256: str) -> None:
         content = loaders[sha256]()
         storage.store(storage.original_path(study, sha256), content)
         if sha256 in shown:
-            copy = web_copy(content, shown[sha256], materials.config.image_size).content
-            storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy)
+            copy = materials.copies.read(shown[sha256])
+        elif sha256 in practised:
+            copy = web_copy(content, practised[sha256], materials.config.image_size).content
+        else:
+            return
+        storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy)
 
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
     try:

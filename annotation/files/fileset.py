@@ -1,13 +1,17 @@
 """Named files that may lie in a folder, a zip or a study's storage; and writing a file whole."""
 
 import os
+import shutil
+import tempfile
+import threading
 import unicodedata
+import weakref
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 from secrets import token_hex
 from typing import IO
@@ -57,6 +61,35 @@ class FileSet:
     def with_contents(self, contents: Mapping[str, bytes]) -> "FileSet":
         loaders = {name: partial(bytes, content) for name, content in contents.items()}
         return replace(self, loaders={**self.loaders, **loaders})
+
+
+class Spool:
+    """Many contents in one temporary file, which goes when this does. Threads may read at once."""
+
+    def __init__(self) -> None:
+        self._reading = threading.Lock()
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
+
+    def keep(self, source: IO[bytes], place: str) -> Callable[[], bytes]:
+        """Copies `source`, and gives the function that reads it back."""
+        try:
+            start = self._file.seek(0, os.SEEK_END)
+            shutil.copyfileobj(source, self._file)
+            self._file.flush()
+        except OSError as error:
+            message = f"cannot be unpacked to the temporary folder: {error.strerror}."
+            raise InputError(Problem(place, message)) from error
+        return partial(self._read, start, self._file.tell() - start)
+
+    def _read(self, start: int, size: int) -> bytes:
+        with self._reading:
+            self._file.seek(start)
+            return self._file.read(size)
 
 
 def open_files(path: Path) -> FileSet:

@@ -75,13 +75,18 @@ def open_image(content: bytes, place: str, cautions: list[str] | None = None) ->
         raise InputError(Problem(place, _why_unreadable(content, error))) from error
 
 
-def web_copy(content: bytes, place: str, longest_side: int) -> WebCopy:
-    """What annotators get: WebP, never enlarged. Threads take turns at large images."""
+def web_copy(content: bytes, place: str, longest_side: int | None) -> WebCopy:
+    """What annotators get: WebP, never enlarged. Without a size, its content is empty.
+
+    Threads take turns at large images, to bound their memory.
+    """
     cautions: list[str] = []
     width, height = _header(content, place).size
     with _one_large_image if width * height > LARGE_PIXELS else nullcontext():
         image = open_image(content, place, cautions)
         size = image.size
+        if longest_side is None:
+            return WebCopy(b"", size, cautions)
         image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     out = io.BytesIO()
     image.save(out, "WEBP", quality=WEBP_QUALITY, method=WEBP_METHOD)

@@ -1,14 +1,9 @@
 """The files of a .tar.zst, which can only be read from its start, kept in one temporary file."""
 
 import io
-import shutil
 import sys
 import tarfile
-import tempfile
-import threading
-import weakref
 from collections.abc import Callable
-from functools import partial
 from types import ModuleType
 from typing import IO
 
@@ -17,6 +12,7 @@ from annotation.files.fileset import (
     MAX_FILES,
     MAX_ZIP_RATIO,
     FileSet,
+    Spool,
     archived_files,
     unpacking_limit,
 )
@@ -26,7 +22,7 @@ from annotation.progress import with_progress
 def open_zstd_tar(content: bytes, origin: str) -> FileSet:
     """No name in it reaches the disk, and links are left out."""
     zstd = _load_zstd(origin)
-    store = _Store()
+    spool = Spool()
     members: list[tuple[str, Callable[[], bytes]]] = []
     try:
         unpacked = _Limited(zstd.ZstdFile(io.BytesIO(content)), len(content), origin)
@@ -36,14 +32,11 @@ def open_zstd_tar(content: bytes, origin: str) -> FileSet:
                     message = f"holds more than the limit of {MAX_FILES:,} files."
                     raise InputError(Problem(origin, message))
                 if member.isfile() and not member.issparse():
-                    members.append((member.name, store.keep(archive.extractfile(member))))
+                    members.append((member.name, spool.keep(archive.extractfile(member), origin)))
         while unpacked.read(2**20):  # tarfile takes a cut between two files for the end
             pass
     except (tarfile.TarError, zstd.ZstdError, EOFError) as error:
         message = "is damaged or cut short, or is not a .tar.zst. Download it again."
-        raise InputError(Problem(origin, message)) from error
-    except OSError as error:
-        message = f"cannot be unpacked to the temporary folder: {error.strerror}."
         raise InputError(Problem(origin, message)) from error
     return archived_files(origin, members)
 
@@ -60,24 +53,6 @@ class _Limited:
             message = f"unpacks to over {MAX_ZIP_RATIO} times its size. Give the unpacked folder."
             raise InputError(Problem(self.origin, message))
         return block
-
-
-class _Store:
-    """Threads can share one."""
-
-    def __init__(self) -> None:
-        self.file, self.reading = tempfile.TemporaryFile(), threading.Lock()  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-
-    def keep(self, source: IO[bytes]) -> Callable[[], bytes]:
-        start = self.file.tell()
-        shutil.copyfileobj(source, self.file)
-        return partial(self._read, start, self.file.tell() - start)
-
-    def _read(self, start: int, size: int) -> bytes:
-        with self.reading:
-            self.file.seek(start)
-            return self.file.read(size)
 
 
 def _load_zstd(origin: str) -> ModuleType:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from annotation.design.model import Design
 from annotation.errors import InputError, Problem, counted
 from annotation.files.fileset import FileSet
-from annotation.files.images import is_image_name, open_image
+from annotation.files.images import is_image_name
 from annotation.files.paths import NearNames, PathEndings, name_within
+from annotation.files.web_copies import WebCopies
 from annotation.importers.entries import Entry, field_name
-from annotation.progress import with_progress
 
 
 @dataclass
@@ -44,21 +44,20 @@ class ImageFiles:
             )
             entry.error("image_id", message)
 
-    def decode_all(self) -> None:
+    def decode_all(self, copies: WebCopies) -> None:
         # Another row's image, or a mask, may have the same base name and is never what was meant.
         spare = (name for name in self.files if name not in self.users)
         near = NearNames(name for name in spare if not name.startswith("segmentation/"))
-        for name, entry in with_progress(self.users.items(), "Opening images"):
+        for name, entry in self.users.items():
             if name not in self.files:
                 entry.error("file_name", self._why_missing(name, near.nearest(name)))
+        for name, copy in copies.make(self.files, [n for n in self.users if n in self.files]):
+            if isinstance(copy, InputError):
+                self.users[name].error("file_name", f"{name} {copy.problems[0].message}")
                 continue
-            try:
-                cautions: list[str] = []
-                self.sizes[name] = open_image(self.files.read(name), name, cautions).size
-                for caution in cautions:
-                    entry.warn("file_name", f"{name} {caution}")
-            except InputError as error:
-                entry.error("file_name", f"{name} {error.problems[0].message}")
+            self.sizes[name] = copy.size
+            for caution in copy.cautions:
+                self.users[name].warn("file_name", f"{name} {caution}")
 
     def existing(self, image_ids: Iterable[str]) -> dict[str, str]:
         return {key: name for key in image_ids if (name := self.names.get(key, "")) in self.files}

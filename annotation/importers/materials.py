@@ -17,6 +17,7 @@ from annotation.design.model import Design
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.files.fileset import FileSet, read_file
 from annotation.files.images import open_image
+from annotation.files.web_copies import WebCopies
 from annotation.importers.benchmarks.convert import as_questions
 from annotation.importers.benchmarks.read import (
     asked_questions,
@@ -40,6 +41,7 @@ class Materials:
     practice: Mapping[str, bytes]  # by the name that the study file gives each image
     supplied_lists: SuppliedLists
     plan: ListPlan
+    copies: WebCopies  # of the dataset's images, made as they were checked
 
     @cached_property
     def dataset_digests(self) -> dict[str, str]:
@@ -94,7 +96,7 @@ def check_materials(
     benchmark = read_header(questions).benchmark if questions else None
     config = changed_config(config, {"benchmark": benchmark}, STUDY_FILE)
     problems: list[Problem] = []
-    practice = {}
+    practice, copies = {}, WebCopies(config.image_size)
     cautions: dict[str, list[str]] = {}
     for name in config.own_images:
         with collecting(problems):
@@ -103,12 +105,12 @@ def check_materials(
     with collecting(problems):
         check_analysis_model(config)
     with collecting(problems):
-        dataset = _asked(questions, config) if questions else _rated(files, config)
+        dataset = _asked(questions, config, copies) if questions else _rated(files, config, copies)
         plan = plan_lists(dataset, config.lists, supplied=supplied_lists)
     raise_problems(problems)
     noted = (Problem(name, text) for name, texts in cautions.items() for text in texts)
     dataset = replace(dataset, warnings=(*dataset.warnings, *noted))
-    materials = Materials(dataset, config, practice, supplied_lists, plan)
+    materials = Materials(dataset, config, practice, supplied_lists, plan, copies)
     in_study = set(materials.dataset_digests.values())
     raise_problems(
         [
@@ -120,17 +122,16 @@ def check_materials(
     return materials
 
 
-def _asked(questions: FileSet, config: StudyConfig) -> Design:
+def _asked(questions: FileSet, config: StudyConfig, copies: WebCopies) -> Design:
     dataset = asked_questions(read_questions(questions), config.lists)
-    decode_images(dataset)
-    return dataset
+    return replace(dataset, warnings=(*dataset.warnings, *decode_images(dataset, copies)))
 
 
-def _rated(files: FileSet, config: StudyConfig) -> Design:
+def _rated(files: FileSet, config: StudyConfig, copies: WebCopies) -> Design:
     if config.lists.sample or config.lists.gold:
         message = "lists.sample and lists.gold are for benchmarks, and this dataset is rated."
         raise InputError(Problem(STUDY_FILE, message))
-    return read_dataset(files, rank_by=config.rank_by, images="decode")
+    return read_dataset(files, rank_by=config.rank_by, images="decode", copies=copies)
 
 
 def check_analysis_model(config: StudyConfig) -> None:

@@ -10,6 +10,7 @@ from annotation.design.vocabulary import CATEGORIES_FILE, GROUPS_FILE, PAIRS_FIL
 from annotation.errors import InputError, counted, raise_problems
 from annotation.files.fileset import FileSet
 from annotation.files.paths import name_within
+from annotation.files.web_copies import WebCopies
 from annotation.importers.entries import Entry, Log, file_and_line, read_entries
 from annotation.importers.groups import groups_by_prompt, read_groups
 from annotation.importers.image_files import ImageFiles
@@ -37,16 +38,27 @@ class Reading:
 
 
 def read_dataset(
-    files: FileSet, *, rank_by: str | None = None, images: ImageNeed = "optional"
+    files: FileSet,
+    *,
+    rank_by: str | None = None,
+    images: ImageNeed = "optional",
+    copies: WebCopies | None = None,
 ) -> Design:
-    """With images="decode", each must exist and open; otherwise missing ones are left out."""
-    reading = read_leniently(files, rank_by=rank_by, images=images)
+    """With images="decode", each must exist and open; otherwise missing ones are left out.
+
+    `copies` then gains what annotators are to get of each.
+    """
+    reading = read_leniently(files, rank_by=rank_by, images=images, copies=copies)
     raise_problems(sorted(reading.log.errors, key=file_and_line))
     return reading.dataset
 
 
 def read_leniently(
-    files: FileSet, *, rank_by: str | None = None, images: ImageNeed = "optional"
+    files: FileSet,
+    *,
+    rank_by: str | None = None,
+    images: ImageNeed = "optional",
+    copies: WebCopies | None = None,
 ) -> Reading:
     """Raises only if there are no rows to go by. Other problems are in the log."""
     log = Log()
@@ -69,7 +81,7 @@ def read_leniently(
         if not groups:
             log.warn(origin, f'rank_by = "{rank_by}" finds no two to nine images with one prompt.')
     if images == "decode":
-        image_files.decode_all()
+        image_files.decode_all(copies or WebCopies())
     _review(rows, origin, log)
 
     segmentations = _segmentations(files, rows, image_files.names)

@@ -15,10 +15,9 @@ from annotation.design.benchmark import HEADER_FILE, QUESTIONS_FILE, Header, Que
 from annotation.design.model import Design, Item
 from annotation.errors import InputError, Problem, counted, did_you_mean, raise_problems
 from annotation.files.fileset import FileSet
-from annotation.files.images import open_image
 from annotation.files.tables.text import decode_text, json_document, json_values
+from annotation.files.web_copies import WebCopies
 from annotation.importers.entries import MAX_LINES
-from annotation.progress import with_progress
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -84,15 +83,19 @@ def asked_questions(dataset: Design, rules: ListRules) -> Design:
     return replace(asked, warnings=tuple(warnings))
 
 
-def decode_images(dataset: Design) -> None:
+def decode_images(dataset: Design, copies: WebCopies) -> list[Problem]:
+    """Fills `copies`, and returns warnings of images that may look otherwise in them."""
     problems: list[Problem] = []
+    warnings: list[Problem] = []
     users = {name: q.id for q in dataset.questions.values() for name in q.images}
-    for name, user in with_progress(users.items(), "Opening images"):
-        try:
-            open_image(dataset.files.read(name), f"Question {user}, an image")
-        except InputError as error:
-            problems += error.problems
+    for name, copy in copies.make(dataset.files, users):
+        place = f"Question {users[name]}, an image"
+        if isinstance(copy, InputError):
+            problems += [Problem(place, problem.message) for problem in copy.problems]
+        else:
+            warnings += [Problem(place, caution) for caution in copy.cautions]
     raise_problems(problems)
+    return warnings
 
 
 def validated(model: type[Model], record: Any, place: str) -> Model:
