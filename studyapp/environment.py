@@ -17,6 +17,7 @@ from annotation.files.tables.text import decode_text
 
 RUNNING_AT_ONCE = 4  # requests, in each of three pools: writes, annotators' reads, the console
 KEY_FILE = "secret_key"
+TOKEN_KEY_FILE = "token_key"
 S3_KEYS = ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")
 
 
@@ -121,10 +122,10 @@ def given_secret_key() -> str:
     return os.environ.get("STUDYAPP_SECRET_KEY", "")
 
 
-def secret_key(home: Path) -> str:
+def secret_key(home: Path, file: str = KEY_FILE) -> str:
     if given := given_secret_key():
         return given
-    path = home / KEY_FILE
+    path = home / file
     if not path.exists():
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_secret_key(path, secrets.token_urlsafe(50))

@@ -2,6 +2,7 @@
 
 import os
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from django.conf import global_settings
@@ -20,6 +21,8 @@ HOME = Path(os.environ.get("STUDYAPP_HOME") or "studyapp-data").expanduser().res
 
 DEBUG = os.environ.get("STUDYAPP_DEBUG", "").lower() in ("1", "true", "yes")
 SECRET_KEY = SimpleLazyObject(lambda: environment.secret_key(HOME))
+# Encrypts Prolific tokens. It is a key of its own, since a backup holds the one above.
+TOKEN_KEY = partial(environment.secret_key, HOME, environment.TOKEN_KEY_FILE)
 DATABASES = {"default": environment.database(HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
@@ -58,10 +61,11 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",  # early, so that static files and redirects carry it too
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "studyapp.body_limit.BodyLimitMiddleware",  # before the CSRF check, which reads the body
     "django.middleware.csrf.CsrfViewMiddleware",
+    "studyapp.console.idempotency.IdempotencyMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -93,7 +97,9 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"{_validators}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
     {"NAME": f"{_validators}.CommonPasswordValidator"},
     {"NAME": f"{_validators}.UserAttributeSimilarityValidator"},
+    {"NAME": "studyapp.console.accounts.throttling.UnlockOnChange"},
 ]
+PASSWORD_RESET_TIMEOUT = 24 * 3600
 # Sign-ins are throttled by account, since no IP address is ever stored.
 AXES_LOCKOUT_PARAMETERS = ["username"]
 AXES_CLIENT_IP_CALLABLE = "studyapp.console.accounts.throttling.no_address"

@@ -27,6 +27,7 @@ KINDS: dict[str, Kind] = {
 # Functions without arguments, which every worker calls about once a minute.
 PERIODIC: list[str] = [
     "studyapp.console.jobs.queue.forget_old_jobs",
+    "studyapp.console.idempotency.forget_old_forms",
     "studyapp.console.reports.sweep_reports",
     "studyapp.console.setup.uploads.sweep_uploads",
     "annotation.domain.import_files.sweep_imports",
