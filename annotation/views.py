@@ -3,11 +3,12 @@
 import re
 import sys
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.files.storage import default_storage
 from django.db import Error as DatabaseFailure
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import translation
 from django.views import defaults
@@ -16,11 +17,14 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.domain.language import language_of
+from annotation.domain.links import site_of
+from annotation.domain.prolific.signed_links import with_proof
 from annotation.domain.receipts import pseudonym_on
 from annotation.domain.withdrawal import withdraw
 from annotation.languages import ENGLISH
 from annotation.models import Study
 from annotation.outages import OUTAGES
+from annotation.panels.prolific_signatures import KeysUnavailable
 from annotation.questions import ITEM
 from annotation.storage import copy_path
 
@@ -33,6 +37,8 @@ RETRY_S = 5
 @cache_control(no_cache=True)
 def study_page(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
+    if proven := with_proof(study, request.GET.dict(), site_of(request)):
+        return redirect(f"{request.path}?{urlencode(proven)}")
     stored = study.stimuli.order_by().values_list("kind", flat=True).distinct()
     kinds = {*stored, *([ITEM] if study.config.practice else [])}
     context = {
@@ -78,7 +84,7 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 def server_error(request: HttpRequest) -> HttpResponse:
     with translation.override(_language_under(request)):
         response = defaults.server_error(request)
-    if isinstance(sys.exception(), OUTAGES):
+    if isinstance(sys.exception(), (*OUTAGES, KeysUnavailable)):
         response.status_code = 503
         response["Retry-After"] = RETRY_S
         if request.method == "GET":  # so that someone who has just arrived need do nothing

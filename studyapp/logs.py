@@ -7,8 +7,10 @@ from logging import Formatter, LogRecord
 HIDDEN = "[hidden]"
 SECRET_VARIABLE = re.compile(r"(STUDYAPP|PROLIFIC|OPENAI|JUDGE|AWS|HF)_(\w+_)?(KEY|TOKEN)")
 SHORTEST_SECRET = 8  # local model servers take a key such as "x", which is in many words
-# An invitation's address; and PostgreSQL's quoting of a row, which may hold a key or a panel id.
-BEFORE_A_SECRET = re.compile(r"(/join/)[\w-]+|(?m:^(DETAIL: +|CONTEXT: +|LINE \d+: ).*)")
+# One-time links; and PostgreSQL's quoting of a row, which may hold a key or a panel id.
+BEFORE_A_SECRET = re.compile(
+    r"(/join/|/reset/\d+/)[\w-]+|(?m:^(DETAIL: +|CONTEXT: +|LINE \d+: ).*)"
+)
 
 
 class WithoutSecrets(Formatter):

@@ -1,4 +1,8 @@
-"""A stand-in for Prolific on loopback, written from its documentation. It holds one study.
+"""A stand-in for Prolific on loopback. It holds one study.
+
+It follows Prolific's OpenAPI file and, where that is silent, what Dallinger's client found on the
+live service. Replies hold only what the file promises, unless a test sets `generous`: then they
+also hold what Prolific's own CLI reads.
 
 with prolific_serving() as prolific:
     installation.env |= prolific.env      # before serving; an owner then enters TOKEN
@@ -13,30 +17,54 @@ import json
 import re
 import secrets
 import threading
+import time
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+import jwt
+from cryptography.hazmat.primitives.asymmetric import rsa
+
 TOKEN = "stand-in-Tk9-s3cret"
 ROOT = "/api/v1/"
+KEYS = "GET /.well-known/study/jwks.json"
 DRAFT_FIELDS = {
     *("name", "description", "external_study_url", "prolific_id_option", "completion_codes"),
     *("total_available_places", "estimated_completion_time", "reward", "device_compatibility"),
 }
+TAGS = {"b", "i", "em", "strong", "s", "u", "h1", "h2", "ol", "ul", "li", "p"}
 TRANSITIONS = {
     ("UNPUBLISHED", "PUBLISH"): "ACTIVE",
     ("ACTIVE", "PAUSE"): "PAUSED",
     ("PAUSED", "START"): "ACTIVE",
-    ("ACTIVE", "STOP"): "AWAITING REVIEW",
-    ("PAUSED", "STOP"): "AWAITING REVIEW",
+    ("ACTIVE", "STOP"): "COMPLETED",
+    ("PAUSED", "STOP"): "COMPLETED",
 }
-PLACE_IS_FREE = ("RETURNED", "TIMED-OUT", "REJECTED")
+PLACE_IS_FREE = ("RETURNED", "TIMED-OUT", "REJECTED", "SCREENED OUT")
+PROJECTS = {"1" * 24: "First project", "2" * 24: "Image study"}
+WORKSPACE, MOMENT = "3" * 24, "2026-01-05T11:03:00.457000Z"
+FEES, VAT = 1 / 3, 0.2  # VAT is charged on the fees
 
 
 def new_id():
     return secrets.token_hex(12)
+
+
+@cache
+def signing_key(name):
+    return rsa.generate_private_key(65537, 2048)
+
+
+def signed(address, key="current", age_s=0):
+    """The link with a token that is good for two minutes."""
+    query, now = dict(parse_qsl(urlsplit(address).query)), int(time.time()) - age_s
+    claims = {"iss": "https://www.prolific.com", "iat": now, "exp": now + 120, "aud": address}
+    claims |= {"sub": query["SESSION_ID"], "prolific": query | {"workspace_id": WORKSPACE}}
+    token = jwt.encode(claims, signing_key(key), "RS256", {"kid": key})
+    return f"{address}&prolific_token={token}"
 
 
 class Refused(Exception):
@@ -45,30 +73,41 @@ class Refused(Exception):
 
 @dataclass
 class Person:
-    """One submission. To have it returned or timed out, set `status`."""
+    """One submission. To have it returned, timed out or rejected, set `status`."""
 
     study: dict
     participant_id: str = field(default_factory=new_id)
     id: str = field(default_factory=new_id)
     status: str = "ACTIVE"
+    code: str | None = None
     code_type: str = ""
+    return_requested: str | None = None
     bonuses: list = field(default_factory=list)  # in cents
 
     @property
-    def link(self):
+    def plain_link(self):
         ids = {"PROLIFIC_PID": self.participant_id, "STUDY_ID": self.study["id"]}
         ids["SESSION_ID"] = self.id
         return re.sub(r"{{%(\w+)%}}", lambda name: ids[name[1]], self.study["external_study_url"])
+
+    @property
+    def link(self):
+        secure = self.study.get("is_external_study_url_secure")
+        return signed(self.plain_link) if secure else self.plain_link
 
     @property
     def params(self):
         return dict(parse_qsl(urlsplit(self.link).query))
 
     def submit(self, code_or_address):
-        code = code_or_address.removeprefix("https://app.prolific.com/submissions/complete?cc=")
-        types = {each["code"]: each["code_type"] for each in self.study["completion_codes"]}
-        self.code_type = types[code]
-        self.status = "RETURNED" if self.code_type == "NO_CONSENT" else "AWAITING REVIEW"
+        """A code can ask for a return, but only the person can make one."""
+        self.code = code_or_address.removeprefix(
+            "https://app.prolific.com/submissions/complete?cc="
+        )
+        (ending,) = (each for each in self.study["completion_codes"] if each["code"] == self.code)
+        self.code_type, self.status = ending["code_type"], "AWAITING REVIEW"
+        if any(each["action"] == "REQUEST_RETURN" for each in ending.get("actions", ())):
+            self.return_requested = MOMENT
 
 
 class StandIn:
@@ -77,16 +116,22 @@ class StandIn:
         self.env = {"PROLIFIC_API_URL": url, "PROLIFIC_TOKEN": ""}
         self.study, self.people, self.quotes = None, [], {}
         self.calls = []  # "POST studies/", failed ones too
-        self.page_size = 3  # the most that a page holds, whatever is asked for
+        self.page_size = 20  # the most that a page holds, whatever is asked for
+        self.generous = False  # lists then have a count, links, bonuses and IP addresses
+        self.shows_bonuses = True  # on a submission's own page, where they are optional too
+        self.keys = ["current"]
         self.slow = False  # approvals and bonuses then show only after catch_up()
         self.lock = threading.Lock()
         self._faults, self._pending = [], []
 
+    @property
+    def places_left(self):
+        taken = sum(person.status not in PLACE_IS_FREE for person in self.people)
+        return self.study["total_available_places"] - taken
+
     def send(self, **ids):
         """Gives someone a place."""
-        taken = sum(person.status not in PLACE_IS_FREE for person in self.people)
-        assert self.study["status"] == "ACTIVE"
-        assert taken < self.study["total_available_places"]
+        assert (self.study["status"], self.places_left > 0) == ("ACTIVE", True)
         self.people.append(Person(self.study, **ids))
         return self.people[-1]
 
@@ -110,49 +155,77 @@ class StandIn:
             self._faults.remove(fault)
             if fault[2]:
                 self._route(call, query, body)
-            return fault[1], {"error": {"detail": "The stand-in was told to fail."}}
+            return fault[1], _error(fault[1], "The stand-in was told to fail.")
         try:
-            if authorization != f"Token {TOKEN}":
+            if call != KEYS and authorization != f"Token {TOKEN}":
                 raise Refused(401, f"{authorization} is not valid.")
-            return 200, self._route(call, query, body)
+            return self._route(call, query, body)
         except Refused as refusal:
-            return refusal.args[0], {"error": {"detail": refusal.args[1]}}
+            return refusal.args[0], _error(*refusal.args)
 
     def _route(self, call, query, body):
         study = f"studies/{self.study['id'] if self.study else 'none'}/"
+        projects = [{"id": key, "title": title} for key, title in PROJECTS.items()]
         routes = {
-            "GET users/me/": lambda: {"id": "researcher"},
-            "POST studies/": lambda: self.create(body),
-            f"GET {study}": self._listing,
-            f"PATCH {study}": lambda: self._set_places(body["total_available_places"]),
-            f"POST {study}transition/": lambda: self._transition(body["action"]),
-            f"GET {study}submissions/": lambda: self._page(query),
-            "POST submissions/bulk-approve/": lambda: self._approve(body["submission_ids"]),
-            "POST submissions/bonus-payments/": lambda: self._quote(body),
-            **{f"POST bulk-bonus-payments/{q}/pay/": lambda q=q: self._pay(q) for q in self.quotes},
+            KEYS: (200, self._keys),
+            "GET users/me/": (200, lambda: {"id": "researcher"}),
+            "GET workspaces/": (200, lambda: {"results": [{"id": WORKSPACE, "title": "Lab"}]}),
+            f"GET workspaces/{WORKSPACE}/projects/": (200, lambda: {"results": projects}),
+            "POST studies/": (201, lambda: self.create(body)),
+            f"GET {study}": (200, self._listing),
+            f"PATCH {study}": (200, lambda: self._set_places(body["total_available_places"])),
+            f"POST {study}transition/": (200, lambda: self._transition(body["action"])),
+            # The file gives this one no parameter for paging.
+            f"GET {study}submissions/": (200, lambda: self._page({"study": self.study["id"]})),
+            "GET submissions/": (200, lambda: self._page(query)),
+            r"GET submissions/(\w+)/": (200, self._detail),
+            "POST submissions/bulk-approve/": (200, lambda: self._approve(body["submission_ids"])),
+            "POST submissions/bonus-payments/": (201, lambda: self._quote(body)),
+            r"POST bulk-bonus-payments/(\w+)/pay/": (202, self._pay),
         }
-        if call not in routes:
-            raise Refused(404, "Not found.")
-        reply = routes[call]()
-        if not self.slow:
-            self.catch_up()
-        return reply
+        for pattern, (status, respond) in routes.items():
+            if found := re.fullmatch(pattern, call):
+                reply = respond(*found.groups())
+                if not self.slow:
+                    self.catch_up()
+                return status, reply
+        raise Refused(404, "Not found.")
+
+    def _keys(self):
+        keys = {name: signing_key(name).public_key() for name in self.keys}
+        as_jwk, fixed = jwt.algorithms.RSAAlgorithm.to_jwk, {"alg": "RS256", "use": "sig"}
+        return {"keys": [as_jwk(key, True) | fixed | {"kid": name} for name, key in keys.items()]}
 
     def create(self, draft):
         if missing := DRAFT_FIELDS - draft.keys():
             raise Refused(400, {name: ["This field is required."] for name in missing})
-        if type(draft["reward"]) is not int:
+        if draft["reward"] % 1:
             raise Refused(400, {"reward": ["Must be whole cents."]})
-        self.study, self.people = {**draft, "id": new_id(), "status": "UNPUBLISHED"}, []
+        if (project := draft.get("project", next(iter(PROJECTS)))) not in PROJECTS:
+            raise Refused(400, {"project": ["No such project."]})
+        stripped = re.sub(
+            r"</?(\w+)[^>]*>", lambda tag: tag[0] * (tag[1] in TAGS), draft["description"]
+        )
+        made = {"id": new_id(), "status": "UNPUBLISHED", "project": project}
+        self.study, self.people = draft | made | {"description": stripped}, []
         return self._listing()
 
     def _listing(self):
+        numbers = ("reward", "total_available_places", "estimated_completion_time")
         pay = self.study["reward"] * self.study["total_available_places"]
-        return {**self.study, "total_cost": pay * 1.4}  # a third in fees, and 20% VAT on that
+        return {
+            **self.study,
+            **{name: float(self.study[name]) for name in numbers},
+            "fees_percentage": FEES,
+            "vat_percentage": VAT,
+            "total_cost": pay * (1 + FEES * (1 + VAT)),
+        }
 
     def _set_places(self, total):
         if self.study["status"] != "UNPUBLISHED" and total < self.study["total_available_places"]:
             raise Refused(400, "Places can only be increased.")
+        if self.study["status"] == "COMPLETED" and total > self.study["total_available_places"]:
+            self.study["status"] = "ACTIVE"
         self.study["total_available_places"] = total
         return self._listing()
 
@@ -163,13 +236,37 @@ class StandIn:
         return self._listing()
 
     def _page(self, query):
-        start, size = int(query.get("offset", 0)), min(int(query.get("limit", 20)), self.page_size)
-        results = [
-            {"id": person.id, "participant_id": person.participant_id, "status": person.status}
-            | {"bonus_payments": person.bonuses, "ip": "203.0.113.7"}
-            for person in self.people[::-1][start : start + size]
-        ]
-        return {"results": results, "meta": {"count": len(self.people)}}
+        if query.get("study") != self.study["id"]:
+            raise Refused(400, {"study": ["This field is required."]})
+        page, size = int(query.get("page", 1)), min(int(query.get("page_size", 20)), self.page_size)
+        ordered = self.people if query.get("ordering") == "started_at" else self.people[::-1]
+        people = ordered[(page - 1) * size : page * size]
+        if page > 1 and not people:
+            raise Refused(404, "Invalid page.")
+        reply = {"results": [self._short(person) for person in people]}
+        if self.generous:
+            more = f"{self.url}submissions/?page={page + 1}" if page * size < len(ordered) else None
+            reply |= {"meta": {"count": len(ordered)}, "_links": {"next": {"href": more}}}
+        return reply
+
+    def _short(self, person):
+        return {
+            **_common(person),
+            "participant_id": person.participant_id,
+            "has_siblings": False,
+            "study_code": person.code,
+            **({"bonus_payments": person.bonuses, "ip": "203.0.113.7"} if self.generous else {}),
+        }
+
+    def _detail(self, submission_id):
+        person = self._find(submission_id)
+        return {
+            **_common(person),
+            "participant": person.participant_id,
+            "study_id": self.study["id"],
+            "entered_code": person.code,
+            **({"bonus_payments": person.bonuses} if self.shows_bonuses else {}),
+        }
 
     def _find(self, either_id):
         for person in self.people:
@@ -191,14 +288,26 @@ class StandIn:
         name = new_id()
         self.quotes[name] = [(self._find(who), int(Decimal(sum_) * 100)) for who, sum_ in lines]
         cents = sum(cents for _, cents in self.quotes[name])
-        return {"id": name, "amount": cents, "total_amount": cents * 1.4}
+        quote = {"id": name, "total_amount": cents * (1 + FEES * (1 + VAT))}
+        return quote | ({"amount": cents} if self.generous else {})
 
     def _pay(self, quote):
         """As often as it is asked, like the real one."""
+        if quote not in self.quotes:
+            raise Refused(404, "Not found.")
         self._pending += [
             lambda p=p, c=cents: p.bonuses.append(c) for p, cents in self.quotes[quote]
         ]
         return "Bonus payment request accepted."
+
+
+def _common(person):
+    fields = {"id": person.id, "status": person.status, "started_at": MOMENT}
+    return fields | {"return_requested": person.return_requested}
+
+
+def _error(status, detail):
+    return {"error": {"status": status, "error_code": 0, "title": "Error", "detail": detail}}
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -35,6 +35,7 @@ class PanelSettings(Section):
     redirect_url: Address = ""
     decline_url: Address = ""
     required: StrictBool = False  # turn away arrivals whose link has no panel id
+    signed_links: StrictBool = added(False)  # Prolific's; turn away arrivals whom it did not send
     surplus: Number = Field(0.2, ge=0, le=10)  # as a share of the study's places
     reward: Amount | None = None  # for one finished session
     currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")] = "GBP"

@@ -26,6 +26,7 @@ def handout(study: Study, site: str) -> Handout:
     if panel is PROLIFIC:
         codes["No-consent code"] = settings.no_consent_code
         codes["Failed-check code"] = settings.failed_check_code
+        codes["Screened-out code"] = settings.screened_out_code
     return Handout(
         panel.title,
         panel.advice,

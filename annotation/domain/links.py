@@ -4,10 +4,12 @@ from random import Random
 
 from django.conf import settings
 from django.core import signing
+from django.http import HttpRequest
 
 from annotation.errors import InputError
 from annotation.languages import _
 from annotation.models import Study, StudyList
+from annotation.models.study import new_preview_key
 from annotation.panels import PANELS, personal
 from annotation.refusal import Refusal
 
@@ -17,6 +19,10 @@ PREVIEW_SALT = "annotation.preview"
 
 def site_address(port: int = DEFAULT_PORT) -> str:
     return settings.PUBLIC_URL or f"http://127.0.0.1:{port}"
+
+
+def site_of(request: HttpRequest) -> str:
+    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 def study_link(study: Study, site: str) -> str:
@@ -53,5 +59,11 @@ def previewed_list(study: Study, preview: str, random: Random) -> StudyList:
     raise Refusal("bad_link", _("This preview link is not valid. Ask for a new one."))
 
 
+def end_previews(study: Study) -> None:
+    """Ends every preview link that has been handed out."""
+    study.preview_key = new_preview_key()
+    study.save(update_fields=["preview_key"])
+
+
 def _signer(study: Study) -> signing.Signer:
-    return signing.Signer(salt=f"{PREVIEW_SALT}:{study.slug}", sep=".")
+    return signing.Signer(salt=f"{PREVIEW_SALT}:{study.slug}{study.preview_key}", sep=".")

@@ -15,6 +15,7 @@ from django.utils import timezone
 from annotation.assignment.demand import Demand, at_work
 from annotation.assignment.trials import assign_trials, assigner_of
 from annotation.domain.locks import lock_study
+from annotation.domain.prolific.signed_links import require_proof
 from annotation.languages import _
 from annotation.models import Annotator, PanelIdentity, Study, Submission, Trial
 from annotation.panels import recognise
@@ -63,6 +64,7 @@ def take_place(
             raise withdrawn()
     if key and not study.personal_links.filter(key=key).exists():
         raise _no_such_link()
+    require_proof(study, arrival, params)
     if not consent:
         raise Refusal("consent_required", _("Taking part needs your consent."))
     if not study.admits_arrivals:

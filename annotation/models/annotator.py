@@ -4,10 +4,16 @@ from django.db.models.functions import Coalesce
 
 from annotation.models.stimulus import StudyList
 from annotation.models.study import Study
-from annotation.panels.prolific import RETURNED
+from annotation.panels.prolific import REJECTED, RETURNED, SCREENED_OUT
 from annotation.quality import CONSENT_WITHDRAWN
 
-RETURNED_FINISHED = Q(panel_status=RETURNED, finished_at__isnull=False)
+# The statuses on Prolific that exclude someone who finished, and the reason that each gives.
+PANEL_EXCLUSIONS = {
+    RETURNED: CONSENT_WITHDRAWN,
+    REJECTED: "rejected on Prolific",
+    SCREENED_OUT: "screened out on Prolific",
+}
+EXCLUDED_BY_PANEL = Q(panel_status__in=list(PANEL_EXCLUSIONS), finished_at__isnull=False)
 
 
 class Annotator(models.Model):
@@ -42,7 +48,7 @@ class Annotator(models.Model):
     excluded = models.GeneratedField(
         expression=Coalesce(
             "overrule",
-            models.Case(models.When(RETURNED_FINISHED, then=True), default="excluded_by_rules"),
+            models.Case(models.When(EXCLUDED_BY_PANEL, then=True), default="excluded_by_rules"),
         ),
         output_field=models.BooleanField(),
         db_persist=True,
@@ -86,8 +92,8 @@ class Annotator(models.Model):
     def exclusion_reason(self) -> str:
         if not self.excluded:
             return ""
-        if self.overrule is None and self.panel_status == RETURNED:
-            return CONSENT_WITHDRAWN
+        if self.overrule is None and self.panel_status in PANEL_EXCLUSIONS:
+            return PANEL_EXCLUSIONS[self.panel_status]
         return (
             f"by a researcher: {self.overrule_reason}" if self.overrule else "; ".join(self.flags)
         )

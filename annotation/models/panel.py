@@ -1,12 +1,16 @@
 """Recruitment. Every row that names a person goes when their annotator does."""
 
+import math
 from datetime import timedelta
 from typing import Any
 
+from cryptography.fernet import InvalidToken
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from annotation.encryption import fernet
 from annotation.models.annotator import Annotator
 from annotation.models.study import Study
 
@@ -15,13 +19,25 @@ LONGEST_CALL = timedelta(minutes=5)
 
 
 class PanelToken(models.Model):
-    """An owner's token for Prolific: kept apart, so that nothing else brings it along."""
+    """An owner's token for Prolific: encrypted, and kept apart so that nothing brings it along."""
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="+")
-    secret = models.CharField(max_length=500)
+    ciphertext = models.TextField()
 
     def __str__(self) -> str:
         return f"panel token {self.pk}"
+
+    @property
+    def secret(self) -> str:
+        """Empty under another key, as after restoring a backup elsewhere."""
+        try:
+            return fernet(settings.TOKEN_KEY()).decrypt(self.ciphertext).decode()
+        except InvalidToken:
+            return ""
+
+    @secret.setter
+    def secret(self, secret: str) -> None:
+        self.ciphertext = fernet(settings.TOKEN_KEY()).encrypt(secret.encode()).decode()
 
 
 class PanelStudy(models.Model):
@@ -33,9 +49,13 @@ class PanelStudy(models.Model):
     remote_id = models.CharField(max_length=64)
     status = models.CharField(max_length=40)
     places = models.PositiveIntegerField()
-    minutes = models.PositiveIntegerField()
+    # Those that Prolific will not fill again. It outlasts any erasure of the people in them.
+    places_used = models.PositiveIntegerField(default=0)
+    minutes = models.FloatField()
     reward_cents = models.PositiveIntegerField()
     total_cents = models.PositiveBigIntegerField(null=True)  # Prolific's, with its fee and VAT
+    fee = models.FloatField(null=True)  # Prolific's, with VAT, as a share of the pay
+    signed_links = models.BooleanField(default=False)
     currency = models.CharField(max_length=3)
     codes = models.JSONField(default=dict)  # by their keys in [panel]
 
@@ -56,11 +76,13 @@ class PanelStudy(models.Model):
         return {
             "no_consent_code": "",
             "failed_check_code": "",
+            "screened_out_code": "",
             **self.codes,
             "study_id": self.remote_id,
             "reward": self.reward_cents / 100,
             "currency": self.currency,
-            "minutes": self.minutes,
+            "minutes": math.ceil(self.minutes),
+            "signed_links": self.signed_links,
         }
 
 
@@ -72,7 +94,8 @@ class Submission(models.Model):
     submission_id = models.CharField(max_length=200)
     participant_id = models.CharField(max_length=200, db_index=True)
     status = models.CharField(max_length=40)
-    bonus_cents = models.PositiveIntegerField(default=0)  # by Prolific's record
+    return_requested = models.BooleanField(default=False)  # or they declined consent
+    bonus_cents = models.PositiveIntegerField(null=True)  # by Prolific's record, where it says
     approval_sent_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -94,6 +117,8 @@ class Bonus(models.Model):
         UNKNOWN = "unknown"
         PAID = "paid"
         UNPAID = "unpaid"
+
+    UNSETTLED = (State.SENT, State.UNKNOWN)
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="bonuses")
     state = models.CharField(max_length=10, choices=State, default=State.QUOTED)

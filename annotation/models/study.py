@@ -1,4 +1,5 @@
 import hmac
+import secrets
 from functools import lru_cache
 
 from django.db import models
@@ -12,6 +13,10 @@ from annotation.config import PanelSettings, StudyConfig
 @lru_cache(maxsize=64)
 def _parsed(settings: str) -> StudyConfig:
     return StudyConfig.model_validate_json(settings)
+
+
+def new_preview_key() -> str:
+    return secrets.token_hex(16)
 
 
 class Study(models.Model):
@@ -28,6 +33,8 @@ class Study(models.Model):
     settings = models.TextField()
     # Kept with the study, not derived from SECRET_KEY: changing that must not let people re-enter.
     key = models.CharField(max_length=64)
+    # In each preview link's signature, so that the link opens no other study and can be ended.
+    preview_key = models.CharField(max_length=32, blank=True, default=new_preview_key)
     generated_code = models.CharField(max_length=16)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -17,7 +17,9 @@ SHORT_STUDY_MINUTES = 5
 
 AWAITING_REVIEW, RETURNED, TIMED_OUT = "AWAITING REVIEW", "RETURNED", "TIMED-OUT"
 AT_WORK = ("RESERVED", "ACTIVE")
-GONE = (RETURNED, TIMED_OUT)
+APPROVED, REJECTED, SCREENED_OUT = "APPROVED", "REJECTED", "SCREENED OUT"
+GONE = (RETURNED, TIMED_OUT, REJECTED, SCREENED_OUT)  # Prolific offers their place to another
+APPROVES_ALL_AFTER_DAYS = 21
 
 
 def recognise(params: Mapping[str, str], settings: PanelSettings) -> Arrival | None:
@@ -33,7 +35,7 @@ def redirect_url(settings: PanelSettings) -> str:
     return (settings.name == "prolific" and settings.redirect_url) or COMPLETION_URL
 
 
-def checks_for_grounds(minutes: int) -> int:
+def checks_for_grounds(minutes: float) -> int:
     """How many instructed checks someone must fail before Prolific allows a rejection."""
     return 1 if minutes < SHORT_STUDY_MINUTES else 2
 

@@ -7,8 +7,10 @@ import ssl
 import urllib.error
 import urllib.request
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from http.client import HTTPException
+from itertools import count
 from time import monotonic, sleep
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -18,12 +20,19 @@ from pydantic import BaseModel, ValidationError
 from annotation import VERSION
 from annotation.errors import InputError
 from annotation.panels.money import decimal_amount
-from annotation.panels.prolific_replies import Listing, Quote, RemoteSubmission, SubmissionPage
+from annotation.panels.prolific_replies import (
+    Listing,
+    Projects,
+    Quote,
+    RemoteSubmission,
+    SubmissionPage,
+)
 
 TIMEOUT_S = 20
 WAITS_S = (1, 2, 4, 8)
 PATIENCE_S = 20  # nothing is sent again after this, since a web thread may be waiting
-PAGE_SIZE = 200
+PAGE_SIZE = 100
+CALLS_AT_ONCE = 4
 MAX_REPLY_BYTES = 20 * 2**20
 NEVER_SENT = (ConnectionRefusedError, socket.gaierror, ssl.SSLCertVerificationError)
 
@@ -36,6 +45,10 @@ class Declined(InputError):
 
 class NoAnswer(InputError):
     """Prolific may or may not have done it."""
+
+
+class _NotFound(Declined):
+    pass
 
 
 class _Busy(Declined):
@@ -55,21 +68,41 @@ def is_loopback(url: str) -> bool:
     return urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
+def require_https(address: str) -> None:
+    scheme = urlsplit(address).scheme
+    if scheme != "https" and not (scheme == "http" and is_loopback(address)):
+        raise InputError("PROLIFIC_API_URL must start with https://.")
+
+
+def opener_for(url: str) -> urllib.request.OpenerDirector:
+    # A proxy could read the token of a plain request, and cannot reach our loopback anyway.
+    proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
+    return urllib.request.build_opener(_NoRedirects, proxies)
+
+
 @dataclass(frozen=True)
 class Prolific:
     address: str
     token: str = field(repr=False)
 
     def __post_init__(self) -> None:
-        scheme = urlsplit(self.address).scheme
-        if scheme != "https" and not (scheme == "http" and is_loopback(self.address)):
-            raise InputError("PROLIFIC_API_URL must start with https://.")
+        require_https(self.address)
         # Checked here, since the error for a bad header would print it.
         if not re.fullmatch(r"[!-~]{1,500}", self.token):
             raise InputError("That is not a Prolific API token. Copy it again, without spaces.")
 
     def check_token(self) -> None:
         self._call("GET", "users/me/")
+
+    def projects(self) -> dict[str, str]:
+        """The account's projects by id, each as "workspace / project"."""
+        return {
+            project.id: f"{workspace.title} / {project.title}"
+            for workspace in _read(Projects, self._call("GET", "workspaces/?limit=1000")).results
+            for project in _read(
+                Projects, self._call("GET", f"workspaces/{workspace.id}/projects/?limit=1000")
+            ).results
+        }
 
     def create_draft(self, draft: Mapping[str, Any]) -> Listing:
         return _read(Listing, self._call("POST", "studies/", draft))
@@ -84,18 +117,38 @@ class Prolific:
         self._call("PATCH", f"studies/{study_id}/", {"total_available_places": total})
 
     def submissions(self, study_id: str) -> list[RemoteSubmission]:
+        """Every one, oldest first, so that an arrival shifts no page.
+
+        No count is promised and a page may be shorter than asked, so the end is the 404 after it.
+        """
         found: dict[str, RemoteSubmission] = {}
-        offset = 0
-        while True:
-            path = f"studies/{study_id}/submissions/?limit={PAGE_SIZE}&offset={offset}"
-            page = _read(SubmissionPage, self._call("GET", path))
-            before, count = len(found), page.meta.count
-            found |= {each.id: each for each in page.results}  # an arrival shifts the pages
-            offset += len(page.results)
-            if len(found) == before and count is not None and before < count and page.results:
-                raise NoAnswer(f"Prolific listed only {before} of {count} submissions. Try again.")
-            if len(found) == before or (count is not None and offset >= count):
-                return list(found.values())
+        path = f"submissions/?study={study_id}&ordering=started_at&page_size={PAGE_SIZE}"
+        total = None
+        for number in count(1):
+            try:
+                page = _read(SubmissionPage, self._call("GET", f"{path}&page={number}"))
+            except _NotFound:
+                if number == 1:
+                    raise
+                break
+            before, total = len(found), page.meta.count
+            found |= {each.id: each for each in page.results}
+            if page.results and len(found) == before:
+                raise NoAnswer("Prolific sent the same page of submissions twice. Try again.")
+            if not page.results or len(found) == total:
+                break
+        if total is not None and len(found) < total:
+            raise NoAnswer(f"Prolific listed only {len(found)} of {total} submissions. Try again.")
+        return list(found.values())
+
+    def bonuses_paid(self, submission_ids: Sequence[str]) -> list[int | None]:
+        """In cents, from each submission's own page. None where Prolific does not say."""
+
+        def paid(name: str) -> int | None:
+            return _read(RemoteSubmission, self._call("GET", f"submissions/{name}/")).bonus_cents
+
+        with ThreadPoolExecutor(CALLS_AT_ONCE) as pool:
+            return list(pool.map(paid, submission_ids))
 
     def approve(self, submission_ids: Sequence[str]) -> None:
         self._call("POST", "submissions/bulk-approve/", {"submission_ids": submission_ids})
@@ -139,12 +192,9 @@ class Prolific:
         content = None if method == "GET" else json.dumps(body or {}).encode()
         url = f"{self.address.rstrip('/')}/{path}"
         request = urllib.request.Request(url, content, headers, method=method)
-        # A proxy could read the token of a plain request, and cannot reach our loopback anyway.
-        proxies = urllib.request.ProxyHandler({} if is_loopback(url) else None)
-        opener = urllib.request.build_opener(_NoRedirects, proxies)
         try:
             try:
-                with opener.open(request, timeout=TIMEOUT_S) as reply:
+                with opener_for(url).open(request, timeout=TIMEOUT_S) as reply:
                     return bytes(reply.read(MAX_REPLY_BYTES))
             except urllib.error.HTTPError as error:
                 with error:
@@ -163,7 +213,7 @@ class Prolific:
         if error.code == 401:
             return Declined("Prolific does not accept the API token. Enter a new one.")
         if error.code == 404:
-            return Declined(
+            return _NotFound(
                 "Prolific cannot find it (404). Check the study’s id, "
                 "and that the API token’s account can open that study."
             )

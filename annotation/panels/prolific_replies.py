@@ -10,6 +10,7 @@ CODE_KEYS = {
     "COMPLETED": "completion_code",
     "NO_CONSENT": "no_consent_code",
     "FAILED_ATTENTION_CHECK": "failed_check_code",
+    "SCREENED_OUT": "screened_out_code",  # a kind may be any text
 }
 
 
@@ -33,11 +34,22 @@ class Listing(BaseModel):
     status: Status
     external_study_url: str | None = None
     total_available_places: int = Field(ge=0)
-    estimated_completion_time: int = Field(ge=0)
+    estimated_completion_time: float = Field(ge=0, lt=2**31)
     reward: Cents
     total_cost: Cents | None = None
     currency_code: Annotated[str, StringConstraints(max_length=3)] | None = None
     completion_codes: list[CompletionCode] = []
+    fees_percentage: float | None = None  # a share, despite its name
+    vat_percentage: float | None = None
+    is_external_study_url_secure: bool | None = None
+
+    @property
+    def fee(self) -> float | None:
+        """As a share of the pay, with the VAT that is charged on the fee."""
+        fees, vat = self.fees_percentage, self.vat_percentage
+        if fees is None or vat is None or not (0 <= fees <= 1 and 0 <= vat <= 1):
+            return None
+        return fees * (1 + vat)
 
     @property
     def codes(self) -> dict[str, str]:
@@ -53,7 +65,13 @@ class RemoteSubmission(BaseModel):
     id: Id
     participant_id: Annotated[str, StringConstraints(to_lower=True, max_length=200)] | None = None
     status: Status
-    bonus_payments: list[Cents] | None = None
+    study_code: str | None = None  # the completion code that they entered
+    return_requested: str | None = None  # when
+    bonus_payments: list[Cents] | None = None  # None says nothing of what was paid
+
+    @property
+    def bonus_cents(self) -> int | None:
+        return None if self.bonus_payments is None else round(sum(self.bonus_payments))
 
 
 class Meta(BaseModel):
@@ -65,7 +83,18 @@ class SubmissionPage(BaseModel):
     meta: Meta = Meta()
 
 
+class Project(BaseModel):
+    """Or a workspace."""
+
+    id: Id
+    title: str = ""
+
+
+class Projects(BaseModel):
+    results: list[Project]
+
+
 class Quote(BaseModel):
     id: Id
-    amount: Cents
+    amount: Cents | None = None
     total_amount: Cents  # with the fee and VAT

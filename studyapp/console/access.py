@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
@@ -15,6 +14,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from annotation.actor import acting_as
+from annotation.domain.links import site_of as site_of
 from annotation.errors import InputError
 from annotation.models import Study
 from studyapp.console.models import Role
@@ -40,10 +40,6 @@ def studies_of(user: User) -> QuerySet[Study]:
 def role_in(study: Study, user: User) -> Role:
     """Of a study among `studies_of(user)`. An administrator owns those made by commands too."""
     return Role.OWNER if user.is_superuser else Role(study.memberships.get(user=user).role)
-
-
-def site_of(request: HttpRequest) -> str:
-    return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 def signed_in(view: View) -> View:

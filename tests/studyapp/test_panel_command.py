@@ -44,7 +44,7 @@ def test_from_a_draft_to_a_bonus(tmp_path, prolific, settings):
     panel("settle", "paid")
     panel("stop")
     assert (person.status, person.bonuses, study.bonuses.last().state) == ("APPROVED", [25], "paid")
-    assert "awaiting review, 6 places" in panel("show")
+    assert "completed, 6 places" in panel("show")
 
     (tmp_path / "d.csv").write_text(f"Participant id,Age\n{person.participant_id},31\n")
     assert "1 annotator" in panel("demographics", tmp_path / "d.csv")

@@ -67,7 +67,14 @@ def addresses(study):
         "tokens/": ApiToken.objects.get(),
     }
     values = {"slug": "pilot", "pseudonym": study.annotators.first().pseudonym, "section": "rules"}
-    values |= {"number": 1, "member": 0, "position": 1, "token": "none", "table": "annotators"}
+    values |= {
+        "number": 1,
+        "member": 0,
+        "account": 1,
+        "position": 1,
+        "token": "none",
+        "table": "annotators",
+    }
     for route in all_routes():
         url = str(route.pattern).strip("^$").replace("\\.", ".")
         url = re.sub(r"(\w+/)<int:pk>", lambda found: f"{found[1]}{keys[found[1]].pk}", url)

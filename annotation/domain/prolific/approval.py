@@ -13,7 +13,7 @@ from annotation.domain.prolific.listing import CHANGED, Bill, bill_for, linked
 from annotation.domain.prolific.submissions import sync
 from annotation.errors import InputError, counted
 from annotation.models import PanelStudy, Study, Submission
-from annotation.panels.prolific import AWAITING_REVIEW, checks_for_grounds
+from annotation.panels.prolific import APPROVES_ALL_AFTER_DAYS, AWAITING_REVIEW, checks_for_grounds
 from annotation.panels.prolific_api import Declined, NoAnswer, Prolific
 
 AT_A_TIME = 500
@@ -21,11 +21,14 @@ AT_A_TIME = 500
 TAKES_AT_MOST = timedelta(minutes=15)
 GROUPS = {
     "finished": "Everyone who finished here",
-    "passed": "Everyone who finished here and passed the instructed checks",
+    "passed": "Everyone who finished here and failed no instructed check",
     "all": "Everyone awaiting review, finished here or not",
 }
 USUAL_GROUP = "finished"
 NO_GROUND = "Being left out of the analysis is no ground for not paying someone."
+APPROVES_ITSELF = (
+    f"Prolific approves whatever still awaits review after {APPROVES_ALL_AFTER_DAYS} days."
+)
 
 
 @dataclass(frozen=True)
@@ -42,13 +45,31 @@ class Approved:
 
 
 def approvable(panel_study: PanelStudy, group: str) -> QuerySet[Submission]:
-    waiting = panel_study.submissions.filter(~_sent_lately(), status=AWAITING_REVIEW).order_by("pk")
+    """Those of a group who await review, except any who declined or were asked to return."""
+    waiting = panel_study.submissions.filter(
+        ~_sent_lately(), status=AWAITING_REVIEW, return_requested=False
+    ).order_by("pk")
     if group != "all":
         waiting = waiting.filter(is_session=True, annotator__finished_at__isnull=False)
     if group == "passed":
-        grounds = checks_for_grounds(panel_study.minutes)
-        waiting = waiting.filter(annotator__failed_instructed_checks__lt=grounds)
+        waiting = waiting.filter(annotator__failed_instructed_checks=0)
     return waiting
+
+
+def rejection_rule(panel_study: PanelStudy) -> str:
+    checks = counted(checks_for_grounds(panel_study.minutes), "failed instructed check")
+    return f"In a study of this length, Prolific allows a rejection only after {checks}."
+
+
+def asked_to_return(panel_study: PanelStudy) -> str:
+    """A sentence on those whom no group includes; empty if there are none."""
+    count = panel_study.submissions.filter(status=AWAITING_REVIEW, return_requested=True).count()
+    if not count:
+        return ""
+    return (
+        f"{counted(count, 'person', 'people')} declined or had a return requested, and cannot be "
+        f"approved from here. Settle that on Prolific’s site. {APPROVES_ITSELF}"
+    )
 
 
 def being_approved(panel_study: PanelStudy) -> QuerySet[Submission]:

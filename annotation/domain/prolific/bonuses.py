@@ -15,7 +15,7 @@ from django.utils import timezone
 from annotation.domain.locks import lock_study
 from annotation.domain.prolific.listing import linked
 from annotation.domain.prolific.recipients import Entry, recipients
-from annotation.domain.prolific.submissions import sync
+from annotation.domain.prolific.submissions import refresh_bonuses, sync
 from annotation.errors import InputError, counted
 from annotation.models import Bonus, BonusShare, PanelStudy, Study, Submission
 from annotation.panels.money import money
@@ -46,21 +46,38 @@ def left_out(bonus: Bonus) -> list[str]:
     return [skipped] * bool(bonus.skipped) + [left_over] * bool(bonus.left_over)
 
 
+def unverified(bonus: Bonus) -> list[str]:
+    """A sentence, if Prolific did not say whether some of its people have had a bonus there."""
+    count = len(
+        {*bonus.shares.values_list("annotator_id", flat=True)} - {*_on_prolific(bonus.study)}
+    )
+    text = (
+        f"For {counted(count, 'person', 'people')}, Prolific did not say which bonuses they had. "
+        "If you paid any on its site, check there first."
+    )
+    return [text] * bool(count)
+
+
 def unsettled(study: Study) -> QuerySet[Bonus]:
-    return study.bonuses.filter(state__in=[State.SENT, State.UNKNOWN])
+    return study.bonuses.filter(state__in=Bonus.UNSETTLED)
 
 
 def quote_bonus(
     study: Study, prolific: Prolific, amount: str, entries: Iterable[Entry] | None, again: bool
 ) -> Bonus:
     """Asks Prolific for the price, and pays nothing. Only `again` includes those who had one."""
-    sync(study, prolific)  # which tells of bonuses paid on Prolific's site
-    bonus, by_submission = _prepare(study, recipients(linked(study), amount, entries), again)
+    sync(study, prolific)
+    cents = recipients(linked(study), amount, entries)
+    _look_up_bonuses(study, prolific, list(cents), again)
+    bonus, by_submission = _prepare(study, cents, again)
     this = Bonus.objects.filter(pk=bonus.pk)
     try:
         quote = prolific.quote_bonus(linked(study).remote_id, by_submission)
-        if round(quote.amount) != bonus.cents:
-            theirs, ours = (money(c, bonus.currency) for c in (round(quote.amount), bonus.cents))
+        # Only the total is promised. No fee doubles it, as a mistaken unit would.
+        plausible = bonus.cents <= round(quote.total_amount) < 2 * bonus.cents + bonus.people
+        if not plausible or round(quote.amount or bonus.cents) != bonus.cents:
+            understood = round(quote.amount or quote.total_amount)
+            theirs, ours = (money(c, bonus.currency) for c in (understood, bonus.cents))
             raise InputError(f"Prolific understood {theirs}, not {ours}, so nothing was paid.")
     except InputError:
         this.delete()
@@ -89,7 +106,8 @@ def pay_bonus(bonus: Bonus, prolific: Prolific) -> None:
 def evidence(bonus: Bonus) -> str:
     """For how many of its people Prolific's record has grown by their share, as a sentence."""
     heard = PanelStudy.objects.filter(study=bonus.study, ids_erased=False)
-    if not bonus.sent_at or not heard.filter(synced_at__gt=bonus.sent_at).exists():
+    synced = bonus.sent_at and heard.filter(synced_at__gt=bonus.sent_at).exists()
+    if not synced or unverified(bonus):
         return "Prolific’s record of it has not been seen here."
     now = _on_prolific(bonus.study)
     shares = bonus.shares.values_list("annotator_id", "earlier_cents", "cents")
@@ -115,6 +133,18 @@ def is_payable(bonus: Bonus) -> bool:
     return bonus.state == State.QUOTED and bool(bonus.remote_id) and fresh and whole
 
 
+def _look_up_bonuses(
+    study: Study, prolific: Prolific, people: list[Submission], again: bool
+) -> None:
+    """Hears of bonuses paid on Prolific's site, for as many people as one payment will reach."""
+    earlier = earlier_bonuses(study)
+    waiting = (each for each in people if again or not earlier.get(each.annotator_id))
+    room = MAX_PEOPLE
+    while batch := list(islice(waiting, room)):
+        refresh_bonuses(prolific, batch)
+        room = 0 if again else sum(bool(each.bonus_cents) for each in batch)
+
+
 @transaction.atomic
 def _prepare(
     study: Study, cents: Mapping[Submission, int], again: bool
@@ -123,7 +153,7 @@ def _prepare(
     lock_study(study)
     if unsettled(study).exists():
         raise InputError(UNSETTLED)
-    earlier = _earlier_bonuses(study)
+    earlier = earlier_bonuses(study)
     present = set(study.annotators.values_list("pk", flat=True))
     wanted = {each: amount for each, amount in cents.items() if each.annotator_id in present}
     if not wanted:
@@ -159,10 +189,11 @@ def _prepare(
 
 def _on_prolific(study: Study) -> dict[int | None, int]:
     sessions = Submission.objects.filter(panel_study__study=study, is_session=True)
+    sessions = sessions.exclude(bonus_cents=None)
     return dict(sessions.values_list("annotator_id").annotate(Sum("bonus_cents")))
 
 
-def _earlier_bonuses(study: Study) -> dict[int | None, int]:
+def earlier_bonuses(study: Study) -> dict[int | None, int]:
     """Ours, which Prolific shows only after a while, or those paid on its site."""
     totals = _on_prolific(study)
     paid = BonusShare.objects.filter(bonus__study=study, bonus__state=State.PAID)

@@ -5,13 +5,19 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.db import transaction
-from django.utils.html import linebreaks
+from django.utils.html import escape
 
 from annotation.domain.importing import new_code
 from annotation.domain.links import panel_link, study_link
 from annotation.domain.locks import lock_study
 from annotation.domain.pay import advertised_minutes
-from annotation.domain.prolific.listing import UNPUBLISHED, fields_of, linked, require_prolific
+from annotation.domain.prolific.listing import (
+    COMPLETED,
+    UNPUBLISHED,
+    fields_of,
+    linked,
+    require_prolific,
+)
 from annotation.domain.prolific.tokens import has_own_token
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError, counted
@@ -42,6 +48,7 @@ class Draft:
     minutes: int
     reward_cents: int
     devices: tuple[str, ...] = DEVICES
+    project: str = ""  # its id or title; without one, Prolific takes the account's first
 
 
 def suggested_draft(study: Study, minutes: int | None = None) -> Draft:
@@ -62,8 +69,11 @@ def create_draft(study: Study, prolific: Prolific, draft: Draft, site: str) -> P
         raise InputError(
             f"Participants cannot reach {site}. Set STUDYAPP_URL to this server’s public address."
         )
+    request = _request(study, draft, site)
+    if draft.project:
+        request["project"] = _project_id(prolific.projects(), draft.project)
     try:
-        listing = prolific.create_draft(_request(study, draft, site))
+        listing = prolific.create_draft(request)
     except NoAnswer as error:
         raise InputError(
             f"{error} Look for the draft on Prolific, and link it by its id if it is there."
@@ -111,7 +121,7 @@ def unlink(study: Study) -> None:
 
 
 def may_unlink(panel_study: PanelStudy) -> bool:
-    return panel_study.status in (UNPUBLISHED, "COMPLETED") or bool(panel_study.sync_problem)
+    return panel_study.status in (UNPUBLISHED, COMPLETED) or bool(panel_study.sync_problem)
 
 
 def _require_unlinked(study: Study) -> None:
@@ -138,19 +148,34 @@ def _check_draft(draft: Draft, currency: str) -> None:
         raise InputError(too_low)
 
 
+def _project_id(projects: dict[str, str], wanted: str) -> str:
+    found = [
+        key
+        for key, title in projects.items()
+        if wanted in (key, title) or title.endswith(f" / {wanted}")
+    ]
+    if len(found) != 1:
+        known = "; ".join(f"{title} ({key})" for key, title in projects.items())
+        raise InputError(f"'{wanted[:60]}' is not one project on Prolific. It has: {known}.")
+    return found[0]
+
+
 def _request(study: Study, draft: Draft, site: str) -> dict[str, Any]:
     panel = study.config.panel
     review = {"action": "MANUALLY_REVIEW"}  # no code approves or rejects by itself
     ask_to_return = {"action": "REQUEST_RETURN", "return_reason": RETURN_REASON}
-    endings = (
+    endings = [
         (study.completion_code, "COMPLETED", review),
         (panel.no_consent_code or new_code(), "NO_CONSENT", ask_to_return),
         (panel.failed_check_code or new_code(), "FAILED_ATTENTION_CHECK", review),
-    )
+    ]
+    if study.config.qualification.trials:
+        endings.append((panel.screened_out_code or new_code(), "SCREENED_OUT", review))
+    lines = draft.description.splitlines()  # Prolific takes HTML, but no <br>
     return {
         "name": draft.name,
         "internal_name": study.slug,
-        "description": linebreaks(draft.description, autoescape=True),  # Prolific takes HTML
+        "description": "".join(f"<p>{escape(line)}</p>" for line in lines if line.strip()),
         "external_study_url": panel_link(study, site),
         "prolific_id_option": "url_parameters",
         "completion_codes": [
@@ -161,6 +186,7 @@ def _request(study: Study, draft: Draft, site: str) -> dict[str, Any]:
         "reward": draft.reward_cents,
         "device_compatibility": draft.devices,
         "filters": [],
+        **({"is_external_study_url_secure": True} if panel.signed_links else {}),
     }
 
 

@@ -1,16 +1,20 @@
 """The study on Prolific: publishing, pausing and stopping it, and adding places."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
+from django.db import transaction
+
+from annotation.domain.locks import lock_study
 from annotation.errors import InputError, counted
 from annotation.models import PanelStudy, Study
 from annotation.panels.money import money, with_fee
-from annotation.panels.prolific import PROLIFIC, HourlyPay
+from annotation.panels.prolific import AWAITING_REVIEW, PROLIFIC, HourlyPay
 from annotation.panels.prolific_api import NoAnswer, Prolific
 from annotation.panels.prolific_replies import Listing
 
-UNPUBLISHED, ACTIVE, PAUSED = "UNPUBLISHED", "ACTIVE", "PAUSED"
+UNPUBLISHED, ACTIVE, PAUSED, COMPLETED = "UNPUBLISHED", "ACTIVE", "PAUSED", "COMPLETED"
 MAX_ADDED = 100_000
 # Ours: Prolific's word, the statuses that it starts from, and what the log says.
 MOVES = {
@@ -18,6 +22,7 @@ MOVES = {
     "resume": ("START", (PAUSED,), "resumed"),
     "stop": ("STOP", (ACTIVE, PAUSED), "stopped"),
 }
+RESTARTS = "The study is not recruiting on Prolific, and adding places starts it again."
 CHANGED = "The study changed on Prolific meanwhile, so nothing was spent. Look at the new amount."
 
 
@@ -60,6 +65,8 @@ def fields_of(listing: Listing, currency: str) -> dict[str, Any]:
         "total_cents": round(listing.total_cost) if listing.total_cost else None,
         "currency": listing.currency_code or currency,
         "codes": listing.codes,
+        "fee": listing.fee,
+        "signed_links": bool(listing.is_external_study_url_secure),
     }
 
 
@@ -71,12 +78,14 @@ def refresh(study: Study, prolific: Prolific) -> PanelStudy:
 
 
 def hourly_pay(panel_study: PanelStudy) -> HourlyPay:
-    return HourlyPay(panel_study.reward_cents, panel_study.minutes, panel_study.currency)
+    minutes = Fraction(str(panel_study.minutes))
+    return HourlyPay(panel_study.reward_cents, minutes, panel_study.currency)
 
 
 def bill_for(panel_study: PanelStudy, count: int, places_before: int = 0) -> Bill:
     reward = panel_study.reward_cents
-    total = with_fee(count * reward, panel_study.study.config.panel.fee)
+    fee = panel_study.study.config.panel.fee if panel_study.fee is None else panel_study.fee
+    total = with_fee(count * reward, fee)
     return Bill(count, reward, total, panel_study.currency, places_before)
 
 
@@ -119,6 +128,10 @@ def places_bill(panel_study: PanelStudy, added: int) -> Bill:
     return bill_for(panel_study, added, panel_study.places)
 
 
+def adding_restarts(panel_study: PanelStudy) -> bool:
+    return panel_study.status in (COMPLETED, AWAITING_REVIEW)
+
+
 def add_places(study: Study, prolific: Prolific, agreed: Bill) -> None:
     """Prolific is told the new total, so a request that is repeated adds nothing more."""
     panel_study = refresh(study, prolific)
@@ -129,11 +142,15 @@ def add_places(study: Study, prolific: Prolific, agreed: Bill) -> None:
         raise InputError(CHANGED)
     total = agreed.places_before + agreed.count
     text = f"The places on Prolific went from {agreed.places_before:,} to {total:,}: {agreed}."
+    if adding_restarts(panel_study):
+        text += " That started it recruiting again."
     try:
         prolific.set_places(panel_study.remote_id, total)
     except NoAnswer as error:
         raise _unconfirmed(study, "panel_places", text, error) from error
-    study.events.create(action="panel_places", text=text)
+    with transaction.atomic():
+        lock_study(study)  # two owners may have asked for the same total, which is one purchase
+        study.events.get_or_create(action="panel_places", text=text)
     _refresh_or_assume(study, prolific, places=total, total_cents=None)
 
 
@@ -158,7 +175,7 @@ def _transition(panel_study: PanelStudy, prolific: Prolific, word: str, done: st
     except NoAnswer as error:
         raise _unconfirmed(study, "panel_state", text, error) from error
     study.events.create(action="panel_state", text=text)
-    status = {"PAUSE": PAUSED, "STOP": "AWAITING REVIEW"}.get(word, ACTIVE)
+    status = {"PAUSE": PAUSED, "STOP": COMPLETED}.get(word, ACTIVE)
     _refresh_or_assume(study, prolific, status=status)
 
 

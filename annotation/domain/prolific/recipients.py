@@ -8,7 +8,7 @@ from annotation.errors import InputError, Problem, raise_problems
 from annotation.files.tables import parse_table
 from annotation.models import PanelStudy, Submission
 from annotation.panels.money import money, parse_cents
-from annotation.panels.prolific import AWAITING_REVIEW
+from annotation.panels.prolific import APPROVED, AWAITING_REVIEW
 
 MAX_BONUS_CENTS = 50_000
 WHO_COLUMNS = ("annotator", "submission_id", "participant_id")
@@ -47,7 +47,9 @@ def recipients(
     if entries is None:
         if (cents := _cents(amount, currency)) is None:
             raise InputError(_bad_amount(amount, currency))
-        paid = sessions.filter(status__in=[AWAITING_REVIEW, "APPROVED"])
+        paid = sessions.filter(status__in=[AWAITING_REVIEW, APPROVED]).exclude(
+            status=AWAITING_REVIEW, return_requested=True
+        )
         finished = {each.annotator_id: each for each in paid.exclude(annotator__finished_at=None)}
         return dict.fromkeys(finished.values(), cents)
 

@@ -1,6 +1,7 @@
 """Keeping up with Prolific's submissions, which frees the places of those who left."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
@@ -11,11 +12,20 @@ from django.utils import timezone
 
 from annotation.domain.locks import lock_study
 from annotation.domain.places import panel_hash_of
-from annotation.domain.prolific.listing import ACTIVE, UNPUBLISHED, linked, refresh
+from annotation.domain.prolific.listing import ACTIVE, COMPLETED, UNPUBLISHED, linked, refresh
 from annotation.domain.prolific.tokens import has_token, prolific_for
 from annotation.errors import InputError, counted
-from annotation.models import Annotator, PanelIdentity, PanelStudy, Study, Submission, sql
-from annotation.panels.prolific import AT_WORK, AWAITING_REVIEW, GONE, PROLIFIC, RETURNED, TIMED_OUT
+from annotation.models import Annotator, Bonus, PanelIdentity, PanelStudy, Study, Submission, sql
+from annotation.panels.prolific import (
+    AT_WORK,
+    AWAITING_REVIEW,
+    GONE,
+    PROLIFIC,
+    REJECTED,
+    RETURNED,
+    SCREENED_OUT,
+    TIMED_OUT,
+)
 from annotation.panels.prolific_api import Prolific
 from annotation.panels.prolific_replies import RemoteSubmission
 
@@ -29,6 +39,7 @@ UNPAID = (
     "Finished here but timed out on Prolific, so they are not paid. "
     "Approve them on Prolific’s site, or pay them a bonus"
 )
+TURNED_DOWN = "Rejected or screened out on Prolific, and so out of the analysis"
 UNKNOWN = (
     "Finished with ids that Prolific does not list, as after a preview there. "
     "Their answers count until you exclude them"
@@ -43,6 +54,8 @@ def sync(study: Study, prolific: Prolific) -> str:
         panel_study = refresh(study, prolific)
         drafted = panel_study.status == UNPUBLISHED
         remote = [] if drafted else prolific.submissions(panel_study.remote_id)
+        in_doubt = Q(annotator__bonus_shares__bonus__state__in=Bonus.UNSETTLED, is_session=True)
+        refresh_bonuses(prolific, list(panel_study.submissions.filter(in_doubt)))
     except InputError as error:
         this.update(sync_problem=str(error))
         raise
@@ -50,6 +63,24 @@ def sync(study: Study, prolific: Prolific) -> str:
     statuses = sorted(Counter(each.status.lower() for each in remote).items())
     detail = ", ".join(f"{count:,} {status}" for status, count in statuses)
     return f"Prolific has {counted(len(remote), 'submission')}{detail and f': {detail}'}."
+
+
+def refresh_bonuses(prolific: Prolific, submissions: Sequence[Submission]) -> None:
+    """Asks what each has been paid, which Prolific's list of submissions need not say."""
+    paid = prolific.bonuses_paid([each.submission_id for each in submissions])
+    for each, cents in zip(submissions, paid, strict=True):
+        each.bonus_cents = each.bonus_cents if cents is None else cents
+    Submission.objects.bulk_update(submissions, ["bonus_cents"])
+
+
+def places_to_come(panel_study: PanelStudy) -> int:
+    """How many more people Prolific will bring to the end. It counts our excluded as finished."""
+    finished = panel_study.study.annotators.filter(panel=PROLIFIC.name, finished_at__isnull=False)
+    unheard = Q(panel_status="")
+    if panel_study.synced_at:  # anyone else without a status is not one of Prolific's
+        unheard &= Q(started_at__gte=panel_study.synced_at)
+    since_sync = finished.filter(unheard | Q(panel_status__in=AT_WORK)).count()
+    return max(panel_study.places - panel_study.places_used - since_sync, 0)
 
 
 def sync_due_studies() -> None:
@@ -67,6 +98,7 @@ def needing_a_look(panel_study: PanelStudy) -> dict[str, list[str]]:
     groups = {
         RETURNED_LATE: finished.filter(panel_status=RETURNED),
         UNPAID: finished.filter(panel_status=TIMED_OUT),
+        TURNED_DOWN: finished.filter(panel_status__in=(REJECTED, SCREENED_OUT), excluded=True),
     }
     if panel_study.synced_at and not panel_study.ids_erased:
         unmatched = finished.filter(panel=PROLIFIC.name, panel_status="", excluded=False)
@@ -92,7 +124,8 @@ def _is_due(panel_study: PanelStudy) -> bool:
     )
     if busy:
         return panel_study.tried_at < now - WHILE_BUSY
-    return panel_study.status != "COMPLETED" and panel_study.tried_at < lately
+    reviewing = panel_study.submissions.filter(status=AWAITING_REVIEW).exists()
+    return (panel_study.status != COMPLETED or reviewing) and panel_study.tried_at < lately
 
 
 @transaction.atomic
@@ -112,8 +145,12 @@ def _store(
     withdrawn = set(study.withdrawals.values_list("keyed_hash", flat=True))
     rows: dict[str, dict[str, Any]] = {}
     statuses: dict[Annotator, str] = {}
-    panel_study.unlisted = 0
+    panel_study.unlisted = panel_study.places_used = 0
+    no_consent_code = panel_study.codes.get("no_consent_code", "")
     for each in remote:
+        declined = bool(no_consent_code) and each.study_code == no_consent_code
+        leaving = each.status == AWAITING_REVIEW and (declined or bool(each.return_requested))
+        panel_study.places_used += each.status not in (*AT_WORK, *GONE) and not leaving
         keyed = panel_hash_of(study, PROLIFIC.name, each.participant_id or "")
         annotator = by_hash.get(keyed)
         if annotator and annotator.pk in sessions:
@@ -125,19 +162,21 @@ def _store(
         if annotator and is_session:
             statuses[annotator] = each.status
         if erased:  # an id that was erased here must not come back from there
-            panel_study.unlisted += each.status == AWAITING_REVIEW
+            panel_study.unlisted += each.status == AWAITING_REVIEW and not leaving
             continue
         rows[each.id] = {
             "participant_id": each.participant_id or "",
             "annotator_id": annotator.pk if annotator else None,
             "is_session": is_session,
             "status": each.status,
-            "bonus_cents": round(sum(each.bonus_payments or ())),
+            "return_requested": leaving,
         }
+        if each.bonus_cents is not None:
+            rows[each.id]["bonus_cents"] = each.bonus_cents
     _store_rows(panel_study, rows)
     _store_statuses(study, {who: new for who, new in statuses.items() if who.panel_status != new})
     panel_study.synced_at, panel_study.sync_problem = asked_at, ""
-    panel_study.save(update_fields=["synced_at", "sync_problem", "unlisted"])
+    panel_study.save(update_fields=["synced_at", "sync_problem", "unlisted", "places_used"])
 
 
 def _store_rows(panel_study: PanelStudy, rows: dict[str, dict[str, Any]]) -> None:
@@ -164,6 +203,10 @@ def _store_statuses(study: Study, changed: dict[Annotator, str]) -> None:
         if status == RETURNED:  # being kept in by a researcher does not outlast consent
             moved.filter(overrule=False).update(overrule=None, overrule_reason="")
     sql.recount_included(study)
-    if left := sum(status in GONE for status in changed.values()):
-        text = f"{counted(left, 'annotator')} returned the study or timed out on Prolific."
-        study.events.create(action="panel_sync", text=text)
+    for statuses, what in (
+        ((RETURNED, TIMED_OUT), "returned the study or timed out"),
+        ((REJECTED, SCREENED_OUT), "ended as rejected or screened out"),
+    ):
+        if count := sum(status in statuses for status in changed.values()):
+            text = f"{counted(count, 'annotator')} {what} on Prolific."
+            study.events.create(action="panel_sync", text=text)

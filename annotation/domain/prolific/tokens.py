@@ -8,7 +8,7 @@ from annotation.panels.prolific_api import Prolific
 
 
 def has_own_token(study: Study) -> bool:
-    return PanelToken.objects.filter(study=study).exists()
+    return bool(_own_token(study))
 
 
 def has_token(study: Study, administrator: bool) -> bool:
@@ -17,8 +17,8 @@ def has_token(study: Study, administrator: bool) -> bool:
 
 def prolific_for(study: Study, administrator: bool) -> Prolific:
     """Anyone with an account can make a study, so the server's token is for administrators only."""
-    if stored := PanelToken.objects.filter(study=study).first():
-        return Prolific(settings.PROLIFIC_API_URL, stored.secret)
+    if secret := _own_token(study):
+        return Prolific(settings.PROLIFIC_API_URL, secret)
     if administrator and settings.PROLIFIC_TOKEN:
         return Prolific(settings.PROLIFIC_API_URL, settings.PROLIFIC_TOKEN)
     raise InputError(
@@ -36,3 +36,8 @@ def store_token(study: Study, secret: str) -> None:
 def forget_token(study: Study) -> None:
     if PanelToken.objects.filter(study=study).delete()[0]:
         study.events.create(action="panel_token", text="The Prolific API token was removed.")
+
+
+def _own_token(study: Study) -> str:
+    stored = PanelToken.objects.filter(study=study).first()
+    return stored.secret if stored else ""

@@ -93,8 +93,14 @@ def member(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     membership, form = get_object_or_404(study.memberships, pk=pk), RoleForm(request.POST)
     if not form.is_valid() or not (form.cleaned_data["role"] or "remove" in request.POST):
         raise InputError("Choose one of the roles.")
-    change_role(membership, None if "remove" in request.POST else form.cleaned_data["role"])
-    messages.success(request, "The team is changed.")
+    role = None if "remove" in request.POST else form.cleaned_data["role"]
+    change_role(membership, role)
+    ended = ""
+    if role is None:
+        ended = " Earlier preview links and unused invitations no longer work."
+    elif role < membership.role:
+        ended = " Unused invitations to a higher role no longer work."
+    messages.success(request, f"The team is changed.{ended}")
     still_here = studies_of(request.user).contains(study)
     return redirect("team", study.slug) if still_here else redirect("studies")
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from annotation.domain.prolific.submissions import places_to_come
 from annotation.domain.totals import People, Totals
 from annotation.models import PanelStudy, Study
-from annotation.panels.prolific import GONE, PROLIFIC
 
 LISTS_SHOWN = 12
 
@@ -27,13 +27,8 @@ def lists_to_watch(totals: Totals) -> list[ListPlaces]:
 
 
 def places_to_add(study: Study, totals: Totals) -> int | None:
-    """What the lists lack beyond the people whom Prolific will still send; None if not linked.
-
-    To Prolific a finished session fills a place even when we exclude it.
-    """
+    """What the lists lack beyond the people whom Prolific will still send; None if not linked."""
     linked = PanelStudy.objects.filter(study=study).first()
     if linked is None:
         return None
-    finished = study.annotators.filter(panel=PROLIFIC.name, finished_at__isnull=False)
-    used = finished.exclude(panel_status__in=(*GONE, "REJECTED")).count() + linked.unlisted
-    return max(totals.places - totals.filled - max(linked.places - used, 0), 0)
+    return max(totals.places - totals.filled - places_to_come(linked), 0)

@@ -43,7 +43,7 @@ def bonus(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
     context = {
         "bonus": this,
         "payable": bonuses.is_payable(this),
-        "left_out": bonuses.left_out(this),
+        "left_out": bonuses.left_out(this) + bonuses.unverified(this),
         "evidence": bonuses.evidence(this),
         "sums": {part: money(cents, this.currency) for part, cents in sums.items()},
         "shares": [

@@ -37,11 +37,15 @@ class DraftForm(forms.Form):
     )
     reward = forms.CharField(max_length=20, widget=forms.TextInput({"inputmode": "decimal"}))
     devices = forms.ChoiceField(choices=DEVICE_CHOICES)
+    project = forms.ChoiceField(required=False, help_text="Its workspace pays for the study.")
 
-    def __init__(self, data: Any, suggested: drafts.Draft, currency: str) -> None:
+    def __init__(
+        self, data: Any, suggested: drafts.Draft, currency: str, projects: dict[str, str]
+    ) -> None:
         initial = vars(suggested) | {"reward": decimal_amount(suggested.reward_cents)}
         super().__init__(data, initial=initial | {"devices": ",".join(suggested.devices)})
         self.currency = currency
+        self.fields["project"].choices = projects or {"": "The account’s first"}  # type: ignore[attr-defined]
         self.fields["reward"].label = f"Reward for each person, in {currency}"
 
     def clean_reward(self) -> int:

@@ -1,13 +1,16 @@
 """What an owner does on Prolific that costs nothing."""
 
+from contextlib import suppress
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.debug import sensitive_post_parameters, sensitive_variables
 
-from annotation.domain.prolific import drafts, listing, tokens
+from annotation.domain.prolific import bonuses, drafts, listing, tokens
 from annotation.domain.prolific.submissions import sync as sync_study
+from annotation.errors import InputError
 from annotation.models import Study
 from annotation.panels.money import money
 from studyapp.console.access import ConsoleRequest, site_of, study_view
@@ -39,7 +42,10 @@ def token(request: ConsoleRequest, study: Study) -> HttpResponse:
 @study_view(get=Role.OWNER, post=Role.OWNER)
 def draft(request: ConsoleRequest, study: Study) -> HttpResponse:
     suggested, currency = drafts.suggested_draft(study), study.config.panel.currency
-    form = DraftForm(request.POST or None, suggested, currency)
+    projects: dict[str, str] = {}
+    with suppress(InputError):  # making the draft will say what is wrong
+        projects = prolific_of(request).projects()
+    form = DraftForm(request.POST or None, suggested, currency, projects)
     if form.is_valid():
         with told_in(form):
             drafts.create_draft(study, prolific_of(request), form.draft(), site_of(request))
@@ -101,10 +107,13 @@ def submissions(request: ConsoleRequest, study: Study) -> HttpResponse:
         panel_study = listing.linked(study)
         rows = panel_study.submissions.select_related("annotator").order_by("status", "pk")
         page = Paginator(rows, SUBMISSIONS_A_PAGE).get_page(request.GET.get("page"))
+        paid = bonuses.earlier_bonuses(study)
+        cents = [paid.get(each.annotator_id, 0) if each.is_session else 0 for each in page]
+        sums = [money(each, panel_study.currency) if each else "–" for each in cents]
         context = {
             "panel_study": panel_study,
             "page": page,
-            "rows": [(each, money(each.bonus_cents, panel_study.currency)) for each in page],
+            "rows": list(zip(page, sums, strict=True)),
         }
         return render(request, "console/panel/submissions.html", context)
     return redirect("panel", study.slug)

@@ -52,7 +52,9 @@ def add_places(request: ConsoleRequest, study: Study) -> HttpResponse:
 def _offer_places(request: ConsoleRequest, study: Study) -> HttpResponse:
     panel_study = listing.linked(study)
     form = PlacesForm(request.GET if "places" in request.GET else None)
-    context = {"form": form, "panel_study": panel_study}
+    context = {"form": form, "panel_study": panel_study, "exact": panel_study.fee is not None}
+    if listing.adding_restarts(panel_study):
+        context["restarts"] = listing.RESTARTS
     if form.is_valid():
         bill = listing.places_bill(panel_study, form.cleaned_data["places"])
         context |= _asking(request, bill)
@@ -82,6 +84,10 @@ def _offer_approval(request: ConsoleRequest, study: Study) -> HttpResponse:
         "group": group,
         "groups": [(name, text, len(members[name])) for name, text in approval.GROUPS.items()],
         "no_ground": approval.NO_GROUND,
+        "rejection_rule": approval.rejection_rule(panel_study),
+        "asked_to_return": approval.asked_to_return(panel_study),
+        "approves_itself": approval.APPROVES_ITSELF,
+        "exact": panel_study.fee is not None,
         **_asking(request, listing.bill_for(panel_study, len(members[group])), members[group]),
     }
     return render(request, "console/panel/approve.html", context)

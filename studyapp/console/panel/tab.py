@@ -51,6 +51,7 @@ def _standing(study: Study, panel_study: PanelStudy) -> dict[str, Any]:
         "reward": money(panel_study.reward_cents, panel_study.currency),
         "pay": listing.hourly_pay(panel_study),
         "approvable": approval.approvable(panel_study, "all").count(),
+        "asked_to_return": approval.asked_to_return(panel_study),
         "being_approved": approval.being_approved(panel_study).count(),
         "may_unlink": drafts.may_unlink(panel_study),
         "syncs_itself": tokens.has_token(study, panel_study.server_token),

@@ -59,6 +59,7 @@ class Command(UserCommand):
         draft.add_argument("--name", metavar="TEXT", help="default: the study's title")
         draft.add_argument("--description", metavar="TEXT")
         draft.add_argument("--devices", nargs="+", choices=drafts.DEVICES)
+        draft.add_argument("--project", metavar="NAME", help="default: the account's first")
         parsers["link"].add_argument("id", metavar="ID", help="the study's id on Prolific")
         parsers["add-places"].add_argument("places", type=int, metavar="N")
         groups = "; ".join(f"{name}: {text.lower()}" for name, text in approval.GROUPS.items())
@@ -111,7 +112,7 @@ class Command(UserCommand):
             self.say(f"  {name:{max(map(len, lines))}}  {text}")
 
     def _draft(self, study: Study, options: dict[str, Any]) -> None:
-        named = ("name", "description", "places", "minutes", "devices")
+        named = ("name", "description", "places", "minutes", "devices", "project")
         changes = {name: options[name] for name in named if options[name] is not None}
         if (reward := options["reward"]) is not None:
             changes["reward_cents"] = parse_cents(reward, study.config.panel.currency)
@@ -144,7 +145,9 @@ class Command(UserCommand):
         self.warn(f"{text}: {', '.join(names)}" for text, names in cautions.items())
 
     def _add_places(self, study: Study, options: dict[str, Any]) -> None:
-        bill = listing.places_bill(listing.refresh(study, _prolific(study)), options["places"])
+        panel_study = listing.refresh(study, _prolific(study))
+        bill = listing.places_bill(panel_study, options["places"])
+        self.warn([listing.RESTARTS] if listing.adding_restarts(panel_study) else [])
         self._agree(f"These places cost {bill}.", options)
         listing.add_places(study, _prolific(study), bill)
         self.say(f"Added {counted(bill.count, 'place')} on Prolific.")
@@ -152,6 +155,7 @@ class Command(UserCommand):
     def _approve(self, study: Study, options: dict[str, Any]) -> None:
         self._sync(study, options)
         panel_study = listing.linked(study)
+        self.warn(filter(None, [approval.asked_to_return(panel_study)]))
         chosen = [each.pk for each in approval.approvable(panel_study, options["group"])]
         if not chosen:
             self.say("Nobody in that group is waiting to be approved.")
@@ -164,7 +168,7 @@ class Command(UserCommand):
         path, prolific = options["file"], _prolific(study)
         entries = list(recipients.file_entries(read_file(path), str(path))) if path else None
         bonus = bonuses.quote_bonus(study, prolific, options["amount"], entries, options["again"])
-        self.warn(bonuses.left_out(bonus))
+        self.warn(bonuses.left_out(bonus) + bonuses.unverified(bonus))
         self._agree(f"This pays {bonuses.describe(bonus)}.", options)
         bonuses.pay_bonus(bonus, prolific)
         self.say("Prolific is paying the bonus.")

@@ -10,7 +10,7 @@ from tests.prolific_stand_in import DRAFT_FIELDS, TOKEN, prolific_serving
 
 DRAFT = dict.fromkeys(DRAFT_FIELDS, "") | {
     "reward": 150,
-    "total_available_places": 10,
+    "total_available_places": 100,
     "estimated_completion_time": 10,
     "completion_codes": [],
 }
@@ -23,33 +23,39 @@ def api(prolific):
     return client
 
 
-@pytest.mark.parametrize(("people", "pages"), [(0, 1), (3, 1), (7, 3)])
-def test_every_page_is_read(prolific, api, people, pages):
-    ids = {prolific.send().id for _ in range(people)}
-    assert {each.id for each in api.submissions(prolific.study["id"])} == ids
-    assert prolific.count("submissions/") == pages
+@pytest.mark.parametrize("generous", [False, True])
+@pytest.mark.parametrize("people", [0, 3, 20, 25, 40])
+def test_every_page_is_read(prolific, api, people, generous):
+    prolific.generous = generous
+    ids = [prolific.send().id for _ in range(people)]
+    assert [each.id for each in api.submissions(prolific.study["id"])] == ids
 
 
 def test_an_arrival_between_pages_loses_and_doubles_nobody(prolific, api, monkeypatch):
-    ids = [prolific.send().id for _ in range(7)]
-    monkeypatch.setattr(prolific, "catch_up", prolific.send)  # which follows each call
-    assert sorted(each.id for each in api.submissions(prolific.study["id"])) == sorted(ids)
-
-
-def test_pages_that_repeat_are_not_taken_for_the_whole(prolific, api, monkeypatch):
-    for _ in range(5):
+    for _ in range(45):
         prolific.send()
-    first = prolific._page({})
-    monkeypatch.setattr(prolific, "_page", lambda query: first)
-    with pytest.raises(NoAnswer, match="only 3 of 5"):
-        api.submissions(prolific.study["id"])
+    monkeypatch.setattr(prolific, "catch_up", prolific.send)  # which follows each call
+    found = [each.id for each in api.submissions(prolific.study["id"])]
+    assert found == [person.id for person in prolific.people[:47]]
+
+
+def test_part_of_the_list_is_not_taken_for_the_whole(prolific, api, monkeypatch):
+    for _ in range(25):
+        prolific.send()
+    prolific.generous, study_id = True, prolific.study["id"]
+    first = prolific._page({"study": study_id})
+    pages = [first, first, first, first | {"results": []}]
+    monkeypatch.setattr(prolific, "_page", lambda query: pages.pop(0))
+    for cause in ("same page", "only 20 of 25"):
+        with pytest.raises(NoAnswer, match=cause):
+            api.submissions(study_id)
 
 
 def test_either_spelling_of_a_status_is_read(prolific, api):
     for status in ("AWAITING_REVIEW", "timed_out"):
         prolific.send().status = status
     statuses = [each.status for each in api.submissions(prolific.study["id"])]
-    assert statuses == ["TIMED-OUT", "AWAITING REVIEW"]
+    assert statuses == ["AWAITING REVIEW", "TIMED-OUT"]
 
 
 def test_an_unknown_study_says_what_to_check(api):
@@ -81,7 +87,7 @@ def test_a_refusal_after_a_lost_reply_is_still_unclear(prolific, api):
     prolific.fail("PATCH", "drop", done=True)
     prolific.fail("PATCH", 400)
     with pytest.raises(NoAnswer):
-        api.set_places(prolific.study["id"], 12)
+        api.set_places(prolific.study["id"], 120)
 
 
 def test_a_silent_prolific_is_not_waited_for_twice(prolific, api, monkeypatch):

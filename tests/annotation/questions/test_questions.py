@@ -186,7 +186,8 @@ def test_text_keeps_its_placeholders_places_its_limits_and_stays_text(tmp_path):
     import_benchmark(write_perception(tmp_path, questions=[asked]), "see", "", tmp_path)
     visitor = Visitor("see").arrive()
     trial = visitor.trials[0]
-    assert trial["pieces"] == ["Is ", 1, " darker than <|image_9|>?", 0, 2, 3, 4, 5, 6, 7]
+    ending = " darker than <|image_9|>?\n\nHint (not part of the question): a secret hint"
+    assert trial["pieces"] == ["Is ", 1, ending, 0, 2, 3, 4, 5, 6, 7]
     assert len(set(trial["images"])) == 8
     assert "answer 0" not in json.dumps(visitor.session)
     assert {visitor.put(1, {"text": text})[0] for text in ("", " \n", 3, None, "x" * 2001)} == {400}

@@ -7,10 +7,13 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from studyapp.console.accounts.invitations import invite_first_account
+from annotation.domain.life_cycle import delete_draft
+from annotation.domain.links import preview_link
+from studyapp.console.accounts.invitations import invite, invite_first_account
 from studyapp.console.models import Invitation, Role
 from tests.researchers import PASSWORD, researcher
 from tests.studies import command, make_study
+from tests.visitors import Visitor
 
 pytestmark = pytest.mark.django_db
 
@@ -103,3 +106,41 @@ def test_the_log_says_who_did_what(tmp_path):
         ("command line", "Exported: ratings, with panel ids."),
     ]
     assert "Invited Ada as viewer." in owner.get("/studies/pilot/log/").text
+
+
+def test_an_administrator_makes_a_link_that_resets_a_password_once_and_lifts_the_lock(client):
+    forgetful, admin = researcher(name="forgetful"), researcher(name="admin")
+    assert forgetful.post("/accounts/", {"username": "admin"}).status_code == 403
+    User.objects.filter(username="admin").update(is_superuser=True)
+    for _ in range(5):
+        locked = client.post("/login/", {"username": "forgetful", "password": "a guess"})
+    assert locked.status_code == 429
+    link = admin.post("/accounts/", {"username": "forgetful"}).context["link"]
+    new = dict.fromkeys(("new_password1", "new_password2"), "another long phrase")
+    assert "Your password is changed" in client.post(link, new, follow=True).text
+    assert client.post(link, new).status_code == 404
+    assert forgetful.get("/").status_code == 302  # signed out
+    signing_in = {"username": "forgetful", "password": "another long phrase"}
+    assert client.post("/login/", signing_in).status_code == 302
+
+
+def test_a_preview_link_does_not_open_a_later_study_of_its_name(tmp_path):
+    draft = make_study(tmp_path, opened=False)
+    preview = preview_link(draft, "").partition("=")[2]
+    assert Visitor().knock(preview=preview)[0] == 201
+    delete_draft(draft)
+    make_study(tmp_path, opened=False)
+    assert Visitor().knock(preview=preview)[1] == "bad_link"
+
+
+def test_no_link_gives_back_what_a_member_has_lost(tmp_path):
+    study = make_study(tmp_path)
+    owner, editor = researcher(study, Role.OWNER), researcher(study, Role.EDITOR)
+    spare = {role: f"/join/{invite(study, role, owner.user, '')}/" for role in Role}
+    preview = preview_link(study, "").partition("=")[2]
+    member = f"/studies/pilot/team/{editor.user.memberships.get().pk}/"
+    owner.post(member, {"role": Role.VIEWER})
+    assert [editor.get(link).status_code for link in spare.values()] == [200, 404, 404]
+    owner.post(member, {"remove": 1})
+    assert editor.get(spare[Role.VIEWER]).status_code == 404
+    assert Visitor().knock(preview=preview)[1] == "bad_link"

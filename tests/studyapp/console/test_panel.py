@@ -66,14 +66,14 @@ def test_from_a_token_to_a_bonus_each_amount_is_shown_first_and_logged(tmp_path,
     assert "is published" in agree(owner, page)
 
     page = owner.get(f"{TAB}places/?places=2")
-    assert "Add for £3.20" in text(page)
+    assert "Add for £3.36" in text(page)
     assert "Added 2 places" in agree(owner, page)
     assert "none was added" in agree(owner, page)
 
     person = finisher(prolific)
     assert "1 is waiting to be approved" in post(owner, "sync/")
     page = owner.get(f"{TAB}approve/")
-    assert ("Approve 1 for £1.60" in text(page), person.status) == (True, "AWAITING REVIEW")
+    assert ("Approve 1 for £1.68" in text(page), person.status) == (True, "AWAITING REVIEW")
     assert "Prolific is approving 1" in agree(owner, page)
     assert "Nothing was approved" in agree(owner, page)
 
@@ -90,6 +90,15 @@ def test_from_a_token_to_a_bonus_each_amount_is_shown_first_and_logged(tmp_path,
     spent = study.events.filter(text__contains="with the fee").values_list("action", "actor")
     actions = ["panel_state", "panel_places", "approved", "bonus"]
     assert list(spent) == [(action, "olga") for action in actions]
+
+
+def test_adding_places_says_when_it_restarts_the_study(tmp_path, prolific):
+    owner = researcher(published_study(tmp_path), Role.OWNER)
+    assert "starts it again" not in text(owner.get(f"{TAB}places/?places=1"))
+    post(owner, "stop/")
+    page = owner.get(f"{TAB}places/?places=1")
+    assert "starts it again" in text(page)
+    assert "On Prolific Active" in agree(owner, page)
 
 
 def test_nothing_is_spent_without_its_own_bill(tmp_path, prolific):

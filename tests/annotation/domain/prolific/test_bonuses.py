@@ -200,3 +200,13 @@ def test_every_mistake_in_a_list_is_named_and_nobody_is_paid(study, people, prol
         ("Line 4", "not"),
     ]
     assert prolific.count("bonus") == 0
+
+
+def test_silence_about_bonuses_is_not_read_as_unpaid(study, people, prolific):
+    prolific.shows_bonuses = False
+    assert "For 2 people, Prolific did not say" in bonuses.unverified(quote(study))[0]
+    people[0].bonuses.append(20)
+    prolific.generous = True
+    synced(study)
+    prolific.generous = False
+    assert (quote(study).people, quote(study).skipped) == (1, 1)

@@ -6,14 +6,15 @@ from annotation.config.read import changed_config
 from annotation.domain.configuring import configure_study
 from annotation.domain.life_cycle import pause_study
 from annotation.domain.prolific import drafts, listing
-from annotation.domain.prolific.tokens import store_token
+from annotation.domain.prolific.tokens import has_own_token, store_token
 from annotation.errors import InputError
 from annotation.models import Study
 from annotation.panels import decline_url
 from annotation.panels.prolific_api import Prolific
-from tests.prolific_stand_in import TOKEN
+from tests.prolific_stand_in import PROJECTS, TOKEN
 from tests.recruiting import SITE, api, drafted_study, finisher, log_of, published_study, synced
 from tests.studies import make_study
+from tests.traces import tables_holding
 from tests.visitors import Visitor
 
 pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("prolific")]
@@ -22,7 +23,7 @@ pytestmark = [pytest.mark.django_db, pytest.mark.usefixtures("prolific")]
 def test_the_draft_has_the_link_three_codes_and_a_reward_in_cents(tmp_path, prolific):
     study = make_study(tmp_path, toml="annotators_per_list = 3\n[panel]\nminutes = 7")
     store_token(study, TOKEN)
-    draft = replace(drafts.suggested_draft(study), description="Is 1 < 2?")
+    draft = replace(drafts.suggested_draft(study), description="Is 1 < 2?\r\nSay.\n\nThanks.")
     drafts.create_draft(study, api(study), draft, SITE)
     sent = prolific.study
     assert sent["external_study_url"] == (
@@ -30,7 +31,7 @@ def test_the_draft_has_the_link_three_codes_and_a_reward_in_cents(tmp_path, prol
         "&STUDY_ID={{%STUDY_ID%}}&SESSION_ID={{%SESSION_ID%}}"
     )
     assert (sent["total_available_places"], sent["reward"]) == (6, 105)  # 7 minutes at £9 an hour
-    assert sent["description"] == "<p>Is 1 &lt; 2?</p>"
+    assert sent["description"] == "<p>Is 1 &lt; 2?</p><p>Say.</p><p>Thanks.</p>"
     codes = {each["code_type"]: each["code"] for each in sent["completion_codes"]}
     assert len(set(codes.values())) == 3
     study = Study.objects.get()
@@ -117,7 +118,7 @@ def test_nobody_is_recruited_for_a_study_that_would_fail_them(tmp_path):
 
 def test_pausing_resuming_and_stopping(tmp_path, prolific):
     study = published_study(tmp_path)
-    for action, status in [("pause", "PAUSED"), ("resume", "ACTIVE"), ("stop", "AWAITING REVIEW")]:
+    for action, status in [("pause", "PAUSED"), ("resume", "ACTIVE"), ("stop", "COMPLETED")]:
         listing.move(study, api(study), action)
         assert prolific.study["status"] == listing.linked(study).status == status
     with pytest.raises(InputError, match="cannot be resumed"):
@@ -142,5 +143,31 @@ def test_places_are_added_once_however_often_it_is_sent(tmp_path, prolific):
         listing.add_places(study, api(study), agreed)
     assert prolific.study["total_available_places"] == 14
     assert log_of(study, "panel_places") == [
-        "The places on Prolific went from 10 to 14: 4 × £1.50, which is £8.00 with the fee."
+        "The places on Prolific went from 10 to 14: 4 × £1.50, which is £8.40 with the fee."
     ]
+
+
+def test_a_draft_goes_into_the_project_that_is_named(tmp_path, prolific):
+    study, client = make_study(tmp_path), Prolific(prolific.url, TOKEN)
+    draft = drafts.Draft("Pilot", "Look.", 5, 10, 100, project="Images")
+    with pytest.raises(InputError, match="It has: Lab / First project"):
+        drafts.create_draft(study, client, draft, SITE)
+    drafts.create_draft(study, client, replace(draft, project="Image study"), SITE)
+    assert PROJECTS[prolific.study["project"]] == "Image study"
+
+
+def test_minutes_can_be_fractional(tmp_path, prolific):
+    study = published_study(tmp_path)
+    prolific.study["estimated_completion_time"] = 2.5
+    assert str(listing.hourly_pay(synced(study))) == "£36.00 an hour"
+    assert finisher(prolific).code_type == "COMPLETED"
+
+
+def test_a_token_is_encrypted_and_is_asked_for_again_under_another_key(tmp_path, settings):
+    study = drafted_study(tmp_path)
+    assert (tables_holding(TOKEN), api(study).token) == (set(), TOKEN)
+    assert settings.TOKEN_KEY() != settings.SECRET_KEY  # which a backup holds
+    settings.TOKEN_KEY = lambda: "that of another machine"
+    assert not has_own_token(study)
+    with pytest.raises(InputError, match="needs a Prolific API token"):
+        api(study)

@@ -11,6 +11,7 @@ from annotation.domain.review import overrule
 from annotation.domain.withdrawal import withdraw
 from annotation.errors import InputError
 from annotation.models import PanelStudy, Submission
+from annotation.panels import decline_url
 from studyapp.console.jobs.kinds import PERIODIC
 from tests.prolific_stand_in import TOKEN
 from tests.recruiting import api, finisher, log_of, published_study, starter, synced
@@ -140,19 +141,20 @@ def test_the_excluded_are_approved_too_and_the_unfinished_only_on_request(study,
     approve(study, "all")
     assert (claimer.status, at_work.status) == ("APPROVED", "ACTIVE")
     assert log_of(study, "approved") == [
-        "Approved 2 submissions: 2 × £1.50, which is £4.00 with the fee.",
-        "Approved 1 submission: 1 × £1.50, which is £2.00 with the fee.",
+        "Approved 2 submissions: 2 × £1.50, which is £4.20 with the fee.",
+        "Approved 1 submission: 1 × £1.50, which is £2.10 with the fee.",
     ]
 
 
-def test_only_enough_failed_instructed_checks_hold_someone_back(study, prolific):
+def test_nobody_who_failed_an_instructed_check_counts_as_having_passed(study, prolific):
     people = [finisher(prolific) for _ in range(3)]
     for failed, person in enumerate(people):
         study.annotators.filter(pseudonym=person.visitor.name).update(
             failed_instructed_checks=failed
         )
-    approve(study, "passed")  # at ten minutes it takes two
-    assert [each.status for each in people] == ["APPROVED", "APPROVED", "AWAITING REVIEW"]
+    approve(study, "passed")
+    assert [each.status for each in people] == ["APPROVED", "AWAITING REVIEW", "AWAITING REVIEW"]
+    assert "only after 2 failed" in approval.rejection_rule(listing.linked(study))
 
 
 def test_only_those_who_were_shown_and_still_wait_are_approved(study, prolific):
@@ -177,3 +179,44 @@ def test_a_refused_approval_is_offered_again_at_once_and_an_unclear_one_later(st
     assert approve(study).count == 0
     Submission.objects.update(approval_sent_at=timezone.now() - timedelta(minutes=16))
     assert (approve(study).count, person.status) == (1, "APPROVED")
+
+
+def test_nobody_who_declined_or_was_asked_to_return_is_billed(study, prolific):
+    good, asked, declined, by_code = (
+        finisher(prolific),
+        finisher(prolific),
+        *(prolific.send() for _ in "ab"),
+    )
+    asked.return_requested = "2026-01-05T11:03:00Z"
+    for person in (declined, by_code):
+        person.submit(decline_url(study))
+    by_code.return_requested = None  # as in a study whose code asks for no return
+    assert (approve(study, "all").count, good.status) == (1, "APPROVED")
+    assert approval.asked_to_return(listing.linked(study)).startswith("3 people")
+
+
+@pytest.mark.parametrize("status", ["REJECTED", "SCREENED OUT"])
+def test_someone_whom_prolific_turned_down_is_named_and_left_out(study, prolific, status):
+    person = finisher(prolific)
+    person.status = status
+    named = submissions.needing_a_look(synced(study))
+    assert named == {submissions.TURNED_DOWN: [person.visitor.name]}
+    assert exported("annotators")[0]["exclusion_reason"] == f"{status.lower()} on Prolific"
+    overrule(study, person.visitor.name, False, "Rejected by mistake")
+    assert exported("annotators")[0]["excluded"] == "false"
+
+
+def test_no_erasure_changes_how_many_people_prolific_will_still_send(study, prolific):
+    def to_come():
+        """As it stands, and after a sync."""
+        before = submissions.places_to_come(listing.linked(study))
+        return [before, submissions.places_to_come(synced(study))]
+
+    approved = finisher(prolific)
+    approve(study)
+    finisher(prolific)
+    assert to_come() == [8, 8]
+    withdraw(study.annotators.get(pseudonym=approved.visitor.name))
+    assert to_come() == [8, 8]
+    erase_panel_ids(study)
+    assert to_come() == [prolific.places_left] * 2 == [8, 8]
