@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from studyapp.notebook.single import (
         agreement,
         alpha,
+        comparison_power,
         contrast,
         evaluate_metrics,
         leaderboard,
@@ -33,6 +34,7 @@ __all__ = [
     "agreement",
     "alpha",
     "analyze",
+    "comparison_power",
     "contrast",
     "evaluate_metrics",
     "leaderboard",

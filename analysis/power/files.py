@@ -1,13 +1,14 @@
 """The power curve as a figure, a table and JSON."""
 
 import io
-from dataclasses import asdict
+from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
 
 from analysis.figures.power import draw_power
 from analysis.figures.style import house_style
 from analysis.power.curve import VERDICTS, Power
+from analysis.power.systems import Size, SystemsPower
 from analysis.report.blocks import FigureBlock
 from analysis.report.figure_files import figure_files
 from analysis.report.folder import write_folder
@@ -23,6 +24,17 @@ def write_power(power: Power, folder: Path) -> None:
     files = {Path(name).name: content for name, content in drawn.items()}
     files["power.json"] = json_bytes({"format": FORMAT, "simulated": True, **asdict(power)})
     files["power.csv"] = _curve_csv(power)
+    write_folder(folder, files, writer="power")
+
+
+def write_comparison(found: SystemsPower, folder: Path) -> None:
+    sizes = [*found.options, *found.at_hand]
+    out = io.BytesIO()
+    write_csv(out, [field.name for field in fields(Size)], map(asdict, sizes))
+    files = {
+        "power.csv": out.getvalue(),
+        "power.json": json_bytes({"format": FORMAT, **asdict(found)}),
+    }
     write_folder(folder, files, writer="power")
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from analysis.data import SYSTEM_COLUMNS, StudyData
 from analysis.inputs import Options, TableSource, load_files
 from analysis.inputs.load import Place, open_design
+from analysis.power.variances import Variances, pilot_variances
 from analysis.stats.contrasts import Numbers
 from annotation.assignment.lists import plan_lists
 from annotation.config import StudyConfig
@@ -25,6 +27,28 @@ def with_plan(config: StudyConfig, options: Options) -> StudyConfig:
     return config.model_copy(update={"analysis": options.plan(config)})
 
 
+def count_systems(dataset: Design, config: StudyConfig) -> tuple[int, int]:
+    """The dataset's systems and prompts."""
+    items = [item for item in dataset.stimuli if not item.attention_check]
+    names = [config.analysis.system] if config.analysis.system else SYSTEM_COLUMNS
+    column = next((name for name in names if any(name in item.labels for item in items)), "")
+    systems = {str(item.labels[column]) for item in items if item.labels.get(column) is not None}
+    return len(systems), len({str(item.labels.get("prompt_id") or item.prompt) for item in items})
+
+
+def read_pilot_variances(
+    source: TableSource,
+    voted: bool,
+    dataset: Design | None,
+    config: StudyConfig | None,
+    options: Options,
+) -> tuple[Variances, list[Problem]]:
+    """What a pilot's votes or ratings vary by; and warnings."""
+    ratings, votes = (None, source) if voted else (source, None)
+    data = load_files(ratings, votes=votes, dataset=dataset, config=config, options=options)
+    return pilot_variances(data, voted), _pilot_warnings(data)
+
+
 def read_pilot(
     source: TableSource, dataset: Design, config: StudyConfig, options: Options
 ) -> tuple[dict[str, Numbers], list[Problem]]:
@@ -34,7 +58,13 @@ def read_pilot(
         raise InputError(Problem("--pilot", "holds no rating by a finished, included annotator."))
     counts = data.screened_ratings.groupby(["sample_id", "rating"]).size().unstack(fill_value=0)
     counts = counts.reindex(columns=[float(point) for point in data.scale.points], fill_value=0)
-    warnings = [w for w in data.provenance.warnings if w not in dataset.warnings]
+    return dict(zip(counts.index, counts.to_numpy(), strict=True)), _pilot_warnings(data)
+
+
+def _pilot_warnings(data: StudyData) -> list[Problem]:
+    known = data.dataset.warnings if data.dataset else ()
+    warnings = [warning for warning in data.provenance.warnings if warning not in known]
     if data.simulated:
-        warnings.append(Problem("--pilot", "holds simulated ratings, not people's."))
-    return dict(zip(counts.index, counts.to_numpy(), strict=True)), warnings
+        answers = "ratings" if len(data.finished_ratings) else "votes"
+        warnings.append(Problem("--pilot", f"holds simulated {answers}, not people's."))
+    return warnings

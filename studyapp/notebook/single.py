@@ -14,12 +14,14 @@ from analysis.findings.models import Models, find_models
 from analysis.findings.pairs import PairFinding, find_pairs, pooled, ratings_of
 from analysis.findings.systems.boards import SystemLeaderboard, find_leaderboard, has_systems
 from analysis.inputs import TableSource
-from analysis.inputs.load import Place
+from analysis.inputs.load import Place, open_design
 from analysis.power import Budget, Power, find_power
 from analysis.power.curve import RUNS, SIZES
-from analysis.power.inputs import planned_design, read_pilot, with_plan
+from analysis.power.inputs import planned_design, read_pilot, read_pilot_variances, with_plan
+from analysis.power.systems import TRIALS_EACH, Comparison, SystemsPower, plan_comparison
 from analysis.stats import contrasts
 from analysis.stats.estimate import Estimate
+from annotation.config import StudyConfig
 from annotation.errors import InputError, did_you_mean
 from studyapp.notebook.loading import Metrics, Settings, load, options_from, warn
 
@@ -139,6 +141,33 @@ def power(
         runs=runs,
         seed=options.seed,
     )
+
+
+def comparison_power(
+    *,
+    win_rate: float | None = None,
+    difference: float | None = None,
+    systems: int = 2,
+    against_one: bool = False,
+    prompts: int | None = None,
+    pilot: TableSource | None = None,
+    power: float = 0.8,
+    trials_each: int = TRIALS_EACH,
+    minutes: float | None = None,
+    hourly_pay: float = Budget.hourly_pay,
+    fee: float = Budget.fee,
+    exclusion_rate: float = Budget.exclusion_rate,
+    **settings: Unpack[Settings],
+) -> SystemsPower:
+    """The prompts and answers that detect a win rate or a difference, and their cost."""
+    options, budget = options_from(settings), Budget(minutes, hourly_pay, fee, exclusion_rate)
+    config, variances = open_design(None, settings.get("config"))[1] or StudyConfig(), None
+    if pilot is not None:
+        variances, notes = read_pilot_variances(pilot, win_rate is not None, None, config, options)
+        warn(notes)
+    comparison = Comparison(win_rate, difference, systems, against_one, trials_each, budget)
+    span = options.rating_scale(config).span
+    return plan_comparison(comparison, target=power, prompts=prompts, span=span, pilot=variances)
 
 
 def _found(find: Callable[[StudyData], T | Skipped], data: StudyData) -> T:

@@ -59,7 +59,7 @@ def has_systems(data: StudyData) -> bool:
 def find_leaderboard(data: StudyData) -> SystemLeaderboard | Skipped:
     rated = {}
     for question, own in {"rating": data}.items():
-        ratings = _system_ratings(own)
+        ratings = system_ratings(own)
         if (count := ratings["system"].nunique()) > MAX_RATED_SYSTEMS:
             return _too_many(count, MAX_RATED_SYSTEMS)
         if count > 1:
@@ -156,7 +156,8 @@ def _split_tags(cell: str) -> set[str]:
     return {tag for part in re.split(r"[;,|]", cell.strip("[]")) if (tag := part.strip(" '\""))}
 
 
-def _system_ratings(data: StudyData) -> pd.DataFrame:
+def system_ratings(data: StudyData) -> pd.DataFrame:
+    """The ratings of the items that have a system, as `rank_by_ratings` takes them."""
     ratings = data.ratings[["annotator", "sample_id", "rating"]]
     return ratings.join(_labels(data), on="sample_id").dropna(subset=["system", "rating"])
 

@@ -1,13 +1,31 @@
 from argparse import ArgumentTypeError
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.core.management.base import CommandParser
 
 from analysis.management.flags import add_table_flags
+from annotation.budget import Budget
 from annotation.errors import InputError
 from annotation.files.tables.columns import column_rules
 from annotation.management.base import UserCommand
+
+if TYPE_CHECKING:
+    from analysis.inputs import Options
+    from annotation.config import StudyConfig
+    from annotation.design.model import Design, PlannedList
+
+PAIR_FLAGS = ("sd", "margin", "sizes", "runs")
+SYSTEM_FLAGS = (
+    "win_rate",
+    "difference",
+    "scale",
+    "systems",
+    "against_one",
+    "prompts",
+    "trials_each",
+)
 
 
 def share(text: str) -> float:
@@ -27,7 +45,7 @@ def sizes(text: str) -> list[int]:
 
 
 class Command(UserCommand):
-    help = "Simulate a study to find how many annotators its pairs need, and what they cost."
+    help = "Find how many annotators, prompts or votes a study needs, and what they cost."
 
     def add_arguments(self, parser: CommandParser) -> None:
         source = parser.add_mutually_exclusive_group().add_argument
@@ -39,7 +57,7 @@ class Command(UserCommand):
 
         group = parser.add_argument_group("what to assume (default: the hypothetical scores)")
         add = group.add_argument
-        add("--pilot", type=Path, metavar="FILE", help="a pilot's ratings, as for `analyze`")
+        add("--pilot", type=Path, metavar="FILE", help="a pilot's answers, as for `analyze`")
         add_table_flags(group)
         add("--sd", type=float, metavar="POINTS", help="spread of ratings (default 0.8 on 1-5)")
 
@@ -50,6 +68,17 @@ class Command(UserCommand):
         add("--runs", type=int, metavar="N", help="simulated studies at each (default 1000)")
         add("--seed", type=int, default=0, metavar="N", help="default 0")
 
+        add = parser.add_argument_group(
+            "or a comparison of systems, which needs no study"
+        ).add_argument
+        add("--win-rate", type=share, metavar="SHARE", help="to detect in votes, such as 55%%")
+        add("--difference", type=float, metavar="POINTS", help="to detect in mean ratings")
+        add("--scale", help="of the ratings, as for `analyze` (default 1-5)")
+        add("--systems", type=int, metavar="N", help="default: the dataset's, or 2")
+        add("--against-one", action="store_true", help="one system meets each other, not all pairs")
+        add("--prompts", type=int, metavar="N", help="those at hand (default: the dataset's)")
+        add("--trials-each", type=int, metavar="N", help="for one annotator (default 100)")
+
         add = parser.add_argument_group("cost").add_argument
         add("--hourly-pay", type=float, metavar="AMOUNT", help="in any currency (default 12)")
         add("--fee", type=share, metavar="SHARE", help="the panel's (default 33.3%%)")
@@ -58,28 +87,42 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, **flags: Any) -> None:
         from analysis.inputs import Options
-        from analysis.power import Budget, find_power
-        from analysis.power.inputs import planned_design, read_pilot, with_plan
+
+        flags["against_one"] = flags["against_one"] or None
+        budget = Budget(**_given(flags, "minutes", "hourly_pay", "fee", "exclusion_rate"))
+        plain = _given(flags, "margin", "repeats", "wide", "scale")
+        options = Options(**plain, columns=column_rules(flags["column"]))
+        for_pairs, for_systems = _given(flags, *PAIR_FLAGS), _given(flags, *SYSTEM_FLAGS)
+        if for_pairs and for_systems:
+            first, second = (
+                next(iter(each)).replace("_", "-") for each in (for_pairs, for_systems)
+            )
+            raise InputError(f"--{first} plans pairs, and --{second} systems. Plan one at a time.")
+        if for_systems:
+            self.plan_systems(flags, budget, options)
+        else:
+            self.plan_pairs(flags, budget, options)
+
+    def design(self, flags: dict[str, Any]) -> "tuple[Design, Sequence[PlannedList], StudyConfig]":
+        from analysis.power.inputs import planned_design
+
+        if flags["dataset"]:
+            return planned_design(flags["dataset"], flags["config"])
+        if flags["config"]:
+            raise InputError("--config goes with --dataset. A stored study has its own settings.")
+        from annotation.domain.plan import planned_lists
+        from annotation.management.studies import chosen_study
+        from annotation.storage import stored_dataset
+
+        study = chosen_study(flags["study"], note=self.note)
+        return stored_dataset(study), planned_lists(study), study.config
+
+    def plan_pairs(self, flags: dict[str, Any], budget: Budget, options: "Options") -> None:
+        from analysis.power import find_power
+        from analysis.power.inputs import read_pilot, with_plan
         from analysis.power.text import power_report
 
-        def given(*names: str) -> dict[str, Any]:
-            return {name: flags[name] for name in names if flags[name] is not None}
-
-        budget = Budget(**given("minutes", "hourly_pay", "fee", "exclusion_rate"))
-        options = Options(
-            **given("margin", "repeats", "wide"), columns=column_rules(flags["column"])
-        )
-        if flags["dataset"]:
-            dataset, lists, config = planned_design(flags["dataset"], flags["config"])
-        elif flags["config"]:
-            raise InputError("--config goes with --dataset. A stored study has its own settings.")
-        else:
-            from annotation.domain.plan import planned_lists
-            from annotation.management.studies import chosen_study
-            from annotation.storage import stored_dataset
-
-            study = chosen_study(flags["study"], note=self.note)
-            dataset, lists, config = stored_dataset(study), planned_lists(study), study.config
+        dataset, lists, config = self.design(flags)
         pilot = None
         if flags["pilot"]:
             pilot, warnings = read_pilot(flags["pilot"], dataset, config, options)
@@ -92,7 +135,7 @@ class Command(UserCommand):
             target=flags["power"],
             budget=budget,
             spread=flags["sd"],
-            **given("sizes", "runs", "seed"),
+            **_given(flags, "sizes", "runs", "seed"),
         )
         self.say(power_report(power))
         if flags["out"]:
@@ -100,3 +143,38 @@ class Command(UserCommand):
 
             write_power(power, flags["out"].expanduser())
             self.say(f"Figure: {flags['out'] / 'power.png'}")
+
+    def plan_systems(self, flags: dict[str, Any], budget: Budget, options: "Options") -> None:
+        from analysis.power.inputs import count_systems, read_pilot_variances
+        from analysis.power.systems import Comparison, plan_comparison
+        from analysis.power.systems_text import comparison_report
+        from annotation.config import StudyConfig
+
+        dataset, config, pilot, known = None, StudyConfig(), None, {}
+        if _given(flags, "study", "dataset", "config"):
+            dataset, _, config = self.design(flags)
+            systems, prompts = count_systems(dataset, config)
+            known = {"systems": max(systems, 2), "prompts": max(prompts, 2)}
+        given = known | _given(flags, *SYSTEM_FLAGS)
+        chosen = {name: given[name] for name in given.keys() - {"scale", "prompts"}}
+        if flags["pilot"]:
+            voted = "win_rate" in given
+            pilot, warnings = read_pilot_variances(flags["pilot"], voted, dataset, config, options)
+            self.warn(warnings)
+        found = plan_comparison(
+            Comparison(**chosen, budget=budget),
+            target=flags["power"],
+            prompts=given.get("prompts"),
+            span=options.rating_scale(config).span,
+            pilot=pilot,
+        )
+        self.say(comparison_report(found))
+        if flags["out"]:
+            from analysis.power.files import write_comparison
+
+            write_comparison(found, flags["out"].expanduser())
+            self.say(f"Table: {flags['out'] / 'power.csv'}")
+
+
+def _given(flags: dict[str, Any], *names: str) -> dict[str, Any]:
+    return {name: flags[name] for name in names if flags[name] is not None}

@@ -1,0 +1,128 @@
+"""How many prompts and answers it takes to tell two systems apart, and what they cost.
+
+An answer is the sum of what belongs to its item (an image, or two images side by side), to its
+annotator's taste for the systems, and noise. The three shrink with prompts, annotators and
+answers in turn, so power follows from their variances by the noncentral t distribution.
+"""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass, replace
+from functools import partial
+
+from scipy import stats
+
+from analysis.findings.systems.standings import MIN_ANNOTATORS
+from analysis.inputs.votes import MAX_SYSTEMS
+from analysis.power.variances import USUAL_VOTES, Variances, usual_ratings
+from analysis.stats.estimate import CONFIDENCE
+from annotation.budget import Budget
+from annotation.errors import InputError, Problem, raise_problems
+
+RATERS = (1, 2, 3, 5, 10)  # for one item
+MIN_PROMPTS, MAX_PROMPTS, MAX_RATERS = 10, 1_000_000, 1000
+TRIALS_EACH = 100
+SECONDS_A_RATING, SECONDS_A_VOTE, MINUTES_TO_START = 6, 10, 2
+
+
+@dataclass(frozen=True)
+class Size:
+    prompts: int
+    raters: int  # for each image, or for each pair of images
+    answers: int
+    annotators: int
+    cost: float
+    power: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A planned comparison of systems: by votes if `win_rate` is given, else by ratings."""
+
+    win_rate: float | None = None  # with ties as half
+    difference: float | None = None  # in points
+    systems: int = 2
+    against_one: bool = False  # only one system meets the others in votes
+    trials_each: int = TRIALS_EACH
+    budget: Budget = Budget()  # noqa: RUF009 (it is frozen)
+
+    @property
+    def pairs(self) -> int:
+        return self.systems - 1 if self.against_one else math.comb(self.systems, 2)
+
+    def size(self, prompts: int, raters: int, v: Variances) -> Size:
+        voted = self.win_rate is not None
+        answers = prompts * raters * (self.pairs if voted else self.systems)
+        people = max(MIN_ANNOTATORS, raters, math.ceil(answers / self.trials_each))
+        work = answers / people * (SECONDS_A_VOTE if voted else SECONDS_A_RATING) / 60
+        minutes = self.budget.minutes or min(MINUTES_TO_START + work, 24 * 60)
+        variance = v.item / prompts + v.taste / people + v.noise / (prompts * raters)
+        by_prompt = v.item / prompts + (v.taste + v.noise) / (prompts * raters)
+        by_person = v.taste / people + (v.item + v.noise) / (prompts * raters)
+        df = variance**2 / (by_prompt**2 / (prompts - 1) + by_person**2 / (people - 1))
+        df = max(df, min(prompts, people) - 1)
+        effect = abs(self.win_rate - 0.5) if self.win_rate is not None else self.difference or 0
+        # Holm's correction is never stricter than this.
+        critical = stats.t.isf((1 - CONFIDENCE) / 2 / self.pairs, df)
+        power = stats.nct.sf(critical, df, effect / math.sqrt(variance * (1 if voted else 2)))
+        cost = replace(self.budget, minutes=minutes).cost(people)
+        return Size(prompts, raters, answers, people, cost, float(power))
+
+
+@dataclass(frozen=True)
+class SystemsPower:
+    comparison: Comparison
+    variances: Variances
+    target: float
+    options: tuple[Size, ...]  # the fewest prompts that reach it, for each number of raters
+    at_hand: tuple[Size, ...]  # with the prompts that there are, if that was said
+    piloted: bool
+
+    @property
+    def cheapest(self) -> Size | None:
+        return min(self.options, key=lambda size: size.cost, default=None)
+
+
+def plan_comparison(
+    comparison: Comparison,
+    *,
+    target: float = 0.8,
+    prompts: int | None = None,
+    span: float = 4,
+    pilot: Variances | None = None,
+) -> SystemsPower:
+    """`prompts` is how many there are at hand, and `span` the range of the rating scale."""
+    _check(comparison, target, prompts, span)
+    variances = pilot or (usual_ratings(span) if comparison.win_rate is None else USUAL_VOTES)
+    size = partial(comparison.size, v=variances)
+
+    def fewest_prompts(raters: int) -> list[Size]:
+        counts = range(MIN_PROMPTS, MAX_PROMPTS + 1)
+        found = bisect_left(counts, True, key=lambda n: size(n, raters).power >= target)
+        return [size(n, raters) for n in counts[found : found + 1]]
+
+    at_hand: list[Size] = []
+    if prompts:
+        counts = range(1, MAX_RATERS)
+        enough = bisect_left(counts, True, key=lambda n: size(prompts, n).power >= target)
+        at_hand = [size(prompts, n) for n in sorted({*RATERS, enough + 1})]
+    options = tuple(found for raters in RATERS for found in fewest_prompts(raters))
+    return SystemsPower(comparison, variances, target, options, tuple(at_hand), bool(pilot))
+
+
+def _check(plan: Comparison, target: float, prompts: int | None, span: float) -> None:
+    rate, gap = plan.win_rate, plan.difference
+    if (rate is None) == (gap is None):
+        raise InputError("Give either --win-rate, for votes, or --difference, for ratings.")
+    limits = {
+        "--power": (0 < target < 1, "above 0% and under 100%"),
+        "--win-rate": (rate is None or (0 < rate < 1 and rate != 0.5), "a share other than 50%"),
+        "--difference": (gap is None or 0 < gap <= span, f"above 0 and at most {span:g}"),
+        "--systems": (2 <= plan.systems <= MAX_SYSTEMS, f"from 2 to {MAX_SYSTEMS}"),
+        "--prompts": (prompts is None or 2 <= prompts <= MAX_PROMPTS, f"from 2 to {MAX_PROMPTS:,}"),
+        "--trials-each": (plan.trials_each > 0, "1 or more"),
+        "--against-one": (rate is not None or not plan.against_one, "given with --win-rate"),
+    }
+    raise_problems(
+        [Problem(flag, f"must be {limit}.") for flag, (met, limit) in limits.items() if not met]
+    )
