@@ -96,7 +96,9 @@ def _is_header(
         tidy(corner) not in MISSING and not cells.is_rating(corner) and all(map(is_number, firsts))
     ):
         return True
-    numbered = _counts_up(rest) or _counts_up([corner, *rest])
+    if _counts_up(row) and not cells.is_on_scale(corner) and not _counts_up([corner, *firsts]):
+        return True
+    numbered = _counts_up(rest) or _counts_up(row)
     if all(map(cells.is_on_scale, rest)):
         if numbered and len(rest) > 2:
             message = (

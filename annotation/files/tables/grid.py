@@ -59,7 +59,8 @@ def header_fit(cells: Sequence[Any], expected: Collection[str]) -> tuple[int, in
     """Higher for a likelier header: its expected names, then how many cells it fills."""
     filled = [text for cell in cells[:MAX_COLUMNS] if (text := cell_text(cell))]
     known = {letters_of(name) for name in expected} & {letters_of(text) for text in filled}
-    return len(known), len(filled)
+    blank_corner = bool(filled) and not cell_text(cells[0])  # over the rows' names
+    return len(known), len(filled) + blank_corner
 
 
 def table_from_grid(grid: Grid, expected: Collection[str]) -> Table:

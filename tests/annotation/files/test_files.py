@@ -65,3 +65,19 @@ def test_an_interrupted_write_leaves_the_old_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         write_half()
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(("encoding", "noted"), [("utf-8", False), ("cp850", True)])
+def test_a_zips_names_without_the_unicode_flag(tmp_path, encoding, noted):
+    name = "São.png".encode(encoding)
+    path = zipped(tmp_path / "a.zip", {"#" * len(name): ""})
+    path.write_bytes(path.read_bytes().replace(b"#" * len(name), name))
+    files = open_files(path)
+    assert (list(files), "not Unicode" in files.names_note) == (["São.png"], noted)
+
+
+def test_a_folder_named_data_is_the_dataset_if_it_holds_the_study_file(tmp_path):
+    members = {"data/metadata.csv": ""}
+    assert list(open_files(zipped(tmp_path / "a.zip", members))) == ["data/metadata.csv"]
+    whole = zipped(tmp_path / "b.zip", members | {"data/study.toml": ""})
+    assert list(open_files(whole)) == ["metadata.csv", "study.toml"]

@@ -21,8 +21,9 @@ import json, pathlib, sys
 from annotation.importers.hub import InputError, fetch_dataset
 said = {}
 for number, source in enumerate(sys.argv[2:]):
+    name, _, split = source.partition(" ")
     try:
-        said[source] = fetch_dataset(source, pathlib.Path(sys.argv[1], str(number)))
+        said[source] = fetch_dataset(name, pathlib.Path(sys.argv[1], str(number)), split)
     except InputError as error:
         said[source] = str(error)
 print(json.dumps(said))
@@ -43,6 +44,15 @@ def fetched(tmp_path_factory):
     names = ("study", "study@v1", "study@v2", "other", "gated")
     with hub_serving(FILES, folder / "home") as environment:
         return folder, fetch(environment, folder, *(f"hf:lab/{name}" for name in names))
+
+
+def test_only_the_chosen_split_is_downloaded(tmp_path):
+    wanted = ["README.md", "data/test-00000-of-00001.parquet"]
+    others = ["data/train-00000-of-00001.parquet", "dev/metadata.csv", "dev/a.png"]
+    with hub_serving(dict.fromkeys(wanted + others, b"x"), tmp_path / "home") as environment:
+        said = fetch(environment, tmp_path, "hf:lab/study test", "hf:lab/study tset")
+    assert [name for name in wanted + others if (tmp_path / "0" / name).exists()] == wanted
+    assert "Its splits are dev, test, train" in said["hf:lab/study tset"]
 
 
 def test_real_files_arrive_and_the_commit_is_returned(fetched):

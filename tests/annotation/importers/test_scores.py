@@ -39,3 +39,29 @@ def test_wide_and_long_reach_members_without_a_sample_id(text):
 def test_a_broken_file_is_explained(text, message):
     with pytest.raises(InputError, match=message):
         scores(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "file_name,m\nout/owl.png,0.5\nout/fox.png,2\n",
+        "sample_id,m\nowl.jpg,0.5\nfox.jpg,2\n",
+        ",m\nowl,0.5\nfox,2\n",
+        ",owl,fox\nm,0.5,2\n",
+        "idx,sample_id,seed,m\n0,owl,42,0.5\n1,fox,7,2\n",
+        '{"owl.png": 0.5, "fox.png": 2}',
+        '{"owl": {"m": 0.5}, "fox": {"m": 2}}',
+        '{"m": {"owl": 0.5, "fox": 2}}',
+    ],
+)
+def test_stimuli_are_found_by_file_names_and_keys_and_bookkeeping_is_no_metric(text):
+    targets = [Target(name, name, "a") for name in ("owl", "fox")]
+    table = parse_table(text.encode(), "m.txt", SCORE_COLUMNS)
+    found, warnings = read_scores(table, targets, {"owl": "owl.png", "fox": "fox.png"})
+    assert [score[:3] for score in found] == [("m", 0.5, "owl"), ("m", 2, "fox")]
+    assert len(warnings) == 2 * ("seed" in text)
+
+
+def test_files_that_only_their_folders_tell_apart_are_not_one_stimulus():
+    with pytest.raises(InputError, match="none of its ids"):
+        scores("sample_id,m\nsd/007.png,1\nflux/007.png,1\n")

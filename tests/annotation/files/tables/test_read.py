@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from annotation.errors import InputError
 from annotation.files.tables import parse_table
+from annotation.files.tables.text import decode_text
 
 EXPECTED = ("sample_id", "score")
 CLEAN = "sample_id,score\n007,0.5\nNA,2\ncafé,\n"
@@ -113,3 +114,39 @@ def test_any_text_gives_even_columns_or_a_clear_error(pieces):
     except InputError:
         return
     assert {len(column) for column in table.columns.values()} == {len(table)}
+
+
+@pytest.mark.parametrize(
+    ("rows", "numbers", "noted"),
+    [
+        (["31.245;A kite, red", "29.870;3 by 1,5"], [31.245, 29.87], False),
+        (["31.245;0.5"], [31.245], False),
+        (["1.250;0,5", "900;1"], [1250, 900], True),
+        (["1,250;x"], [1.25], False),
+    ],
+)
+def test_only_numbers_are_evidence_for_the_decimal_mark(rows, numbers, noted):
+    table = parse_table("\n".join(["score;other", *rows]).encode(), "a.csv", EXPECTED)
+    assert (table.numbers("score"), bool(table.notes)) == (numbers, noted)
+
+
+@pytest.mark.parametrize("rows", [["1.250;1,250"], ["1.250;", "0,5;", "0.5;"]])
+def test_a_number_among_both_marks_is_not_guessed(rows):
+    table = parse_table("\n".join(["score;other", *rows]).encode(), "a.csv", EXPECTED)
+    table.numbers("score")
+    assert "line 2, score: '1.250' may mean 1250 or 1.250" in str(table.problems[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "read_as"),
+    [("Łódź", "cp1250", "£ódŸ"), ("été", "mac_roman", "ŽtŽ"), ("très", "mac_roman", "très")],
+)
+def test_text_that_is_not_unicode_is_quoted_as_it_was_read(text, encoding, read_as):
+    (note,) = parse_table(f"sample_id\rowl\r{text}\r".encode(encoding), "a.csv", EXPECTED).notes
+    assert f"Line 3 reads '{read_as}'" in note.message
+
+
+@given(st.lists(st.sampled_from([*"é½≥猫🙂Ж°€“", "a_1", "Łódź", " "]), min_size=1, max_size=12))
+def test_sound_utf8_is_never_taken_for_another_encoding(pieces):
+    text = f"sample_id\n{''.join(pieces)}\n"
+    assert decode_text(text.encode(), "a.csv") == (text, [])

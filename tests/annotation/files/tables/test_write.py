@@ -60,3 +60,9 @@ def test_a_parquet_column_has_the_type_that_holds_its_last_cell_too(tmp_path, mo
     write_table(tmp_path / "a.parquet", list(given_and_read), rows)
     found = pyarrow.parquet.read_table(tmp_path / "a.parquet").to_pydict()
     assert repr(found) == repr({name: read for name, (_, read) in given_and_read.items()})
+
+
+def test_a_plain_number_typed_as_text_gets_no_apostrophe():
+    row = {"a": "-5", "b": "+0.5", "c": "-5+1"}
+    assert csv_bytes("abc", [row]) == b"a,b,c\r\n-5,+0.5,'-5+1\r\n"
+    assert parse_table(b"a\n'-5\n", "an older export").texts("a") == ["-5"]
