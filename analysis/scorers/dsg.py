@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from analysis.scorers.questions.metric import QuestionMetric
-from analysis.scorers.questions.table import Question, Questions, plain_words
+from annotation.design.model import TableQuestion
 from annotation.errors import InputError, Problem, counted
+from annotation.importers.question_tables import Questions, plain_words
 
 BRIEF = """\
 Break the description below into its smallest claims: that an entity is there, that it has one \
@@ -45,7 +46,7 @@ class Dsg(QuestionMetric):
             )
         return questions | malformed
 
-    def share(self, questions: Sequence[Question], right: Mapping[str, bool]) -> float:
+    def share(self, questions: Sequence[TableQuestion], right: Mapping[str, bool]) -> float:
         """A parent counts as it was answered, so a no does not cascade."""
         earned = (all(right[key] for key in (q.question_id, *q.parents)) for q in questions)
         return sum(earned) / len(questions)

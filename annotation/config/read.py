@@ -49,10 +49,17 @@ def parse_config(
 
     `notes` gains one if the file is not Unicode.
     """
+    settings, text = parse_settings(content, origin, notes)
+    return changed_config(base or StudyConfig(), settings, origin, text)
+
+
+def parse_settings(
+    content: bytes, origin: str, notes: list[Problem] | None = None
+) -> tuple[dict[str, Any], str]:
+    """What a study file states, and its text."""
     if len(content) > MAX_BYTES:
         raise InputError(Problem(origin, "is over the limit of 1 MB for a study file."))
-    settings, text = parse_toml(content, origin, notes)
-    return changed_config(base or StudyConfig(), settings, origin, text)
+    return parse_toml(content, origin, notes)
 
 
 def parse_toml(

@@ -32,6 +32,7 @@ from annotation.languages import ENGLISH, Language
 from annotation.questions import UNNAMED, parse_question
 from annotation.questions.base import ITEM, QUALIFICATION, Question
 from annotation.questions.marks import RatingWithMarks
+from annotation.questions.ranking import Ranking
 from annotation.questions.rating import Rating
 from annotation.scale import Scale
 
@@ -225,6 +226,15 @@ class StudyConfig(Section):
         """The questions about a kind of stimulus."""
         return self._asked.get(ITEM if kind == QUALIFICATION else kind, ())
 
+    def asks_about(self, kind: str) -> bool:
+        """Whether stimuli of this kind go into lists. Listed questions ask only what they say."""
+        subjects = {question.subject for question in self.listed}
+        return not subjects or kind in subjects or (kind == Ranking.subject and bool(self.rank_by))
+
+    @property
+    def shows_prompts(self) -> bool:
+        return not self.listed or any(question.show_prompt for question in self.listed)
+
     @cached_property
     def _asked(self) -> dict[str, tuple[Question, ...]]:
         asked: dict[str, tuple[Question, ...]] = {
@@ -257,6 +267,12 @@ class StudyConfig(Section):
         trials = (*self.practice, *self.qualification.trials)
         named = (path for trial in trials for path in (trial.image, *trial.context.values()))
         return [path for path in dict.fromkeys(named) if path not in wording.BUILTIN_IMAGES]
+
+    @property
+    def own_files(self) -> list[str]:
+        """The paths of all that the study file names: its images, then its tables."""
+        tables = (path for question in self.listed for path in question.files)
+        return list(dict.fromkeys([*self.own_images, *tables]))
 
     def model_copy(self, *, update: Any = None, deep: bool = False) -> Self:
         """Built anew, since a plain copy would keep what the properties above have cached."""

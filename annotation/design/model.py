@@ -1,7 +1,7 @@
 """A dataset as plain values, whatever layout it was read from."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -10,6 +10,19 @@ from annotation.errors import Problem
 from annotation.files.fileset import FileSet
 
 Record = Mapping[str, Any]
+YES_NO = ("yes", "no")
+
+
+@dataclass(frozen=True)
+class TableQuestion:
+    """A row of a table of questions, as TIFA and DSG ask them."""
+
+    question_id: str
+    text: str
+    choices: tuple[str, ...] = YES_NO  # none for an open question
+    answer: str = "yes"
+    parents: tuple[str, ...] = ()
+    written_by: str = ""  # a model's name, if one wrote it
 
 
 @dataclass(frozen=True)
@@ -27,6 +40,11 @@ class Item:
     labels: Record = field(default_factory=dict)
     place: str = field(default="", compare=False)  # its file and line, for messages
     category: str = ""  # of a benchmark's question
+    other_images: Mapping[str, str] = field(default_factory=dict)  # column → its name in `files`
+    # These two follow from the study's settings: the images that are shown beside it, and by
+    # listed question, the rows of that question's table.
+    context: Mapping[str, str] = field(default_factory=dict)
+    own_questions: Mapping[str, tuple[TableQuestion, ...]] = field(default_factory=dict)
 
     @property
     def image_id(self) -> str:
@@ -89,6 +107,25 @@ class Design:
     # Only a benchmark has these. Each question is among `stimuli` too, for building lists.
     header: Header | None = None
     questions: Mapping[str, Question] = field(default_factory=dict)
+    place: str = field(default="", compare=False)  # of the rows' file, for messages
+
+    @property
+    def checks(self) -> list[Item]:
+        return [item for item in self.stimuli if item.attention_check]
+
+    @cached_property
+    def image_columns(self) -> tuple[str, ...]:
+        """Those that could be shown as context."""
+        return tuple(dict.fromkeys(column for item in self.stimuli for column in item.other_images))
+
+    @property
+    def shown_files(self) -> list[str]:
+        """The names of all images that annotators get."""
+        beside = (name for item in self.stimuli for name in item.context.values())
+        return list(dict.fromkeys([*self.images.values(), *beside]))
+
+    def with_warnings(self, warnings: Iterable[Problem]) -> "Design":
+        return replace(self, warnings=(*self.warnings, *warnings))
 
     @cached_property
     def by_id(self) -> Mapping[str, Item]:

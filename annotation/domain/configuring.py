@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from django.db import transaction
 
+from annotation.assignment.lists import SuppliedLists
 from annotation.bundle import DATASET_FOLDER
 from annotation.config import StudyConfig
 from annotation.domain.importing import replace_draft, require_editable
@@ -15,7 +16,6 @@ from annotation.errors import InputError, Problem
 from annotation.importers.materials import (
     Materials,
     ReadFile,
-    SuppliedLists,
     check_analysis_model,
     check_materials,
 )
@@ -39,11 +39,11 @@ def needs_rebuilding(study: Study, config: StudyConfig) -> bool:
 def _shape_of(config: StudyConfig) -> tuple[object, ...]:
     """What the stored stimuli depend on, of the questions and the practice."""
     questions = [each.model_dump(exclude={"text", "labels"}) for each in config.listed]
-    return questions, {*config.own_images, *(trial.image for trial in config.practice)}
+    return questions, {*config.own_files, *(trial.image for trial in config.practice)}
 
 
 def configure_study(
-    study: Study, config: StudyConfig, read_practice: ReadFile | None = None
+    study: Study, config: StudyConfig, read_own: ReadFile | None = None
 ) -> tuple[list[str], tuple[Problem, ...]]:
     """The keys that changed, and any warnings from rebuilding the lists."""
     keys = list(_differences(study.config.model_dump(), config.model_dump()))
@@ -53,25 +53,39 @@ def configure_study(
             _change_settings(study, config, keys)
         return keys, ()
     _require_allowed(study, keys)
-    materials = stored_materials(study, config, read_practice if _names_files(keys) else None)
+    materials = stored_materials(study, config, read_own)
     lost = lost_retirements(study)
     replace_draft(study, materials, study.dataset_source, partial(_log_changes, keys=keys))
     study.refresh_from_db()
     return keys, materials.plan.warnings + lost
 
 
-def _names_files(keys: list[str]) -> bool:
-    return any(key.partition(".")[0] in ("practice", "qualification") for key in keys)
-
-
 def stored_materials(
-    study: Study, config: StudyConfig, read_practice: ReadFile | None = None
+    study: Study, config: StudyConfig, read_own: ReadFile | None = None
 ) -> Materials:
     """The study's own files, checked against these settings."""
     files = stored_files(study)
-    read_practice = read_practice or files.under(PRACTICE_FOLDER).read
     supplied = cast(SuppliedLists, study.supplied_lists)
-    return check_materials(files.under(DATASET_FOLDER), config, read_practice, supplied)
+    return check_materials(
+        files.under(DATASET_FOLDER), config, or_stored(study, read_own), supplied
+    )
+
+
+def or_stored(study: Study, read_own: ReadFile | None) -> ReadFile:
+    """Reads the files that the settings name. Those that are not given anew are the stored ones."""
+    stored = stored_files(study).under(PRACTICE_FOLDER)
+    if read_own is None:
+        return stored.read
+
+    def read(name: str) -> bytes:
+        try:
+            return read_own(name)
+        except InputError:
+            if name not in stored:
+                raise
+            return stored.read(name)
+
+    return read
 
 
 def lost_retirements(study: Study) -> tuple[Problem, ...]:

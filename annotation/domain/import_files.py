@@ -96,14 +96,14 @@ def _take_back(note: str) -> None:
 
 
 def _store_files(study: Study, materials: Materials) -> None:
-    dataset = materials.dataset
+    dataset, config = materials.dataset, materials.config
     digests, practice = materials.dataset_digests, materials.practice_digests
     loaders = {sha256: partial(dataset.files.read, name) for name, sha256 in digests.items()}
     loaders |= {
         sha: partial(materials.practice.__getitem__, name) for name, sha in practice.items()
     }
-    shown = {digests[name]: name for name in dataset.images.values()}
-    practised = {sha256: name for name, sha256 in practice.items()}
+    shown = {digests[name]: name for name in dataset.shown_files}
+    practised = {practice[name]: name for name in config.own_images}
 
     def store(sha256: str) -> None:
         content = loaders[sha256]()
@@ -111,7 +111,7 @@ def _store_files(study: Study, materials: Materials) -> None:
         if sha256 in shown:
             copy = materials.copies.read(shown[sha256])
         elif sha256 in practised:
-            copy = web_copy(content, practised[sha256], materials.config.image_size).content
+            copy = web_copy(content, practised[sha256], config.image_size, config.lossless).content
         else:
             return
         storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy)

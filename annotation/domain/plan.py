@@ -37,6 +37,7 @@ def current_plan(study: Study) -> dict[str, Any]:
     lists = [[each.number, each.sample_ids, each.group_ids] for each in planned_lists(study)]
     settings = study.config.model_dump_json(exclude=set(CHANGEABLE))
     return {
+        "format": 2,
         "files": digest(dict(study.files.values_list("name", "sha256"))),
         "lists": digest(lists),
         "settings": json.loads(settings),

@@ -50,8 +50,9 @@ def _instructed_checks(study: Study) -> Iterator[Stimulus]:
 
 def _qualification_trials(study: Study) -> Iterator[Stimulus]:
     """What they show is in the settings. These rows give their answers something to be about."""
-    for number in range(1, len(study.config.qualification.trials) + 1):
-        yield Stimulus(study=study, kind=QUALIFICATION, name=f"qualification-{number}")
+    for number, trial in enumerate(study.config.qualification.trials, 1):
+        name = f"qualification-{number}"
+        yield Stimulus(study=study, kind=QUALIFICATION, name=name, prompt=trial.prompt)
 
 
 def _image(study: Study, materials: Materials, image_id: str) -> dict[str, str]:
@@ -95,7 +96,7 @@ def _stimuli(study: Study, materials: Materials) -> Iterator[Stimulus]:
             **(image(member.image_id) if axis == "image" else {"text": member.prompt}),
         }
 
-    for each in dataset.stimuli:
+    for each in dataset.stimuli if materials.config.asks_about("rating") else ():
         labels = model.flat_labels(each.labels)
         if each.attention_check and each.control_type:  # as the reader understood it, for the rules
             labels["control_type"] = each.control_type
@@ -105,11 +106,22 @@ def _stimuli(study: Study, materials: Materials) -> Iterator[Stimulus]:
             name=each.sample_id,
             prompt=each.prompt,
             images=[image(image_id) for image_id in each.image_ids],
+            context=[
+                {"name": column, "copy": storage.copy_name(study, materials.dataset_digests[name])}
+                for column, name in each.context.items()
+            ],
+            own_questions={
+                name: [
+                    {"id": q.question_id, "text": q.text, "options": q.choices, "answer": q.answer}
+                    for q in rows
+                ]
+                for name, rows in each.own_questions.items()
+            },
             attention_check=each.attention_check,
             hypothetical_score=each.hypothetical_score,
             labels=labels,
         )
-    for group in dataset.groups:
+    for group in dataset.groups if materials.config.asks_about("ranking") else ():
         first = group.members[0]
         yield Stimulus(
             study=study,

@@ -75,7 +75,9 @@ def open_image(content: bytes, place: str, cautions: list[str] | None = None) ->
         raise InputError(Problem(place, _why_unreadable(content, error))) from error
 
 
-def web_copy(content: bytes, place: str, longest_side: int | None) -> WebCopy:
+def web_copy(
+    content: bytes, place: str, longest_side: int | None, lossless: bool = False
+) -> WebCopy:
     """What annotators get: WebP, never enlarged. Without a size, its content is empty.
 
     Threads take turns at large images, to bound their memory.
@@ -89,7 +91,10 @@ def web_copy(content: bytes, place: str, longest_side: int | None) -> WebCopy:
             return WebCopy(b"", size, cautions)
         image.thumbnail((longest_side, longest_side), Image.Resampling.LANCZOS)
     out = io.BytesIO()
-    image.save(out, "WEBP", quality=WEBP_QUALITY, method=WEBP_METHOD)
+    if lossless:  # quality is then the effort, and more of it saves little
+        image.save(out, "WEBP", lossless=True, quality=0, method=0)
+    else:
+        image.save(out, "WEBP", quality=WEBP_QUALITY, method=WEBP_METHOD)
     return WebCopy(out.getvalue(), size, cautions)
 
 

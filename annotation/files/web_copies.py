@@ -14,8 +14,8 @@ from annotation.progress import with_progress
 class WebCopies:
     """The copies wait in a temporary file. Without a size, images are only checked."""
 
-    def __init__(self, longest_side: int | None = None) -> None:
-        self.longest_side = longest_side
+    def __init__(self, longest_side: int | None = None, lossless: bool = False) -> None:
+        self.longest_side, self.lossless = longest_side, lossless
         self._kept: dict[str, Callable[[], bytes]] = {}
         self._spool = Spool()
 
@@ -26,7 +26,7 @@ class WebCopies:
 
         def attempt(name: str) -> WebCopy | InputError:
             try:
-                return web_copy(files.read(name), name, self.longest_side)
+                return web_copy(files.read(name), name, self.longest_side, self.lossless)
             except InputError as error:
                 return InputError(*error.problems)  # without the frames, which hold the pixels
 
@@ -39,6 +39,9 @@ class WebCopies:
                 yield name, copy
         finally:
             pool.shutdown(cancel_futures=True)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._kept
 
     def read(self, name: str) -> bytes:
         return self._kept[name]()

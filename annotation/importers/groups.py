@@ -135,7 +135,7 @@ def groups_by_prompt(
     grouped = {member.prompt for g in given if g.axis == "image" for member in g.members}
     by_prompt: dict[str, dict[str, Item]] = defaultdict(dict)
     for stimulus in stimuli:
-        if not stimulus.attention_check and stimulus.prompt not in grouped:
+        if stimulus.prompt and not stimulus.attention_check and stimulus.prompt not in grouped:
             by_prompt[stimulus.prompt].setdefault(stimulus.image_id, stimulus)
     groups = []
     for rivals in (list(by_image.values()) for by_image in by_prompt.values()):

@@ -12,6 +12,8 @@ from annotation.files.paths import NearNames, PathEndings, name_within
 from annotation.files.web_copies import WebCopies
 from annotation.importers.entries import Entry, field_name
 
+NOT_CONTEXT = {"file_name", "segmentation", "sample_id", "image_id", "prompt"}
+
 
 @dataclass
 class ImageFiles:
@@ -29,6 +31,15 @@ class ImageFiles:
             message = f"'{path}' leads outside the dataset. Give a path that starts from {start}."
             entry.error("file_name", message)
         return name
+
+    def others_in(self, entry: Entry) -> dict[str, str]:
+        """By column, the further images that a row names."""
+        named = {
+            column: name_within(self.folder, path) or ""
+            for column, path in entry.fields.items()
+            if isinstance(path, str) and is_image_name(path.strip()) and column not in NOT_CONTEXT
+        }
+        return {column: name for column, name in named.items() if name in self.files}
 
     def file_name(self, image_id: str) -> str:
         return self._relative(self.names[image_id])

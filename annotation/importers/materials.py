@@ -4,15 +4,15 @@ import hashlib
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from annotation.assignment.lists import ListPlan, plan_lists
-from annotation.config import StudyConfig, parse_config, read_config
+from annotation.assignment.lists import ListPlan, SuppliedLists, plan_study
+from annotation.config import StudyConfig
 from annotation.config.formula import parse_formula
-from annotation.config.read import changed_config, default_config
+from annotation.config.read import changed_config, default_config, parse_settings, place_in
 from annotation.design.model import Design
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.files.fileset import FileSet, read_file
@@ -25,12 +25,12 @@ from annotation.importers.benchmarks.read import (
     read_header,
     read_questions,
 )
+from annotation.importers.fitting import default_context, fit_design, own_context_faults
 from annotation.importers.image_files import unlisted_images
 from annotation.importers.read import read_dataset
 
 STUDY_FILE = "study.toml"
 
-SuppliedLists = Literal["use", "keep", "rebuild"]
 ReadFile = Callable[[str], bytes]
 
 
@@ -38,7 +38,7 @@ ReadFile = Callable[[str], bytes]
 class Materials:
     dataset: Design
     config: StudyConfig
-    practice: Mapping[str, bytes]  # by the name that the study file gives each image
+    practice: Mapping[str, bytes]  # by the name that the study file gives each image or table
     supplied_lists: SuppliedLists
     plan: ListPlan
     copies: WebCopies  # of the dataset's images, made as they were checked
@@ -62,6 +62,15 @@ class Materials:
         ]
 
 
+@dataclass(frozen=True)
+class StudyFile:
+    """What a study.toml states, and its text for finding lines in."""
+
+    origin: str = STUDY_FILE
+    stated: Mapping[str, Any] = field(default_factory=dict)
+    text: str = ""
+
+
 def gather_materials(
     files: FileSet,
     config_path: Path | None = None,
@@ -73,15 +82,16 @@ def gather_materials(
     notes: list[Problem] = []
     questions = as_questions(files)
     config = default_config(read_header(questions).benchmark if questions else None)
+    study_file = StudyFile()
     with collecting(problems):
-        if config_path:
-            config = read_config(config_path, config, notes)
-        elif STUDY_FILE in files:
-            config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE), config, notes)
+        study_file = find_study_file(files, config_path, notes)
+        config = changed_config(config, study_file.stated, study_file.origin, study_file.text)
         config = changed_config(config, changes or {}, "the command line")
-    read_practice = beside(config_path) if config_path else partial(_among, files)
+    read_own = beside(config_path) if config_path else partial(_among, files)
     with collecting(problems):
-        materials = check_materials(questions or files, config, read_practice, supplied_lists)
+        materials = check_materials(
+            questions or files, config, read_own, supplied_lists, study_file
+        )
     raise_problems(problems)
     if not questions:
         notes += unlisted_images(files, materials.dataset, materials.practice)
@@ -89,29 +99,55 @@ def gather_materials(
     return replace(materials, dataset=dataset)
 
 
+def find_study_file(files: FileSet, path: Path | None, notes: list[Problem]) -> StudyFile:
+    if path:
+        return StudyFile(str(path), *parse_settings(read_file(path), str(path), notes))
+    if STUDY_FILE not in files:
+        return StudyFile()
+    origin = files.place(STUDY_FILE)
+    return StudyFile(origin, *parse_settings(files.read(STUDY_FILE), origin, notes))
+
+
 def check_materials(
-    files: FileSet, config: StudyConfig, read_practice: ReadFile, supplied_lists: SuppliedLists
+    files: FileSet,
+    config: StudyConfig,
+    read_own: ReadFile,
+    supplied_lists: SuppliedLists,
+    study_file: StudyFile | None = None,
 ) -> Materials:
+    """`read_own` reads the files that the settings name. A `study_file` marks a new import."""
     questions = as_questions(files)
     benchmark = read_header(questions).benchmark if questions else None
     config = changed_config(config, {"benchmark": benchmark}, STUDY_FILE)
     problems: list[Problem] = []
-    practice, copies = {}, WebCopies(config.image_size)
+    own, copies = {}, WebCopies(config.image_size, config.lossless)
     cautions: dict[str, list[str]] = {}
-    for name in config.own_images:
+    for name in config.own_files:
         with collecting(problems):
-            practice[name] = read_practice(name)
-            open_image(practice[name], name, cautions.setdefault(name, []))
+            own[name] = read_own(name)
+            if name in config.own_images:
+                open_image(own[name], name, cautions.setdefault(name, []))
     with collecting(problems):
         check_analysis_model(config)
     with collecting(problems):
         dataset = _asked(questions, config, copies) if questions else _rated(files, config, copies)
-        plan = plan_lists(dataset, config.lists, supplied=supplied_lists)
     raise_problems(problems)
+    if study_file and "context" not in study_file.stated:
+        config = config.model_copy(update={"context": default_context(dataset)})
+    where = study_file or StudyFile()
+    raise_problems(
+        [
+            Problem(place_in(path, where.origin, where.text), message)
+            for path, message in own_context_faults(config)
+        ]
+    )
+    if not questions:
+        dataset = fit_design(dataset, config, own)
+    dataset = dataset.with_warnings(_copy_context(dataset, copies))
+    plan = plan_study(dataset, config, supplied_lists)
     noted = (Problem(name, text) for name, texts in cautions.items() for text in texts)
-    dataset = replace(dataset, warnings=(*dataset.warnings, *noted))
-    materials = Materials(dataset, config, practice, supplied_lists, plan, copies)
-    in_study = set(materials.dataset_digests.values())
+    materials = Materials(dataset.with_warnings(noted), config, own, supplied_lists, plan, copies)
+    in_study = {materials.dataset_digests[name] for name in dataset.images.values()}
     raise_problems(
         [
             Problem(name, "is in the study, so practising on it would prime its ratings.")
@@ -120,6 +156,25 @@ def check_materials(
         ]
     )
     return materials
+
+
+def _copy_context(design: Design, copies: WebCopies) -> list[Problem]:
+    """Fills `copies`, and returns warnings of images that may look otherwise in them."""
+    users = {
+        name: f"{item.place}, {column}"
+        for item in reversed(design.stimuli)
+        for column, name in item.context.items()
+        if name not in copies
+    }
+    problems: list[Problem] = []
+    warnings: list[Problem] = []
+    for name, copy in copies.make(design.files, users):
+        if isinstance(copy, InputError):
+            problems.append(Problem(users[name], f"{name} {copy.problems[0].message}"))
+        else:
+            warnings += [Problem(users[name], f"{name} {caution}") for caution in copy.cautions]
+    raise_problems(problems)
+    return warnings
 
 
 def _asked(questions: FileSet, config: StudyConfig, copies: WebCopies) -> Design:
@@ -131,7 +186,9 @@ def _rated(files: FileSet, config: StudyConfig, copies: WebCopies) -> Design:
     if config.lists.sample or config.lists.gold:
         message = "lists.sample and lists.gold are for benchmarks, and this dataset is rated."
         raise InputError(Problem(STUDY_FILE, message))
-    return read_dataset(files, rank_by=config.rank_by, images="decode", copies=copies)
+    return read_dataset(
+        files, rank_by=config.rank_by, images="decode", copies=copies, prompts=config.shows_prompts
+    )
 
 
 def check_analysis_model(config: StudyConfig) -> None:

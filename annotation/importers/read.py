@@ -43,12 +43,13 @@ def read_dataset(
     rank_by: str | None = None,
     images: ImageNeed = "optional",
     copies: WebCopies | None = None,
+    prompts: bool = True,
 ) -> Design:
     """With images="decode", each must exist and open; otherwise missing ones are left out.
 
-    `copies` then gains what annotators are to get of each.
+    `copies` then gains what annotators are to get of each. Without `prompts`, rows need none.
     """
-    reading = read_leniently(files, rank_by=rank_by, images=images, copies=copies)
+    reading = read_leniently(files, rank_by=rank_by, images=images, copies=copies, prompts=prompts)
     raise_problems(sorted(reading.log.errors, key=file_and_line))
     return reading.dataset
 
@@ -59,6 +60,7 @@ def read_leniently(
     rank_by: str | None = None,
     images: ImageNeed = "optional",
     copies: WebCopies | None = None,
+    prompts: bool = True,
 ) -> Reading:
     """Raises only if there are no rows to go by. Other problems are in the log."""
     log = Log()
@@ -68,11 +70,11 @@ def read_leniently(
         read_entries(files, name, log) if name in files else None
         for name in (PAIRS_FILE, GROUPS_FILE)
     )
-    if metadata.entries is None or not has_required_columns(metadata.entries, origin, log):
+    if metadata.entries is None or not has_required_columns(metadata.entries, origin, log, prompts):
         raise InputError(*log.errors)
 
     image_files = ImageFiles(files, metadata.folder)
-    rows = read_rows(metadata.entries, image_files)
+    rows = read_rows(metadata.entries, image_files, prompts)
     stimuli = tuple(rows.stimuli.values())
     pairs = _pairs(pair_entries, rows, log)
     groups = read_groups(group_entries or (), rows, image_files)
@@ -85,9 +87,10 @@ def read_leniently(
     _review(rows, origin, log)
 
     segmentations = _segmentations(files, rows, image_files.names)
+    others = (name for stimulus in stimuli for name in stimulus.other_images.values())
     dataset = Design(
         layout=metadata.layout,
-        files=_own_files(metadata, image_files.users, segmentations.values()),
+        files=_own_files(metadata, [*image_files.users, *others], segmentations.values()),
         images=image_files.existing(image_files.names),
         stimuli=stimuli,
         rows=tuple(rows.all),
@@ -95,6 +98,7 @@ def read_leniently(
         groups=groups,
         segmentations=segmentations,
         warnings=tuple(log.warnings),
+        place=origin,
     )
     return Reading(dataset, metadata, rows, image_files, pair_entries, group_entries, log)
 

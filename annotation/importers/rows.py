@@ -30,19 +30,19 @@ class Rows:
         return sample_id in self.entries
 
 
-def has_required_columns(entries: list[Entry], origin: str, log: Log) -> bool:
+def has_required_columns(entries: list[Entry], origin: str, log: Log, prompts: bool) -> bool:
     if not entries:
         log.error(origin, "has no rows. Add one for each image and prompt.")
         return False
     columns = list(dict.fromkeys(name for entry in entries for name in entry.fields))
-    missing = [name for name in REQUIRED if name not in columns]
+    missing = [name for name in (REQUIRED if prompts else REQUIRED[:1]) if name not in columns]
     for name in missing:
         hint = did_you_mean(name, columns) or f" Rename the one that holds the {name}, or add it."
         log.error(origin, f"has no column '{name}' (it has {', '.join(columns[:30])}).{hint}")
     return not missing
 
 
-def read_rows(entries: list[Entry], images: ImageFiles) -> Rows:
+def read_rows(entries: list[Entry], images: ImageFiles, prompts: bool = True) -> Rows:
     in_study = [entry.flag("human_study") is not False for entry in entries]
     names = [images.name_in(*row) for row in zip(entries, in_study, strict=True)]
     stem_of = default_image_ids(filter(None, names))
@@ -65,8 +65,8 @@ def read_rows(entries: list[Entry], images: ImageFiles) -> Rows:
                 f"gives an id over {MAX_ID_CHARACTERS} characters. Add sample_id and image_id."
             )
             entry.error("file_name", message)
-        stimulus = _stimulus(entry, sample_id, image_id)
-        if name and stimulus.prompt:
+        stimulus = _stimulus(entry, sample_id, image_id, images, prompts)
+        if name and (stimulus.prompt or not prompts):
             images.add(image_id, name, entry)
             rows.stimuli[sample_id] = stimulus
     return rows
@@ -77,13 +77,15 @@ def is_check_by_category(entry: Entry) -> bool:
     return cell_text(entry.fields.get("category")).lower() == "attention_check"
 
 
-def _stimulus(entry: Entry, sample_id: str, image_id: str) -> Item:
+def _stimulus(
+    entry: Entry, sample_id: str, image_id: str, images: ImageFiles, prompts: bool
+) -> Item:
     control_type = entry.identifier("control_type")
     if is_check_by_category(entry):
         control_type = entry.identifier("level") or control_type
     return Item(
         sample_id=sample_id,
-        prompt=entry.text("prompt", required=True) or "",
+        prompt=entry.text("prompt", required=prompts) or "",
         image_ids=(image_id,),
         attention_check=entry.flag("attention_check") or is_check_by_category(entry),
         control_type=control_type and control_type.lower(),
@@ -91,6 +93,7 @@ def _stimulus(entry: Entry, sample_id: str, image_id: str) -> Item:
         list_number=_list_number(entry),
         labels={name: value for name, value in entry.fields.items() if name not in NOT_LABELS},
         place=entry.place,
+        other_images=images.others_in(entry),
     )
 
 

@@ -15,6 +15,7 @@ from annotation.questions.tally import Count, Display, Given, Tally
 
 if TYPE_CHECKING:
     from annotation.config import QualityRules, StudyConfig
+    from annotation.design.model import Item
     from annotation.models import Stimulus, Trial
     from annotation.simulation.people import Person
 
@@ -81,6 +82,11 @@ class Question(Section):
         """Whether the import gives each stimulus its own, in `Stimulus.own_questions`."""
         return False
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        """The tables that it names, by their paths from the study file's folder."""
+        return ()
+
     def in_study(self, config: StudyConfig) -> Self:
         """With what it leaves out taken from the study's settings."""
         if self.cannot_answer is True:
@@ -127,6 +133,14 @@ class Question(Section):
     def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
         """Whether it passes an attention check; None if this answer cannot tell."""
         return None
+
+    def can_judge(self, check: Item) -> bool:
+        """Whether `passes` can tell anything of this attention check."""
+        return False
+
+    def check_answers(self, check: Item) -> Sequence[str]:
+        """What the check's `check_answer` may be."""
+        return ()
 
     def fault(self, value: Value, trial: Trial) -> str:
         """What a flag says of an answer that failed a check."""

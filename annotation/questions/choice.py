@@ -24,6 +24,7 @@ from annotation.simulation.people import Person, true_score
 
 if TYPE_CHECKING:
     from annotation.config import QualityRules, StudyConfig
+    from annotation.design.model import Item
     from annotation.models import Stimulus, Trial
 
 MAX_OPTIONS = 26
@@ -69,6 +70,10 @@ class Choice(Question):
     def varies_by_stimulus(self) -> bool:
         return bool(self.table)
 
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (self.table,) if self.table else ()
+
     def about(self, stimulus: Stimulus) -> Sequence[Question]:
         if not self.table:
             return (self,)
@@ -107,6 +112,14 @@ class Choice(Question):
     def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
         right = self._check_answer(trial.stimulus)
         return None if right is None else value["choice"] == right
+
+    def can_judge(self, check: Item) -> bool:
+        stated = str(check.labels.get(CHECK_ANSWER)).strip().casefold()
+        return bool(self.table) or stated in map(str.casefold, self.options)
+
+    def check_answers(self, check: Item) -> Sequence[str]:
+        rows = check.own_questions.get(self.name, ())
+        return self.options or [text for row in rows for text in row.choices]
 
     def fault(self, value: Value, trial: Trial) -> str:
         return f"chose {self.plain(value, trial)}"

@@ -24,6 +24,7 @@ from annotation.simulation.people import Person, true_score
 
 if TYPE_CHECKING:
     from annotation.config import QualityRules, StudyConfig
+    from annotation.design.model import Item
     from annotation.models import Stimulus, Trial
 
 
@@ -91,6 +92,9 @@ class Rating(Question):
 
     def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool:
         return not check_of(trial.stimulus).fails(value["value"], self.scale, rules)
+
+    def can_judge(self, check: Item) -> bool:
+        return True
 
     def fault(self, value: Value, trial: Trial) -> str:
         return f"rated {value['value']:g}"

@@ -9,20 +9,14 @@ from analysis.journal import digest
 from analysis.scorers.models.asking import Answer, Ask, Responder, ask_all
 from analysis.scorers.models.choosing import add_model_arguments, chosen_model
 from analysis.scorers.models.remote import RemoteModel
-from analysis.scorers.questions.table import (
-    YES_NO,
-    Question,
-    Questions,
-    plain_words,
-    prompt_key,
-    read_answers,
-    read_questions,
-)
+from analysis.scorers.questions.table import read_answers, read_questions
 from analysis.scorers.questions.writing import written_questions
 from analysis.scorers.scorer import Flags, Scored, named_after
 from analysis.scorers.work import Missing, Work
+from annotation.design.model import YES_NO, TableQuestion
 from annotation.errors import InputError, Problem, counted
 from annotation.files.tables.columns import column_rules
+from annotation.importers.question_tables import Questions, plain_words, prompt_key
 from annotation.importers.scores import Target, dataset_targets
 from annotation.origins import MetricDescription, Origin
 
@@ -57,7 +51,7 @@ class QuestionMetric:
     def usable(self, questions: Questions, warnings: list[Problem | str]) -> Questions:
         return questions
 
-    def share(self, questions: Sequence[Question], right: Mapping[str, bool]) -> float:
+    def share(self, questions: Sequence[TableQuestion], right: Mapping[str, bool]) -> float:
         return sum(right.values()) / len(questions)
 
     def score(self, work: Work) -> Scored:
@@ -119,7 +113,7 @@ class QuestionMetric:
         return Origin(kind="model", model=self.answerer, settings=settings)
 
 
-def chosen_option(reply: str, question: Question) -> str | None:
+def chosen_option(reply: str, question: TableQuestion) -> str | None:
     """The longest choice that the reply starts with, else the only one in it; in `plain_words`."""
     words = f" {plain_words(reply)} "
     if not question.choices:
@@ -152,7 +146,7 @@ def _ask(work: Work, model: Responder, questions: Questions) -> dict[Target, Rep
     return replies
 
 
-def _worded(question: Question) -> str:
+def _worded(question: TableQuestion) -> str:
     if set(map(plain_words, question.choices)) == set(YES_NO):
         return f"{question.text} Please answer yes or no."
     if question.choices:  # sorted, since a writer tends to put the right one first

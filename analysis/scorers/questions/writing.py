@@ -5,15 +5,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from analysis.scorers.models.asking import Answer, Ask, Responder, ask_all
-from analysis.scorers.questions.table import (
-    Question,
-    Questions,
-    add_question,
-    read_questions,
-    write_questions,
-)
+from analysis.scorers.questions.table import read_questions, write_questions
 from analysis.scorers.work import Work
+from annotation.design.model import TableQuestion
 from annotation.files.tables.text import json_flaw
+from annotation.importers.question_tables import Questions, add_question
 
 
 def written_questions(
@@ -33,9 +29,9 @@ def written_questions(
     return {prompt: own for prompt, own in (questions | new).items() if prompt in prompts}
 
 
-def _parse(text: str, writer: str) -> list[Question]:
+def _parse(text: str, writer: str) -> list[TableQuestion]:
     """All or none, since a score over some of the questions would be another score."""
-    questions: list[Question] = []
+    questions: list[TableQuestion] = []
     try:
         listed = json.loads(text[text.index("[") : text.rindex("]") + 1])
         for fields in listed:

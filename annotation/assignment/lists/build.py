@@ -104,7 +104,7 @@ class Builder:
 
     def _card(self, stimulus: Item, lightest: int) -> Card:
         weights: dict[Hashable, int] = dict.fromkeys(self.ties[stimulus.sample_id], HARD)
-        if lightest <= PROMPT:
+        if lightest <= PROMPT and (stimulus.prompt or stimulus.category):
             weights[stimulus.prompt] = PROMPT
         if lightest <= BALANCE:
             keys = [doubt(stimulus)] if stimulus.attention_check else levels(stimulus)

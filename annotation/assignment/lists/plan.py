@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
@@ -17,10 +17,14 @@ from annotation.assignment.lists.supplied import (
     complete,
     supplied_lists,
 )
-from annotation.config import ListRules
-from annotation.design.model import Design, Item, PlannedList
+from annotation.config import ListRules, StudyConfig
+from annotation.design.model import Design, Group, Item, PlannedList
 from annotation.errors import InputError, Problem, counted
 from annotation.importers.groups import MIN_MEMBERS
+from annotation.questions import ITEM
+from annotation.questions.ranking import Ranking
+
+SuppliedLists = Literal["use", "keep", "rebuild"]
 
 WAYS_OUT = (
     "The dataset's lists break a hard rule: every item has a list, and no list shows an image "
@@ -37,11 +41,35 @@ class ListPlan:
     departures: tuple[str, ...] = ()
 
 
+def plan_study(design: Design, config: StudyConfig, supplied: SuppliedLists = "use") -> ListPlan:
+    """Lists of what the study's questions are about: its items, its groups, or both."""
+    rules = config.lists
+    if not config.asks_about(Ranking.subject):
+        plan = plan_lists(replace(design, groups=()), rules, supplied=supplied)
+        message = 'The groups are not ranked. To rank them, add a question with type = "ranking".'
+        unranked = [Problem("", message)] if design.groups and rules.rankings else []
+        return replace(plan, warnings=(*plan.warnings, *unranked))
+    groups = _ranked(design, rules)
+    if not groups and any(question.subject == Ranking.subject for question in config.listed):
+        message = (
+            'has no group for the ranking question. Set rank_by = "prompt" or add '
+            "groups/groups.jsonl, and keep lists.rankings above 0."
+        )
+        raise InputError(Problem(design.place, message))
+    if config.asks_about(ITEM):
+        return plan_lists(design, rules, supplied=supplied)
+    count = math.ceil(len(groups) / rules.rankings)
+    shares = share_groups(groups, count, rules.rankings, Random(rules.seed))
+    lists = (PlannedList(n, (), tuple(g.group_id for g in own)) for n, own in enumerate(shares))
+    message = "Every question is a ranking, so no list has attention checks."
+    return ListPlan(tuple(lists), (Problem("", message),))
+
+
 def plan_lists(
     dataset: Design,
     rules: ListRules,
     *,
-    supplied: Literal["use", "keep", "rebuild"] = "use",
+    supplied: SuppliedLists = "use",
     count: int | None = None,
 ) -> ListPlan:
     """Supplied lists keep their numbers. Built ones, `count` of them if given, start at 0."""
@@ -69,7 +97,7 @@ def plan_lists(
     if checks:
         warnings += _missing_checks(lists, rules.checks)
 
-    groups = [g for g in dataset.groups if len(g.members) >= MIN_MEMBERS and rules.rankings]
+    groups = _ranked(dataset, rules)
     shares = share_groups(groups, len(lists), rules.rankings, Random(rules.seed))
     if (longest := max(map(len, shares))) > rules.rankings:
         warnings.append(
@@ -86,6 +114,10 @@ def plan_lists(
         for (number, own), share in zip(lists.items(), shares, strict=True)
     )
     return ListPlan(tuple(planned), tuple(Problem("", w) for w in warnings), tuple(departures))
+
+
+def _ranked(design: Design, rules: ListRules) -> list[Group]:
+    return [g for g in design.groups if len(g.members) >= MIN_MEMBERS and rules.rankings]
 
 
 def _topped_up(
@@ -108,10 +140,11 @@ def _missing_checks(lists: NumberedLists, wanted: int) -> list[str]:
 
 
 def _repeated_prompts(lists: NumberedLists) -> list[str]:
-    repeating = sum(len({s.prompt for s in own}) < len(own) for own in lists.values())
+    prompts = [[stimulus.prompt for stimulus in own if stimulus.prompt] for own in lists.values()]
+    repeating = sum(len(set(own)) < len(own) for own in prompts)
     if not repeating:
         return []
-    uses = Counter(stimulus.prompt for own in lists.values() for stimulus in own)
+    uses = Counter(prompt for own in prompts for prompt in own)
     prompt, times = uses.most_common(1)[0]
     cause = f"'{prompt[:60]}' is shown {times:,} times. " if times > len(lists) else ""
     return [

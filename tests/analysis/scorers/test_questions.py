@@ -7,7 +7,7 @@ from django.core.management import CommandError
 from scipy.stats import kendalltau, spearmanr
 
 from analysis.scorers.questions.metric import chosen_option
-from analysis.scorers.questions.table import Question
+from annotation.design.model import TableQuestion
 from tests.direct_scores import scored
 from tests.endpoint_stand_in import fails
 from tests.studies import write_folder
@@ -94,7 +94,7 @@ def test_tifa_reads_its_authors_format(score):
     ],
 )
 def test_a_reply_is_matched_to_a_choice_by_whole_words(reply, choices, chosen):
-    assert chosen_option(reply, Question("1", "?", choices, choices[0])) == chosen
+    assert chosen_option(reply, TableQuestion("1", "?", choices, choices[0])) == chosen
 
 
 def test_written_questions_are_stored_and_corrections_kept(score, endpoint, tmp_path):
