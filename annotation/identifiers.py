@@ -6,8 +6,8 @@ from typing import Any
 
 MIN_WITH_A_DIGIT, MIN_LENGTH = 4, 8  # anything shorter would match what people write by chance
 SEPARATORS = r"[\W_]*"
-# Letters with digits, or no vowel at all, as in a pseudonym: no word or number looks like this.
-CODE = re.compile(r"(?=.{10})(?=.*\D)(?:.*\d.*|[bcdfghj-np-tv-xz]+)")
+# Without vowels like a pseudonym, or long and mixed like a Prolific id. No honest answer is so.
+CODE = re.compile(r"(?=.*\D)(?:[0-9bcdfghj-np-tv-xz]{10,}|(?=.*\d)[0-9a-z]{16,})")
 
 
 def _bare(text: str) -> str:
@@ -19,7 +19,7 @@ def is_code(name: str) -> bool:
 
 
 def may_hold_a_code(text: str) -> bool:
-    return any(is_code(word) for word in text.split())
+    return any(is_code(word) for word in re.findall(r"\S{10,}", text))
 
 
 class Identifiers:

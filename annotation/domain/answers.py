@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.config import StudyConfig
+from annotation.domain.mentions import masked_answer
 from annotation.domain.qualification import settle_test
 from annotation.languages import _
 from annotation.models import Answer, Revision, Trial, sql
@@ -32,6 +33,7 @@ def record_answer(trial: Trial, given: Value, now: datetime | None = None) -> bo
     """True if stored now, False if this very answer was stored before. It is idempotent."""
     config = trial.annotator.study.config
     answer = clean_answer(trial, given, config)
+    answer = answer._replace(value=masked_answer(trial.annotator, answer.value))
     is_test = trial.stimulus.kind == QUALIFICATION
     if trial.stimulus.step > 1 and not _follows_an_answer(trial):
         raise Refusal("locked", _("Answer the one before this first."))

@@ -59,7 +59,7 @@ def _change_state(study: Study, state: Study.State, action: str) -> None:
 @transaction.atomic
 def retire_stimulus(study: Study, name: str, reason: str) -> list[Stimulus]:
     """Stop showing a stimulus or group. Returns the others that still show one of its images."""
-    reason = clean_reason(reason)
+    reason = clean_reason(study, reason)
     lock_study(study)
     # A question goes with all of its steps, by its own name or by one of theirs.
     name = study.stimuli.filter(name=name).values_list("item", flat=True).first() or name

@@ -5,7 +5,7 @@ from urllib.parse import quote
 from django.db import transaction
 
 from annotation.domain.locks import lock_study
-from annotation.domain.mentions import erase_mentions
+from annotation.domain.mentions import erase_mentions, known_ids
 from annotation.errors import counted
 from annotation.models import PanelIdentity, PanelStudy, Study, Submission
 
@@ -29,12 +29,3 @@ def erase_panel_ids(study: Study) -> int:
     text = f"The panel ids of {counted(count, 'annotator')} were erased."
     study.events.create(action="erased_ids", text=text)
     return count
-
-
-def known_ids(study: Study, **whose: str) -> set[str]:
-    """Participant and submission ids, in lower case."""
-    identities = PanelIdentity.objects.filter(annotator__study=study, **whose)
-    submissions = Submission.objects.filter(panel_study__study=study, **whose)
-    fields = ("participant_id", "submission_id")
-    pairs = [*identities.values_list(*fields), *submissions.values_list(*fields)]
-    return {each.lower() for pair in pairs for each in pair}

@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from annotation.batches import in_batches
 from annotation.config import StudyConfig
 from annotation.domain.locks import lock_study
+from annotation.domain.mentions import masked
 from annotation.errors import InputError, did_you_mean
 from annotation.models import Annotator, Answer, Stimulus, Study, Trial, sql
 from annotation.panels.prolific import RETURNED
@@ -132,7 +133,7 @@ def _store_verdicts(study: Study, annotators: QuerySet[Annotator]) -> None:
 
 @transaction.atomic
 def overrule(study: Study, pseudonym: str, exclude: bool, reason: str) -> None:
-    reason = clean_reason(reason)
+    reason = clean_reason(study, reason)
     lock_study(study)
     annotator = named_annotator(study, pseudonym)
     if not exclude and annotator.panel_status == RETURNED:
@@ -160,7 +161,7 @@ def named_annotator(study: Study, pseudonym: str) -> Annotator:
     )
 
 
-def clean_reason(reason: str) -> str:
+def clean_reason(study: Study, reason: str) -> str:
     if not 1 <= len(reason.strip()) <= MAX_REASON:
         raise InputError(f"Give a reason of up to {MAX_REASON:,} characters, for the report.")
-    return reason.strip()
+    return str(masked(study, reason.strip()))

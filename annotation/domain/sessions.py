@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 
 from annotation.config import ProfileQuestion, StudyConfig
+from annotation.domain.mentions import masked
 from annotation.files.tables.text import UNSTORABLE
 from annotation.languages import _
 from annotation.models import Annotator
@@ -53,6 +54,7 @@ def _text(name: str, given: Any, limit: int) -> str:
 
 
 def _update(annotator: Annotator, **fields: Any) -> None:
+    fields = masked(annotator.study, fields, annotator)
     present = Annotator.objects.filter(pk=annotator.pk)
     if not present.update(last_seen_at=timezone.now(), **fields):
         raise withdrawn()

@@ -3,11 +3,17 @@
 from django.db import transaction
 
 from annotation.domain.locks import lock_study
-from annotation.domain.mentions import erase_mentions
-from annotation.domain.panel_ids import known_ids
+from annotation.domain.mentions import erase_mentions, known_ids
+from annotation.domain.receipts import receipt_for
 from annotation.domain.review import named_annotator, review_peers
 from annotation.errors import counted
 from annotation.models import Annotator, Answer, Study, Withdrawal, sql
+
+
+def identifiers_of(annotator: Annotator) -> set[str]:
+    study, pseudonym = annotator.study, annotator.pseudonym
+    panel_ids = known_ids(study, annotator=annotator.pk).get(annotator.pk, ())
+    return {pseudonym, receipt_for(study, pseudonym), *panel_ids}
 
 
 @transaction.atomic
@@ -23,10 +29,10 @@ def withdraw(annotator: Annotator) -> None:
     study.withdrawals.create(
         keyed_hash=Withdrawal.SIMULATED if current.simulated_kind else identity
     )
-    names = {current.pseudonym, *known_ids(study, annotator__pseudonym=current.pseudonym)}
+    names = identifiers_of(current)
     current.delete()
     sql.recount_included(study)
-    erase_mentions(study, names)
+    erase_mentions(study, {None: names})
     if study.config.quality.correlation_is_flag:
         review_peers(study, current.study_list_id)
 

@@ -10,10 +10,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from annotation.actor import acting_as
+from annotation.domain.mentions import masked
 from annotation.models import Study
 from studyapp.console.models import Invitation, Role
 
 LIFETIME = timedelta(days=7)
+MAX_NOTE = 100
 
 
 def hashed(token: str) -> str:
@@ -28,6 +30,7 @@ def _new(**fields: object) -> str:
 
 
 def invite(study: Study, role: Role, by: User, note: str) -> str:
+    note = masked(study, note)[:MAX_NOTE]
     study.events.create(action="invited", text=f"Invited {note or 'someone'} as {role.label}.")
     return _new(study=study, role=role, invited_by=by, note=note)
 

@@ -273,9 +273,8 @@ def test_a_double_click_has_one_effect_one_log_entry_and_a_truthful_page(route, 
     assert views_run == [route]
     changes = [call for call in lab.prolific.calls[calls:] if not call.startswith("GET")]
     assert len(changes) <= 1
-    assert Event.objects.filter(pk__gt=last_event.pk if last_event else 0).count() <= 1 + (
-        route == "bonus"
-    )  # agreed, then paid
+    logged = Event.objects.filter(pk__gt=last_event.pk if last_event else 0).count()
+    assert logged <= (2 if route == "bonus" else 1)  # a bonus is logged as agreed, then as paid
     assert (first.status_code, first.content) == (second.status_code, second.content)
     assert first.get("Location") == second.get("Location")
     page = (
