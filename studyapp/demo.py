@@ -20,7 +20,7 @@ from annotation.models import Study
 from annotation.simulation.run import simulate
 from annotation.storage import stored_dataset
 from studyapp.console.models import Role
-from studyapp.console.reports import report_standing
+from studyapp.console.reports import report_status
 
 LIVE, SIMULATED = "demo", "demo-simulated"
 USERNAME = "demo"
@@ -48,7 +48,7 @@ def build() -> None:
     study = _bundled_study(SIMULATED)
     if not _needs_report(study):
         return
-    if report_standing(study).report is None:
+    if report_status(study).report is None:
         simulate(study)
         store_scores(study, _simulated_scores(stored_dataset(study)))
     make_report(study)
@@ -74,8 +74,8 @@ def _bundled_study(slug: str) -> Study:
 def _needs_report(study: Study) -> bool:
     if study.annotators.filter(simulated_kind="").exists():  # it was reset, and people took it
         return False
-    standing = report_standing(study)
-    return standing.report is None or bool(standing.changes)
+    last = report_status(study)
+    return last.report is None or bool(last.changes)
 
 
 def _simulated_scores(dataset: Design) -> Iterator[Score]:

@@ -1,4 +1,4 @@
-"""A study's standing, as the commands print it."""
+"""How a study stands, as the commands print it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
@@ -6,11 +6,15 @@ from typing import Any
 
 from annotation.domain.links import panel_link, site_address, study_link
 from annotation.domain.plan import planned_lists
+from annotation.domain.tallies import tally_questions
 from annotation.domain.totals import count_totals
 from annotation.errors import counted
 from annotation.exports.rows import timestamp
-from annotation.models import Study
+from annotation.models import Answer, Study
 from annotation.panels.personal import PERSONAL
+from annotation.questions import GROUP
+from annotation.questions.base import QUALIFICATION
+from annotation.questions.instructed import Instructed
 
 
 def standing(study: Study) -> dict[str, Any]:
@@ -36,6 +40,21 @@ def standing(study: Study) -> dict[str, Any]:
             {**asdict(planned), **asdict(totals.by_list[planned.number])}
             for planned in planned_lists(study)
         ],
+        "lists_per_annotator": study.config.lists.per_annotator,
+        "further_lists": totals.further_lists,
+        "qualification": _qualification(study),
+        "corrected_answers": _corrected_answers(study),
+        "questions": [
+            {
+                "name": tally.question.name,
+                "type": tally.question.type,
+                "text": tally.question.text,
+                "answers": tally.n,
+                "cannot_answer": tally.cannot_answer,
+                "mean": tally.mean,
+            }
+            for tally in tally_questions(study)
+        ],
         "metrics": list(study.metrics.values_list("name", flat=True)),
         "models": list(study.predictions.values_list("name", flat=True)),
         "log": [
@@ -50,25 +69,35 @@ def standing(study: Study) -> dict[str, Any]:
     }
 
 
+def _qualification(study: Study) -> dict[str, int] | None:
+    if not study.config.qualification.trials:
+        return None
+    people = study.annotators
+    return {
+        name: people.filter(qualified=name == "passed").count() for name in ("passed", "failed")
+    }
+
+
+def _corrected_answers(study: Study) -> int:
+    answers = Answer.objects.filter(trial__annotator__study=study, revision__gt=0)
+    return answers.count() if study.config.go_back else 0
+
+
 def state_in_words(study: Study) -> str:
     return f"{study.state}, with simulated answers" if study.simulated else study.state
 
 
 def contents_in_words(study: Study) -> str:
-    if study.config.benchmark:
-        questions = study.stimuli.filter(step=1)
-        return (
-            f"{counted(questions.filter(attention_check=False).count(), 'question')} and "
-            f"{counted(questions.filter(attention_check=True).count(), 'attention check')} "
-            f"in {counted(study.lists.count(), 'list')}"
-        )
-    rated = study.stimuli.filter(kind="rating")
-    return (
-        f"{counted(rated.filter(attention_check=False).count(), 'item')}, "
-        f"{counted(rated.filter(attention_check=True).count(), 'attention check')} and "
-        f"{counted(study.stimuli.filter(kind='ranking').count(), 'group')} "
-        f"in {counted(study.lists.count(), 'list')}"
-    )
+    """An item of several steps counts once, and is called a question."""
+    shown = study.stimuli.filter(step=1).exclude(kind__in=[QUALIFICATION, Instructed.subject])
+    single, checks = shown.exclude(kind=GROUP), shown.filter(attention_check=True).count()
+    stepped = single.exclude(item="").exists()
+    parts = [
+        counted(single.count() - checks, "question" if stepped else "item"),
+        counted(checks, "attention check"),
+        *([] if stepped else [counted(shown.filter(kind=GROUP).count(), "group")]),
+    ]
+    return f"{', '.join(parts[:-1])} and {parts[-1]} in {counted(study.lists.count(), 'list')}"
 
 
 def links_to_hand_out(study: Study) -> dict[str, str]:
@@ -80,7 +109,8 @@ def links_to_hand_out(study: Study) -> dict[str, str]:
 
 def standing_in_lines(study: Study) -> Iterator[str]:
     facts, totals = standing(study), count_totals(study)
-    people = facts["annotators"]
+    people, test = facts["annotators"], facts["qualification"]
+    several = facts["lists_per_annotator"] > 1 and facts["lists_per_annotator"]
     frozen = f"{study.opened_at:%Y-%m-%d %H:%M} UTC, {study.fingerprint}" if study.opened_at else ""
     summary = {
         "Study": f"{study}: {facts['title']}",
@@ -92,15 +122,28 @@ def standing_in_lines(study: Study) -> Iterator[str]:
         "Code": facts["completion_code"],
         "Places": f"{totals.filled} of {totals.places} filled",
         "Annotators": f"{people['started']} started, and {facts['withdrawals']} more withdrew",
+        "Lists": several and f"up to {several} each; {facts['further_lists']} begun after a first",
+        "Test": test and f"{test['passed']} passed and {test['failed']} failed",
         "Answers": f"{facts['answers']:,}",
+        "Corrected": facts["corrected_answers"],
         "Metrics": ", ".join(facts["metrics"]),
         "Models": ", ".join(facts["models"]),
     }
     yield from (f"{name:<11} {text}" for name, text in summary.items() if text)
     states = ("included", "excluded", "active", "left")
     yield ""
-    sizes = {"ratings": "sample_ids", "rankings": "group_ids"}
-    if study.config.benchmark:
+    if facts["questions"]:
+        yield from aligned(
+            ["question", "type", "answers", "cannot answer", "mean"],
+            [
+                [each[key] for key in ("name", "type", "answers", "cannot_answer")]
+                + ["" if each["mean"] is None else f"{each['mean']:.2f}"]
+                for each in facts["questions"]
+            ],
+        )
+        yield ""
+    sizes = {"items" if study.config.listed else "ratings": "sample_ids", "rankings": "group_ids"}
+    if study.stimuli.exclude(item="").exists():
         sizes = {"questions": "sample_ids"}
     yield from aligned(
         ["list", *sizes, *states],

@@ -152,6 +152,20 @@ def overrule(study: Study, pseudonym: str, exclude: bool, reason: str) -> None:
     study.events.create(action=action, text=text, departure=True, annotator=annotator)
 
 
+@transaction.atomic
+def lift_overruling(study: Study, pseudonym: str, reason: str) -> None:
+    """Let the rules decide again. The log and the report keep both decisions."""
+    reason = clean_reason(reason)
+    lock_study(study)
+    annotator = named_annotator(study, pseudonym)
+    if annotator.overrule is None:
+        return
+    study.annotators.filter(pk=annotator.pk).update(overrule=None, overrule_reason="")
+    _recount(study, annotator.study_list_id)
+    text = f"The overruling on annotator {pseudonym} was taken back, so the rules decide: {reason}"
+    study.events.create(action="unoverruled", text=text, departure=True, annotator=annotator)
+
+
 def named_annotator(study: Study, pseudonym: str) -> Annotator:
     if annotator := study.annotators.filter(pseudonym=pseudonym).first():
         return annotator

@@ -39,6 +39,11 @@ class Totals:
         return self.places - sum(self.missing.values())
 
     @property
+    def further_lists(self) -> int:
+        """Begun after someone's first."""
+        return sum(people.started for people in self.by_list.values()) - self.people.started
+
+    @property
     def shortfall(self) -> int:
         """Places that would be filled by now, had nobody been excluded."""
         return sum(min(self.by_list[number].excluded, n) for number, n in self.missing.items())

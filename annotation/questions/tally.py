@@ -60,7 +60,7 @@ class Tally:
 
     @property
     def mean(self) -> float | None:
-        if not self.numbers:
+        if not (self.given and self.question.display == "histogram"):
             return None
         return fmean([c.number or 0 for c in self.counts], [c.people for c in self.counts])
 

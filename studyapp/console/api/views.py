@@ -20,7 +20,7 @@ from studyapp.console.access import role_in, site_of, studies_of
 from studyapp.console.api import parameters
 from studyapp.console.api.base import ResearcherView, checked, paged
 from studyapp.console.models import Role
-from studyapp.console.reports import report_standing
+from studyapp.console.reports import report_status
 from studyapp.console.results import downloads, uploads
 
 # Room for the parts' headers, beside the files themselves.
@@ -49,12 +49,12 @@ class StudiesView(ResearcherView):
 class StudyView(ResearcherView):
     def get(self, request: Request, slug: str) -> Response:
         study, site = self.study(slug), site_of(request._request)
-        standing = report_standing(study)
-        report = standing.report and {
-            "made_at": timestamp(standing.report.made_at),
-            "simulated": standing.report.simulated,
-            "answers": standing.report.answers,
-            "up_to_date": not standing.changes,
+        last = report_status(study)
+        report = last.report and {
+            "made_at": timestamp(last.report.made_at),
+            "simulated": last.report.simulated,
+            "answers": last.report.answers,
+            "up_to_date": not last.changes,
         }
         details = {
             "link": study_link(study, site),
@@ -89,7 +89,7 @@ def _people(people: People) -> dict[str, int]:
 
 class ExportsView(ResearcherView):
     def get(self, request: Request, slug: str) -> Response:
-        reported = report_standing(self.study(slug)).report
+        reported = report_status(self.study(slug)).report
         files = [*downloads.answer_files(), *(downloads.REPORT_FILES if reported else ())]
         here = site_of(request._request) + request.path_info
         return Response(

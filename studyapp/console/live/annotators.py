@@ -1,6 +1,7 @@
 """The table of annotators, one annotator's page, and the comments."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -10,8 +11,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.assignment.demand import holds_a_place
 from annotation.domain.locks import snapshot
-from annotation.domain.review import overrule, peer_totals, screen
-from annotation.models import Annotator, PanelIdentity, Study, Trial
+from annotation.domain.qualification import score_of
+from annotation.domain.review import lift_overruling, overrule, peer_totals, screen
+from annotation.models import Annotator, Assignment, PanelIdentity, Study
 from annotation.quality import Verdict
 from studyapp.console.access import ConsoleRequest, study_view
 from studyapp.console.live.answers import answers_beside_others
@@ -24,15 +26,30 @@ ROWS_A_PAGE = 50
 
 
 @dataclass(frozen=True)
-class Session:
-    annotator: Annotator
-    answers: int
-    trials: int
+class Work:
+    """What someone has done, of one list or of several."""
+
+    assignments: list[Assignment]  # with their numbers of answers and trials
+
+    @property
+    def answers(self) -> int:
+        return sum(vars(each)["n_answers"] for each in self.assignments)
+
+    @property
+    def trials(self) -> int:
+        return sum(vars(each)["n_trials"] for each in self.assignments)
+
+    @property
+    def durations(self) -> list[timedelta]:
+        return [x.finished_at - x.started_at for x in self.assignments if x.finished_at]
 
     @property
     def time(self) -> str:
-        end = self.annotator.finished_at
-        return time_in_words(end - self.annotator.started_at) if end else ""
+        return time_in_words(sum(self.durations, timedelta())) if self.durations else ""
+
+    @property
+    def by_list(self) -> list[tuple[Assignment, "Work"]]:
+        return [(each, Work([each])) for each in self.assignments]
 
 
 @study_view(get=Role.VIEWER)
@@ -42,7 +59,7 @@ def annotators(request: ConsoleRequest, study: Study) -> HttpResponse:
     wanted = form.cleaned_data
     found = _annotators(study).filter(SHOWN.get(wanted.get("show", ""), SHOWN[""])[1])
     if wanted.get("list") is not None:
-        found = found.filter(study_list__number=wanted["list"])
+        found = found.filter(assignments__study_list__number=wanted["list"])
     if words := wanted.get("q"):
         match = Q(pseudonym__icontains=words) | Q(comment__icontains=words)
         match |= Q(overrule_reason__icontains=words)
@@ -54,9 +71,13 @@ def annotators(request: ConsoleRequest, study: Study) -> HttpResponse:
         page = Paginator(found.order_by("-id"), ROWS_A_PAGE).get_page(request.GET.get("page"))
         context = {
             "page": page,
-            "sessions": _sessions(list(page)),
+            "people": _work_of(list(page)),
             "wanted": wanted,
-            "choices": [(value, label) for value, (label, _) in SHOWN.items()],
+            "choices": [
+                (value, label)
+                for value, (label, _) in SHOWN.items()
+                if value != "screened" or study.config.qualification.trials
+            ],
             "anyone": study.annotators.exists(),
         }
     return render(request, "console/live/annotators.html", context)
@@ -66,22 +87,31 @@ def annotators(request: ConsoleRequest, study: Study) -> HttpResponse:
 def annotator(request: ConsoleRequest, study: Study, pseudonym: str) -> HttpResponse:
     person = get_object_or_404(_annotators(study), pseudonym=pseudonym)
     posted = request.POST if request.method == "POST" else None
-    form = OverruleForm(posted, initial={"decision": "include" if person.excluded else "exclude"})
+    form = OverruleForm(posted)
     if form.is_valid():
         decision = form.cleaned_data["decision"]
-        overrule(study, pseudonym, decision == "exclude", form.cleaned_data["reason"])
-        messages.success(request, f"{pseudonym} is now {decision}d. Their pay is unchanged.")
+        if decision == "rules":
+            lift_overruling(study, pseudonym, form.cleaned_data["reason"])
+            news = f"The rules decide about {pseudonym} again."
+        else:
+            overrule(study, pseudonym, decision == "exclude", form.cleaned_data["reason"])
+            news = f"{pseudonym} is now {decision}d."
+        messages.success(request, f"{news} Their pay is unchanged.")
         return redirect("annotator", study.slug, pseudonym)
     profile = person.profile or {}
     identities = PanelIdentity.objects.filter(annotator=person)
     with snapshot():
         alone = study.annotators.filter(pk=person.pk)
         verdicts = screen(study, alone, peer_totals(study, person.study_list_id))
+        ((_, work),) = _work_of([person])
+        page = Paginator(work.assignments, 1).get_page(request.GET.get("page"))
         context = {
-            "session": _sessions([person])[0],
+            "work": work,
+            "shown": page[0],
+            "test": person.qualified is not None and score_of(person),
             "person": person,
             "warnings": verdicts.get(pseudonym, Verdict()).warnings,
-            "answers": answers_beside_others(study, person),
+            "answers": answers_beside_others(study, page[0]),
             "profile": [(q.question, profile[q.name]) for q in study.config.profile if profile],
             "identity": identities.first() if request.is_owner else None,
             "form": form,
@@ -99,7 +129,10 @@ def _annotators(study: Study) -> QuerySet[Annotator]:
     return study.annotators.select_related("study_list").annotate(holding=holds_a_place(study))
 
 
-def _sessions(people: list[Annotator]) -> list[Session]:
-    trials = Trial.objects.filter(annotator__in=people).values_list("annotator")
-    counts = {pk: rest for pk, *rest in trials.annotate(Count("answer"), Count("pk"))}
-    return [Session(person, *counts.get(person.pk, (0, 0))) for person in people]
+def _work_of(people: list[Annotator]) -> list[tuple[Annotator, Work]]:
+    assignments = Assignment.objects.filter(annotator__in=people).select_related("study_list")
+    counted = assignments.annotate(n_answers=Count("trials__answer"), n_trials=Count("trials"))
+    work = {person.pk: Work([]) for person in people}
+    for each in counted.order_by("number"):
+        work[each.annotator_id].assignments.append(each)
+    return [(person, work[person.pk]) for person in people]

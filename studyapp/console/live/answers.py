@@ -1,81 +1,89 @@
 """One annotator's answers, each beside what the others gave."""
 
-import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from annotation.config import StudyConfig
-from annotation.models import Annotator, Answer, Study, Trial
-from annotation.questions.rating import check_of
-from studyapp.console.stimuli.questions import StepCard, is_right, step_cards
-from studyapp.console.stimuli.tallies import (
-    Distribution,
-    Order,
-    Placed,
-    distributions,
-    mean_orders,
-)
+from annotation.domain.qualification import mark_answer
+from annotation.domain.tallies import counted_answers, passes_check
+from annotation.models import Answer, Assignment, Study, Trial
+from annotation.questions import Question, Value, answers_of
+from annotation.questions.base import CANNOT_ANSWER, QUALIFICATION
+from annotation.questions.tally import Given, Tally
+from studyapp.console.stimuli.cards import Card, cards_of
+
+
+class Said(NamedTuple):
+    """The answer to one question."""
+
+    words: str
+    number: float | str | None
+    right: bool | None
+    others: Tally
 
 
 @dataclass(frozen=True)
-class Beside:
+class Answered:
     trial: Trial
+    card: Card  # with the others' answers
     answer: Answer | None
-    passed: bool | None = None  # of a check that was answered
-    others: Distribution | None = None
-    order: Order | None = None
-    ranked: tuple[Placed, ...] = ()  # best first, each with the others' mean rank
-    plain: str = ""  # the answer to a kind of trial that has no display of its own
-    step: StepCard | None = None  # of a benchmark's question, with the others' answers
+
+    @property
+    def config(self) -> StudyConfig:
+        return self.card.study.config
+
+    @property
+    def in_test(self) -> bool:
+        return self.trial.stimulus.kind == QUALIFICATION
 
     @property
     def seconds(self) -> float | None:
         return self.answer.rt_ms / 1000 if self.answer and self.answer.rt_ms is not None else None
 
+    @property
+    def passed(self) -> bool | None:
+        if not (self.answer and self.trial.stimulus.attention_check):
+            return None
+        return passes_check(self.answer.value, self.trial, self.config)
 
-def answers_beside_others(study: Study, person: Annotator) -> list[Beside]:
-    trials = list(person.trials.select_related("stimulus", "answer").order_by("position"))
-    stimuli = [trial.stimulus for trial in trials]
-    if study.config.benchmark:
-        cards = step_cards(study, stimuli, without=person)
-        return [_of_a_question(trial, card) for trial, card in zip(trials, cards, strict=True)]
-    rated = distributions(study, stimuli, without=person)
-    ranked = mean_orders(stimuli, without=person)
+    @property
+    def said(self) -> list[Said]:
+        if not self.answer:
+            return []
+        value, trial = self.answer.value, self.trial
+        others = {tally.question.name: tally for tally in self.card.tallies}
+        graded = self.answer.grade.correct if hasattr(self.answer, "grade") else None
+        marks = mark_answer(value, trial, self.config) if self.in_test else []
+        marked = {each.question.name: each.right for each in marks}
+
+        def said(question: Question, own: Value) -> Said:
+            number, right = None, marked.get(question.name)
+            if own != CANNOT_ANSWER and not trial.stimulus.attention_check and not self.in_test:
+                right = question.is_right(Given(own, trial, graded=graded))
+            if own != CANNOT_ANSWER:
+                number = question.plain(own, trial)
+            return Said(self._in_words(question, own), number, right, others[question.name])
+
+        return [said(*each) for each in answers_of(value, trial, self.config)]
+
+    @property
+    def earlier(self) -> list[str]:
+        """The versions that were corrected, oldest first."""
+        if not (self.answer and self.answer.revision):
+            return []
+        versions = self.answer.revisions.filter(number__lt=self.answer.revision).order_by("number")
+        parts = (answers_of(each.value, self.trial, self.config) for each in versions)
+        return ["; ".join(self._in_words(*part) for part in own) or "Skipped" for own in parts]
+
+    def _in_words(self, question: Question, own: Value) -> str:
+        return "Cannot answer" if own == CANNOT_ANSWER else question.in_words(own, self.trial)
+
+
+def answers_beside_others(study: Study, assignment: Assignment) -> list[Answered]:
+    trials = assignment.trials.select_related("stimulus", "answer__grade").order_by("position")
+    others = counted_answers().exclude(trial__annotator=assignment.annotator_id)
+    cards = cards_of(study, (trial.stimulus for trial in trials), others)
     return [
-        _judged(
-            Beside(
-                trial,
-                getattr(trial, "answer", None),
-                others=rated.get(trial.stimulus_id),
-                order=ranked.get(trial.stimulus_id),
-            ),
-            study.config,
-        )
-        for trial in trials
+        Answered(trial, card, getattr(trial, "answer", None))
+        for trial, card in zip(trials, cards, strict=True)
     ]
-
-
-def _of_a_question(trial: Trial, card: StepCard) -> Beside:
-    answer = getattr(trial, "answer", None)
-    if answer is None or answer.skipped:
-        return Beside(trial, answer, step=card)
-    plain = answer.value.get("text", "")
-    if trial.shown:  # the option that was chosen, or the part that was to be marked
-        plain = trial.stimulus.options[trial.shown[answer.value.get("choice", 0)]]["text"]
-    return Beside(trial, answer, is_right(answer), plain=plain, step=card)
-
-
-def _judged(row: Beside, config: StudyConfig) -> Beside:
-    if row.answer is None or row.answer.skipped:
-        return row
-    stimulus, given = row.trial.stimulus, row.answer.value
-    if row.order:
-        by_index = {member.index: member for member in row.order.members}
-        return replace(row, ranked=tuple(by_index[row.trial.shown[i]] for i in given["order"]))
-    if row.others is None:
-        passed = None if stimulus.right_answer is None else given == stimulus.right_answer
-        plain = json.dumps(given.get("value", given), ensure_ascii=False)
-        return replace(row, passed=passed, plain=plain)
-    if not stimulus.attention_check:
-        return row
-    failed = check_of(stimulus).fails(given["value"], config.rating_scale, config.quality)
-    return replace(row, passed=not failed)

@@ -11,6 +11,7 @@ from annotation.models import Study
 FLAGGED = ~Q(flags=[])
 # Flags are stored as the sentences of annotation.quality.
 KINDS = {
+    "Failed the qualification test": re.compile("failed the qualification "),
     "Failed a check": re.compile("failed "),
     "Rated too fast": re.compile(r"\d+ of \d+ ratings under "),
     "Answered too fast": re.compile(r"\d+ of \d+ answers under "),

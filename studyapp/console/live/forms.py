@@ -10,6 +10,7 @@ SHOWN = {
     "flagged": ("Flagged", FLAGGED),
     "excluded": ("Excluded", Q(excluded=True)),
     "overruled": ("Overruled", Q(overrule__isnull=False)),
+    "screened": ("Failed the test", Q(qualified=False)),
     "unfinished": ("Unfinished", Q(finished_at=None)),
 }
 
@@ -33,6 +34,4 @@ class ReasonForm(forms.Form):
 
 class OverruleForm(ReasonForm):
     # Named outright, so that pressing twice, or on a stale page, does not undo a decision.
-    decision = forms.ChoiceField(
-        choices=[("exclude", "exclude"), ("include", "include")], widget=forms.HiddenInput
-    )
+    decision = forms.ChoiceField(choices=[(name, name) for name in ("exclude", "include", "rules")])

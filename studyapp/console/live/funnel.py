@@ -60,10 +60,13 @@ class Stop(NamedTuple):
 def find_funnel(study: Study, totals: Totals) -> Funnel:
     stops = _stops(study)
     people = totals.people
-    finished = people.started - len(stops)
+    tested = dict(study.annotators.values_list("qualified").annotate(Count("pk")))
+    failed = tested.get(False, 0)
+    finished = people.started - failed - len(stops)
     steps = [
         Bar("Consented", people.started),
-        Bar("Began to answer", finished + sum(stop.position != 1 for stop in stops)),
+        Bar("Began to answer", finished + failed + sum(stop.position != 1 for stop in stops)),
+        *[Bar("Passed the test", tested.get(True, 0))] * bool(study.config.qualification.trials),
         Bar("Got halfway", finished + sum(map(_is_past_halfway, stops))),
         Bar("Finished", finished),
         Bar("Included", people.included),
@@ -92,7 +95,7 @@ def find_funnel(study: Study, totals: Totals) -> Funnel:
 def _stops(study: Study) -> list[Stop]:
     trials = Trial.objects.filter(annotator=OuterRef("pk"))
     waiting = trials.filter(answer=None, stimulus__retired_reason="").order_by("position")
-    rows = study.annotators.filter(finished_at=None).annotate(
+    rows = study.annotators.filter(~Q(qualified=False), finished_at=None).annotate(
         left=~holds_a_place(study) & Q(excluded=False),
         length=Subquery(trials.values("annotator").annotate(n=Max("position")).values("n")),
         position=Subquery(waiting.values("position")[:1]),

@@ -9,6 +9,7 @@ from django.shortcuts import render
 
 from annotation.domain.links import panel_link, study_link
 from annotation.domain.locks import snapshot
+from annotation.domain.tallies import tally_questions
 from annotation.domain.totals import count_totals
 from annotation.models import Annotator, Study
 from annotation.panels import PANELS
@@ -22,6 +23,7 @@ from studyapp.overview import contents_in_words
 
 COMMENTS_SHOWN = 4
 LISTS_A_PAGE = 100
+SCREENS_TALLIED = 2000  # the latest, since this is counted every few seconds
 
 
 @study_view(get=Role.VIEWER)
@@ -63,6 +65,8 @@ def _figures(study: Study) -> dict[str, Any]:
             "to_add": places_to_add(study, totals),
             "funnel": find_funnel(study, totals),
             "pace": find_pace(study),
+            "tallies": tally_questions(study, SCREENS_TALLIED),
+            "screens_tallied": SCREENS_TALLIED,
             "flags": count_flags(study),
             "comments": list(commenters(study)[:COMMENTS_SHOWN]),
         }

@@ -34,8 +34,8 @@ class Pace:
 
 
 def find_pace(study: Study) -> Pace | None:
-    """Over everyone who finished, since the excluded are paid too."""
-    finished = study.annotators.filter(finished_at__isnull=False)
+    """Over every finished first list, since the excluded are paid too. A failed test is none."""
+    finished = study.annotators.filter(finished_at__isnull=False).exclude(qualified=False)
     times = finished.values_list(SecondsBetween("finished_at", "started_at"), flat=True)
     if not times:
         return None

@@ -17,7 +17,7 @@ from annotation.files.fileset import open_files
 from annotation.models import Study
 from annotation.storage import store, stored_paths
 from studyapp.console.models import Report
-from studyapp.console.reports.standing import holds_the_erased
+from studyapp.console.reports.status import holds_the_erased
 from studyapp.console.reports.stored import FOLDER, remove_files, remove_folder
 
 UNFINISHED = "unfinished-reports"  # in the home folder

@@ -19,7 +19,7 @@ from annotation.exports.tables import TABLES, export_table, log_export
 from annotation.files.fileset import FileSet
 from annotation.files.tables.write import WRITERS
 from annotation.models import Study
-from studyapp.console.reports import PAGE, files_of, report_standing
+from studyapp.console.reports import PAGE, files_of, report_status
 
 BUNDLE = "bundle.zip"
 REPORT_FILES = ("results.zip", "dataset.zip", PAGE, "results.json")
@@ -85,10 +85,10 @@ def _write(out: IO[bytes], study: Study, name: str, panel_ids: bool) -> None:
 
 
 def _report_files(study: Study) -> FileSet:
-    standing = report_standing(study)
-    if standing.report is None:
-        raise Http404(f"{standing.why_gone or 'There is no report yet.'} Run the analysis.")
-    return files_of(standing.report)
+    last = report_status(study)
+    if last.report is None:
+        raise Http404(f"{last.why_gone or 'There is no report yet.'} Run the analysis.")
+    return files_of(last.report)
 
 
 def _write_parquet(out: IO[bytes], study: Study, table: str, panel_ids: bool) -> None:

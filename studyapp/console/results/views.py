@@ -12,6 +12,7 @@ from annotation.domain.metric_files import read_metric_files
 from annotation.errors import InputError, counted
 from annotation.exports.tables import tables_of
 from annotation.models import Study
+from annotation.questions import ITEM
 from annotation.storage import read_stored
 from studyapp.console import reports
 from studyapp.console.access import ConsoleRequest, study_view
@@ -32,10 +33,13 @@ TABLE_NOTES = {
     "ratings": "Each rating, with its stimulus’s labels",
     "rankings": "Each member of each ranking",
     "instructed": "Each instructed check, passed or not",
-    "texts": "Each typed answer, with the judge’s verdict",
-    "choices": "Each choice, right or not",
+    "texts": "Each typed answer, with any judge’s verdict",
+    "choices": "Each choice, beside any right answer",
     "regions": "Each painted region, as COCO RLE",
     "answers": "Every answer as it was given, skips too",
+    "words": "Each word of each prompt, marked or not",
+    "revisions": "Every version of the answers that were corrected",
+    "qualification": "Each marked answer of the qualification test",
     "marks": "Each point marked on an image",
     "annotators": "Each person: status, flags, profile and comment",
 }
@@ -45,18 +49,19 @@ WARNINGS_SHOWN = 12
 def _page(request: ConsoleRequest, study: Study, status: int = 200, **more: Any) -> HttpResponse:
     fail_silent_jobs()
     job = study.jobs.filter(kind="analysis").order_by("id").last()
-    standing = reports.report_standing(study)
-    if job and job.ended and standing.report and job.queued_at < standing.report.made_at:
+    last = reports.report_status(study)
+    if job and job.ended and last.report and job.queued_at < last.report.made_at:
         job = None
+    items = study.stimuli.filter(kind=ITEM)
     scored = Count("scores", filter=~Q(scores__sample_id=""))
     context = {
-        "standing": standing,
+        "last": last,
         "job": job,
         "progress": job and progress_of(job),
         "finished": study.annotators.exclude(finished_at=None).count(),
         "metrics": study.metrics.annotate(scored=scored).order_by("id"),
-        "stimuli": study.stimuli.filter(kind="rating").count(),
-        "example_id": study.stimuli.filter(kind="rating").first(),
+        "stimuli": items.count(),
+        "example_id": items.first(),
         "form": MetricsForm(),
         "max_mb": uploads.MAX_MB,
         "ids_form": PanelIdsForm(),
@@ -81,11 +86,11 @@ def analyse(request: ConsoleRequest, study: Study) -> HttpResponse:
 
 @study_view(get=Role.VIEWER)
 def report(request: ConsoleRequest, study: Study) -> HttpResponse:
-    standing = reports.report_standing(study)
-    if standing.report is None:
+    last = reports.report_status(study)
+    if last.report is None:
         return _page(request, study, status=404)
-    page = read_stored(reports.page_path(standing.report), reports.PAGE).decode()
-    strip = render_to_string("console/results/strip.html", {"standing": standing, "study": study})
+    page = read_stored(reports.page_path(last.report), reports.PAGE).decode()
+    strip = render_to_string("console/results/strip.html", {"last": last, "study": study})
     framed = re.sub(r"<body[^>]*>", lambda body: body[0] + strip, page, count=1)
     return HttpResponse(framed, headers={"Content-Security-Policy": REPORT_POLICY})
 

@@ -1,37 +1,96 @@
-"""Stimuli, pairs and groups with their answers, ready to be shown."""
+"""Stimuli and pairs with their answers, ready to be shown."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean
+from typing import Any, NamedTuple
 
-from analysis.findings.pair_sides import sides
-from annotation.design.model import Pair
-from annotation.models import Stimulus, Study
+from django.db.models import QuerySet
+
+from analysis.findings.pair_sides import pooled, sides
+from annotation.api.presenting import present_trial
+from annotation.design.benchmark import PLACEHOLDER
+from annotation.domain.tallies import counted_answers, tally_stimuli
+from annotation.models import Answer, Stimulus, Study, Trial
+from annotation.questions.tally import Count, Tally
 from studyapp.console.stimuli.catalogue import Entry, catalogue_of
-from studyapp.console.stimuli.tallies import (
-    Distribution,
-    Order,
-    Placed,
-    distributions,
-    mean_orders,
-    pooled_mean,
-)
+
+
+class Member(NamedTuple):
+    """One of a group."""
+
+    counted: Count
+    number: int  # among the group's options
+    option: dict[str, Any]
+    has_mask: bool
 
 
 @dataclass(frozen=True)
-class StimulusCard:
+class Asked:
+    """A question on a card."""
+
+    card: "Card"
+    tally: Tally
+
+    @property
+    def text(self) -> str:
+        text = self.card.stimulus.question or self.tally.question.text
+        return PLACEHOLDER.sub(r"[image \1]", text)
+
+    @property
+    def members(self) -> list[Member]:
+        options = self.card.stimulus.options
+        numbers = {option["name"]: number for number, option in enumerate(options)}
+        return [
+            Member(count, number, options[number], self.card.is_masked(options[number]))
+            for count in self.tally.counts
+            for number in [numbers[count.label]]
+        ]
+
+
+@dataclass(frozen=True)
+class Card:
+    study: Study
     stimulus: Stimulus
-    ratings: Distribution
-    has_mask: bool
+    tallies: list[Tally]
+
+    @cached_property
+    def screen(self) -> dict[str, Any]:
+        """As annotators get it, for the addresses of its images and their captions."""
+        return present_trial(self.study, Trial(stimulus=self.stimulus), answered=False)
+
+    @property
+    def prompt(self) -> str:
+        return self.stimulus.prompt or self.screen["prompt"] or ""
+
+    @property
+    def questions(self) -> list[Asked]:
+        return [Asked(self, tally) for tally in self.tallies]
+
+    @property
+    def main(self) -> Tally:
+        """The first rating's, which hypothetical scores and pairs are about; or else the first."""
+        name = self.study.config.rating.name
+        return next((each for each in self.tallies if each.question.name == name), self.tallies[0])
 
     @property
     def expected(self) -> float | None:
-        score = self.stimulus.hypothetical_score
-        return None if score is None else self.ratings.config.rating_scale.from_five_points(score)
+        score, config = self.stimulus.hypothetical_score, self.study.config
+        rated = score is not None and config.ratings
+        return config.rating_scale.from_five_points(score or 0) if rated else None
+
+    @property
+    def has_mask(self) -> bool:
+        return any(map(self.is_masked, [*self.stimulus.images, *self.stimulus.options]))
+
+    def is_masked(self, image: dict[str, Any]) -> bool:
+        return image.get("image_id") in catalogue_of(self.study).masked
 
 
 @dataclass(frozen=True)
 class Side:
-    card: StimulusCard
+    card: Card
     role: str
     difference: float | None  # its mean minus the reference's
 
@@ -45,71 +104,44 @@ class Side:
 @dataclass(frozen=True)
 class PairCard:
     entry: Entry
-    pair: Pair
     sides: list[Side]
     several_references: bool
 
 
-@dataclass(frozen=True)
-class GroupMember:
-    placed: Placed
-    copy: str
-    has_mask: bool
+def cards_of(
+    study: Study, stimuli: Iterable[Stimulus], answers: QuerySet[Answer] | None = None
+) -> list[Card]:
+    """Of the answers that count, unless others are given."""
+    stimuli = list(stimuli)
+    tallies = tally_stimuli(
+        study.config, stimuli, counted_answers() if answers is None else answers
+    )
+    return [Card(study, each, tallies[each.pk]) for each in stimuli]
 
 
-@dataclass(frozen=True)
-class GroupCard:
-    stimulus: Stimulus
-    order: Order
-    members: list[GroupMember]
-
-
-def stimulus_cards(study: Study, entries: Iterable[Entry]) -> dict[str, StimulusCard]:
-    """By name, in the order of `entries`."""
-    stimuli = _stored(study, "rating", entries)
-    ratings, masks = distributions(study, stimuli), catalogue_of(study).dataset.segmentations
-    return {
-        each.name: StimulusCard(each, ratings[each.pk], each.images[0]["image_id"] in masks)
-        for each in stimuli
-    }
+def entry_cards(study: Study, entries: Iterable[Entry]) -> list[Card]:
+    keys = list(dict.fromkeys(pk for entry in entries for pk in entry.stimuli))
+    stimuli = study.stimuli.in_bulk(keys)
+    return cards_of(study, (stimuli[pk] for pk in keys))
 
 
 def pair_cards(study: Study, entries: Sequence[Entry]) -> list[PairCard]:
-    cards, dataset = stimulus_cards(study, entries), catalogue_of(study).dataset
+    cards = {card.stimulus.name: card for card in entry_cards(study, entries)}
 
-    def card(entry: Entry) -> PairCard:
-        pair = dataset.pairs[entry.number - 1]
-        references, tests, controls = ([cards[n] for n in side] for side in sides(pair, dataset))
+    def pair_card(entry: Entry) -> PairCard:
+        design = catalogue_of(study).design
+        pair = design.pairs[entry.number - 1]
+        references, tests, controls = ([cards[n] for n in side] for side in sides(pair, design))
         # The analysis leaves out what is retired.
-        live = [each for each in references if not each.stimulus.retired]
-        base = live[0].ratings.mean if len(live) == 1 else pooled_mean(x.stimulus for x in live)
+        live = [each.main.numbers for each in references if not each.stimulus.retired]
+        base = pooled(live).values()
 
-        def side(each: StimulusCard, role: str) -> Side:
-            mean = None if role == "reference" or each.stimulus.retired else each.ratings.mean
-            return Side(each, role, None if mean is None or base is None else mean - base)
+        def side(card: Card, role: str) -> Side:
+            mean = None if role == "reference" or card.stimulus.retired else card.main.mean
+            return Side(card, role, mean - fmean(base) if base and mean is not None else None)
 
         roles = {"reference": references, "test": tests, "control": controls}
         members = [side(each, role) for role, own in roles.items() for each in own]
-        return PairCard(entry, pair, members, len(live) > 1)
+        return PairCard(entry, members, len(live) > 1)
 
-    return [card(entry) for entry in entries]
-
-
-def group_cards(study: Study, entries: Iterable[Entry]) -> list[GroupCard]:
-    groups = _stored(study, "ranking", entries)
-    orders, masks = mean_orders(groups), catalogue_of(study).dataset.segmentations
-
-    def member(group: Stimulus, placed: Placed) -> GroupMember:
-        image = group.images[0] if group.images else placed.option
-        return GroupMember(placed, image["copy"], image["image_id"] in masks)
-
-    return [
-        GroupCard(group, orders[group.pk], [member(group, x) for x in orders[group.pk].members])
-        for group in groups
-    ]
-
-
-def _stored(study: Study, kind: str, entries: Iterable[Entry]) -> list[Stimulus]:
-    names = list(dict.fromkeys(name for entry in entries for name in entry.stimuli))
-    found = {each.name: each for each in study.stimuli.filter(kind=kind, name__in=names)}
-    return [found[name] for name in names if name in found]
+    return [pair_card(entry) for entry in entries]

@@ -1,7 +1,7 @@
-"""A study's dataset, read once and kept ready for searching."""
+"""A study's stimuli, pairs and groups, read once and kept ready for searching."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
@@ -9,14 +9,15 @@ from typing import Any
 from annotation.design.model import Design, Pair, flat_labels
 from annotation.files.tables.table import cell_text
 from annotation.models import Study
-from annotation.storage import stored_dataset
+from annotation.questions import GROUP
+from annotation.storage import stored_dataset, stored_questions
 
 MAX_LEVELS = 20  # a label with more values than this is searched for, not chosen from
 # Shown in a place of their own, or of no use to a reader.
-NOT_LABELS = frozenset(
+UNLISTED = frozenset(
     {
         *("sample_id", "pair_id", "group_id", "prompt", "image_id", "file_name", "segmentation"),
-        *("list", "attention_check", "hypothetical_score"),
+        *("list", "attention_check", "hypothetical_score", "step"),
     }
 )
 
@@ -27,13 +28,13 @@ class Entry:
 
     number: int  # its place in the dataset, from 1
     name: str
-    stimuli: tuple[str, ...]  # the names of the stored stimuli that it is made of
+    stimuli: tuple[int, ...]  # the keys of the stored stimuli that it is made of
     labels: dict[str, str]
     text: str
 
 
 @dataclass(frozen=True)
-class Shelf:
+class SearchIndex:
     entries: list[Entry]
 
     @cached_property
@@ -50,60 +51,67 @@ class Shelf:
         most = min(MAX_LEVELS, len(self.entries) - 1)
         return {name: sorted(own) for name, own in sorted(values.items()) if 1 < len(own) <= most}
 
+    def holding(self, pk: int) -> list[Entry]:
+        return [entry for entry in self.entries if pk in entry.stimuli]
+
 
 @dataclass(frozen=True)
 class Catalogue:
-    dataset: Design
+    study: Study
 
     @cached_property
-    def stimuli(self) -> Shelf:
-        return Shelf(
+    def design(self) -> Design:
+        return (stored_questions if self.study.config.benchmark else stored_dataset)(self.study)
+
+    @property
+    def masked(self) -> Collection[str]:
+        """The ids of the images that have masks."""
+        return self.design.segmentations
+
+    @cached_property
+    def stimuli(self) -> SearchIndex:
+        """An item of several steps is found by its first."""
+        first = self.study.stimuli.filter(step=1).exclude(kind=GROUP)
+        return SearchIndex(
             [
-                _entry(n, x.sample_id, [x.sample_id], x.labels, [x.prompt, *x.image_ids])
-                for n, x in enumerate(self.dataset.stimuli, 1)
+                _entry(
+                    number,
+                    each.item or each.name,
+                    [each.pk],
+                    each.labels,
+                    [each.prompt, each.question, *(image["image_id"] for image in each.images)],
+                )
+                for number, each in enumerate(first.defer("right_answer"), 1)
+                if each.images or each.item
             ]
         )
 
     @cached_property
-    def pairs(self) -> Shelf:
+    def pairs(self) -> SearchIndex:
         def entry(number: int, pair: Pair) -> Entry:
-            names = [member.sample_id for member in pair.members]
-            prompts = (self.dataset.by_id[name].prompt for name in names)
-            return _entry(number, pair.pair_id, names, pair.record, prompts)
+            members = [self.stimuli.by_name[member.sample_id] for member in pair.members]
+            keys = [pk for member in members for pk in member.stimuli]
+            words = (f"{m.name}\n{self.design.by_id[m.name].prompt}" for m in members)
+            return _entry(number, pair.pair_id, keys, pair.record, words)
 
-        return Shelf([entry(*each) for each in enumerate(self.dataset.pairs, 1)])
+        return SearchIndex([entry(*each) for each in enumerate(self.design.pairs, 1)])
 
     @cached_property
-    def groups(self) -> Shelf:
-        return Shelf(
+    def groups(self) -> SearchIndex:
+        keys = dict(self.study.stimuli.filter(kind=GROUP).values_list("name", "pk"))
+        return SearchIndex(
             [
                 _entry(
                     number,
                     group.group_id,
-                    [group.group_id],
+                    [keys[group.group_id]],
                     {**group.record, "axis": group.axis},
                     (f"{member.prompt}\n{member.image_id}" for member in group.members),
                 )
-                for number, group in enumerate(self.dataset.groups, 1)
-                if len(group.members) > 1
+                for number, group in enumerate(self.design.groups, 1)
+                if len(group.members) > 1 and group.group_id in keys
             ]
         )
-
-
-def questions_of(study: Study) -> Shelf:
-    return _questions(study.key, study)
-
-
-@lru_cache(maxsize=4)
-def _questions(key: str, study: Study) -> Shelf:
-    """A benchmark's, each by its first step."""
-    first = study.stimuli.filter(step=1).values_list("name", "labels", "question", "prompt")
-    return Shelf(
-        [
-            _entry(number, name, [name], {**labels, "step": ""}, words)
-            for number, (name, labels, *words) in enumerate(first, 1)
-        ]
-    )
 
 
 def catalogue_of(study: Study) -> Catalogue:
@@ -113,13 +121,13 @@ def catalogue_of(study: Study) -> Catalogue:
 @lru_cache(maxsize=4)
 def _catalogue(key: str, study: Study) -> Catalogue:
     """Every import gives a study a new key, so nothing here goes stale."""
-    return Catalogue(stored_dataset(study))
+    return Catalogue(study)
 
 
 def _entry(
-    number: int, name: str, stimuli: list[str], record: Mapping[str, Any], words: Iterable[str]
+    number: int, name: str, stimuli: list[int], record: Mapping[str, Any], words: Iterable[str]
 ) -> Entry:
     texts = {key: cell_text(value) for key, value in flat_labels(record).items()}
-    labels = {key: text for key, text in texts.items() if text and key not in NOT_LABELS}
-    text = "\n".join([name, *stimuli, *words, *labels.values()]).casefold()
+    labels = {key: text for key, text in texts.items() if text and key not in UNLISTED}
+    text = "\n".join([name, *words, *labels.values()]).casefold()
     return Entry(number, name, tuple(stimuli), labels, text)

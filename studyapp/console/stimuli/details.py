@@ -8,17 +8,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from annotation.domain.life_cycle import retire_stimulus
 from annotation.domain.locks import snapshot
+from annotation.domain.qualification import settings_of
+from annotation.domain.tallies import count_failures
 from annotation.errors import InputError, counted
-from annotation.models import Answer, Stimulus, Study
+from annotation.models import Answer, Study
+from annotation.questions import GROUP
+from annotation.questions.base import QUALIFICATION
 from studyapp.console.access import ConsoleRequest, study_view
 from studyapp.console.live.forms import ReasonForm
 from studyapp.console.models import Role
-from studyapp.console.stimuli.cards import group_cards, pair_cards, stimulus_cards
+from studyapp.console.stimuli.cards import Card, cards_of, pair_cards
 from studyapp.console.stimuli.catalogue import catalogue_of
-from studyapp.console.stimuli.questions import parts_of, step_cards
-from studyapp.console.stimuli.tallies import check_failures, counted_answers, marks_on
 
-BROWSED = ("rating", "ranking", "region")
 SMALL_MASK, LARGE_MASK = 448, 1024
 MARKS_DRAWN = 2000
 NAMES_LISTED = 10
@@ -26,49 +27,45 @@ NAMES_LISTED = 10
 
 @study_view(get=Role.VIEWER)
 def stimulus(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
-    """A group is a stimulus too, so that any trial can link here."""
+    """Whatever a trial shows, with all of its steps, so that any trial can link here."""
     shown = get_object_or_404(study.stimuli, pk=pk)
+    steps = study.stimuli.filter(item=shown.item) if shown.item else [shown]
+    in_test = shown.kind == QUALIFICATION
     with snapshot():
+        # The excluded count in the test, since failing it is what excludes them.
+        cards = cards_of(study, steps, Answer.objects.filter(skipped=False) if in_test else None)
         context = {
             "stimulus": shown,
             "lists": list(shown.lists.values_list("number", flat=True)),
             "skips": shown.trials.filter(answer__skipped=True).count(),
+            "failures": shown.attention_check and count_failures(study.config, shown),
         }
-    if shown.item:
-        cards = step_cards(study, study.stimuli.filter(item=shown.item))
-        labels = sorted((name, value) for name, value in shown.labels.items() if name != "step")
-        return render(
-            request, "console/stimuli/question.html", context | {"cards": cards, "labels": labels}
-        )
-    if shown.kind == "rating":
-        return render(request, "console/stimuli/stimulus.html", context | _rated(study, shown))
-    if shown.kind == "ranking":
-        return render(request, "console/stimuli/group.html", context | _ranked(study, shown))
-    return render(request, "console/stimuli/detail.html", context)
-
-
-def _rated(study: Study, shown: Stimulus) -> dict[str, Any]:
-    catalogue = catalogue_of(study)
-    entry = catalogue.stimuli.by_name[shown.name]
-    with snapshot():
-        card, marks = stimulus_cards(study, [entry])[shown.name], marks_on(shown)
-        failures = check_failures(study, shown) if shown.attention_check else None
-    context = {
-        "card": card,
-        "labels": sorted(entry.labels.items()),
-        "marks": marks,
-        "points": marks.points[:MARKS_DRAWN],
-        "failures": failures,
-        "pairs": [pair for pair in catalogue.pairs.entries if shown.name in pair.stimuli],
-        "groups": study.stimuli.filter(
-            kind="ranking",
-            name__in=[
-                group.group_id
-                for group in catalogue.dataset.groups
-                if any(member.sample_id == shown.name for member in group.members)
-            ],
-        ),
+    points = [point for tally in cards[0].tallies for point in tally.points]
+    context |= {
+        "card": cards[0],
+        "questions": [asked for card in cards for asked in card.questions],
+        "test": in_test and settings_of(shown, study.config),
+        "points": [(f"{point['x']:.1%}", f"{point['y']:.1%}") for point in points[:MARKS_DRAWN]],
+        "points_left_out": len(points[MARKS_DRAWN:]),
+        **_place_in_study(cards[0]),
     }
+    return render(request, "console/stimuli/stimulus.html", context)
+
+
+def _place_in_study(card: Card) -> dict[str, Any]:
+    """Its labels, the objects in it, and what it is a member of."""
+    study, shown, catalogue = card.study, card.stimulus, catalogue_of(card.study)
+    is_group = shown.kind == GROUP
+    entries = (catalogue.groups if is_group else catalogue.stimuli).holding(shown.pk)
+    context: dict[str, Any] = {"labels": sorted(entries[0].labels.items()) if entries else []}
+    if is_group:
+        return context
+    context["pairs"] = catalogue.pairs.holding(shown.pk)
+    context["groups"] = [
+        entry
+        for entry in catalogue.groups.entries
+        if any(x.sample_id == shown.name for x in catalogue.design.groups[entry.number - 1].members)
+    ]
     if card.has_mask:
         from studyapp.console.stimuli.masks import objects_in
 
@@ -77,13 +74,6 @@ def _rated(study: Study, shown: Stimulus) -> dict[str, Any]:
         except InputError as error:  # the answers can be shown all the same
             context["problems"] = error.problems
     return context
-
-
-def _ranked(study: Study, shown: Stimulus) -> dict[str, Any]:
-    entry = catalogue_of(study).groups.by_name[shown.name]
-    card = group_cards(study, [entry])[0]
-    has_masks = any(member.has_mask for member in card.members)
-    return {"card": card, "labels": sorted(entry.labels.items()), "has_masks": has_masks}
 
 
 @study_view(get=Role.VIEWER)
@@ -104,30 +94,19 @@ def pair(request: ConsoleRequest, study: Study, number: int) -> HttpResponse:
 @study_view(get=Role.VIEWER)
 def mask(request: ConsoleRequest, study: Study, pk: int, member: int) -> HttpResponse:
     """Unlike the images, which annotators may fetch, a mask gives the hypothesis away."""
-    from studyapp.console.stimuli.masks import mask_picture
+    from studyapp.console.stimuli.masks import mask_picture, paintings_picture
 
-    shown = get_object_or_404(study.stimuli, pk=pk, kind__in=BROWSED)
+    shown = get_object_or_404(study.stimuli, pk=pk)
     side = LARGE_MASK if "large" in request.GET else SMALL_MASK
-    if shown.kind == "region":
-        return _region(shown, member, request.GET.get("by"), side)
-    exists = member < max(len(shown.options), 1)
-    if not exists or not (picture := mask_picture(study, shown, member, side)):
+    picture = None
+    if study.config.asked_about(shown.kind)[0].display == "paintings":
+        by = request.GET.get("by")  # one person's, or else those of all who are included
+        own = Answer.objects.filter(trial__annotator__pseudonym=by) if by else None
+        picture = paintings_picture(cards_of(study, [shown], own)[0].main, member, side)
+    elif Card(study, shown, []).has_mask and member < max(len(shown.options), 1):
+        picture = mask_picture(study, shown, member, side)
+    if not picture:
         raise Http404
-    return HttpResponse(picture, content_type="image/png")
-
-
-def _region(shown: Stimulus, part: int, pseudonym: str | None, side: int) -> HttpResponse:
-    """What one person painted, or else all who are included."""
-    from studyapp.console.stimuli.regions import region_picture
-
-    if part >= len(parts := parts_of(shown)) or not (pseudonym or "x").isalnum():
-        raise Http404
-    answers = counted_answers([shown.pk])
-    if pseudonym:
-        answers = Answer.objects.filter(
-            trial__stimulus=shown, trial__annotator__pseudonym=pseudonym
-        )
-    picture = region_picture(shown, parts[part], answers.select_related("trial"), side)
     return HttpResponse(picture, content_type="image/png")
 
 

@@ -1,4 +1,4 @@
-"""An image's masks as a see-through picture. Each standing has a pattern as well as a colour.
+"""See-through pictures to lay over an image: its objects' masks, and what people painted.
 
 This loads numpy, so views import it only when they need it.
 """
@@ -11,10 +11,16 @@ import numpy as np
 from PIL import Image
 
 from analysis.inspection.views import Member, Panel, load_panel
+from annotation.files.masks.rle import decode_mask, resized_mask
+from annotation.files.masks.strokes import painted
 from annotation.models import Stimulus, Study
+from annotation.questions import ITEM
+from annotation.questions.base import right_answer
+from annotation.questions.region import part_of
+from annotation.questions.tally import Tally
 from studyapp.console.stimuli.catalogue import catalogue_of
 
-# A fill and an ink for each; stimuli.css draws the legend in the same.
+# A fill, and an ink for its pattern; stimuli.css draws the legend in the same.
 COLOURS = {
     "mentioned": ((0, 158, 115), (0, 88, 63)),
     "unmentioned": ((230, 159, 0), (154, 91, 0)),
@@ -23,6 +29,8 @@ COLOURS = {
 # A background is fainter than a thing, so that things stand out of it.
 ALPHAS = {True: (150, 255), False: (60, 110)}
 PATTERN_REPEATS = 32
+PAINT, OUTLINE, HALO = (255, 0, 255), (0, 0, 0, 255), (255, 255, 255, 255)
+FULL_ALPHA = 150
 
 
 def objects_in(study: Study, stimulus: Stimulus) -> dict[str, list[str]]:
@@ -85,10 +93,32 @@ def _picture(key: str, study: Study, stimulus: Stimulus, member: int, side: int)
 
 
 def _panel(study: Study, stimulus: Stimulus, member: int) -> Panel:
-    dataset = catalogue_of(study).dataset
-    if stimulus.kind == "rating":
+    dataset = catalogue_of(study).design
+    if stimulus.kind == ITEM:
         row = dataset.by_id[stimulus.name]
         return load_panel(dataset, Member("", row.prompt, row.image_id, row))
     own = next(x for x in dataset.groups if x.group_id == stimulus.name).members[member]
     rated = dataset.by_id.get(own.sample_id or "")
     return load_panel(dataset, Member("", own.prompt, own.image_id, rated))
+
+
+def paintings_picture(tally: Tally, number: int, side: int) -> bytes | None:
+    """One part, stronger where more people painted, with the outline of the dataset's mask."""
+    if number >= len(tally.counts):
+        return None
+    part = tally.counts[number]
+    target = decode_mask(right_answer(tally.stimulus)["masks"][part.label])
+    shape = tuple(max(1, length * side // max(target.shape)) for length in target.shape)
+    own = (each.value["strokes"] for each in tally.given if part_of(each.trial) == part.label)
+    counts = sum((painted(strokes, shape) for strokes in own), np.zeros(shape))
+    pixels = np.zeros((*shape, 4), np.uint8)
+    pixels[..., :3], pixels[..., 3] = PAINT, FULL_ALPHA * counts / max(part.people, 1)
+    inside = resized_mask(target, shape)
+    for reach, colour in ((3, HALO), (1, OUTLINE)):
+        padded = np.pad(inside, reach, "edge")
+        far = 2 * reach
+        across = padded[reach:-reach, far:] != padded[reach:-reach, :-far]
+        pixels[across | (padded[far:, reach:-reach] != padded[:-far, reach:-reach])] = colour
+    out = io.BytesIO()
+    Image.fromarray(pixels).save(out, "PNG", compress_level=1)
+    return out.getvalue()

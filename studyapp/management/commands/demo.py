@@ -53,7 +53,7 @@ class Command(UserCommand):
             f"\n  Researcher login   {site}/login/"
             f"\n                     username: {username}   password: {password}"
         )
-        report = reports.report_standing(Study.objects.get(slug=demo.SIMULATED)).report
+        report = reports.report_status(Study.objects.get(slug=demo.SIMULATED)).report
         if report and report.simulated:
             text += f"\n  Simulated report   {site}/studies/{demo.SIMULATED}/results/report/"
             if (page := settings.MEDIA_ROOT / reports.page_path(report)).is_file():

@@ -9,7 +9,7 @@ from annotation.domain import life_cycle
 from annotation.domain.configuring import configure_study
 from annotation.domain.copying import copy_study
 from annotation.domain.links import DEFAULT_PORT, preview_link, site_address
-from annotation.domain.review import named_annotator, overrule
+from annotation.domain.review import lift_overruling, named_annotator, overrule
 from annotation.domain.totals import count_totals
 from annotation.errors import InputError, Problem, counted
 from annotation.importers.materials import beside
@@ -37,6 +37,7 @@ WITH_A_REASON = {
     "retire": ("ID", "stop showing a broken stimulus or group; its answers are kept"),
     "exclude": ("ANNOTATOR", "leave someone out of the analysis, whatever the rules say"),
     "include": ("ANNOTATOR", "keep someone in the analysis, whatever the rules say"),
+    "follow-rules": ("ANNOTATOR", "take back an exclude or include, so that the rules decide"),
 }
 LEFT_TO_DELETE = "Exports, folders that `analyze` wrote and backups are for you to delete."
 
@@ -157,6 +158,11 @@ class Command(UserCommand):
     def _include(self, study: Study, options: dict[str, Any]) -> None:
         overrule(study, options["subject"], False, options["reason"])
         self.say(f"{options['subject']} is included.")
+
+    def _follow_rules(self, study: Study, options: dict[str, Any]) -> None:
+        lift_overruling(study, options["subject"], options["reason"])
+        person = named_annotator(study, options["subject"])
+        self.say(f"By the rules, {person} is {'excluded' if person.excluded else 'included'}.")
 
     def _erase(self, study: Study, options: dict[str, Any]) -> None:
         person = named_annotator(study, options["subject"])

@@ -102,7 +102,7 @@ def test_a_report_says_what_has_changed_since(study, editor, quick_analysis):
     upload(editor, a="sample_id,clip\nS00,1\n")
     retire_stimulus(study, "S01", "blurred")
     study.annotators.update(overrule=True, overrule_reason="a bot")
-    assert reports.report_standing(study).changes == (
+    assert reports.report_status(study).changes == (
         "who is excluded has changed",
         "stimuli were retired",
         "the metrics have changed",
@@ -130,7 +130,7 @@ def test_a_withdrawal_deletes_a_report_that_holds_that_person(
     first, second, _ = (Visitor().arrive().finish() for _ in range(3))
     analyse(editor)
     Visitor().arrive().finish().call("DELETE", "session")
-    folder = (settings.MEDIA_ROOT / reports.page_path(reports.report_standing(study).report)).parent
+    folder = (settings.MEDIA_ROOT / reports.page_path(reports.report_status(study).report)).parent
     orphan, finishing = (folder.with_name(f"pilot.{digit * 12}") for digit in "01")
     killed = settings.HOME / reports.UNFINISHED / orphan.name
     for each in (orphan, finishing, killed):
@@ -249,12 +249,12 @@ def test_a_half_built_or_stale_demo_recovers(quick_analysis, settings, tmp_path,
     twin = Study.objects.get(slug=demo.SIMULATED)
     assert (demo.is_built(), twin.metrics.count()) == (True, 3)
     for spoil in (
-        lambda: reports.remove_files(reports.report_standing(twin).report),
+        lambda: reports.remove_files(reports.report_status(twin).report),
         lambda: reset_study(twin),
-        lambda: monkeypatch.setattr(reports.standing, "VERSION", "99"),
+        lambda: monkeypatch.setattr(reports.status, "VERSION", "99"),
     ):
         spoil()
         assert not demo.is_built()
         demo.build()
         assert demo.is_built()
-    assert reports.report_standing(twin).report.simulated
+    assert reports.report_status(twin).report.simulated

@@ -65,7 +65,7 @@ def test_an_owner_erases_one_person_from_every_table_and_the_report(study, perso
     assert owner.post(url).status_code == 302
     assert tables_holding(*traces) == set()
     assert not folder.exists()
-    assert "erased" in reports.report_standing(study).why_gone
+    assert "erased" in reports.report_status(study).why_gone
     assert [(row["answers"], row["overrule_reason"]) for row in exported("annotators")] == [
         ("6", "unlike [erased]")
     ]

@@ -75,8 +75,8 @@ def test_marks_are_drawn_where_they_were_put(study, editor):
 def test_a_group_is_in_the_order_that_people_gave(study, editor):
     for _ in range(4):
         take(study, {"S01": 4, "S02": 4}, order=("spare", "one", "two", "both"))
-    members = page_of(editor, study, "GR-APPLE").context["card"].order.members
-    ranks = [(each.option["name"], each.mean_rank, each.expected_rank) for each in members]
+    members = page_of(editor, study, "GR-APPLE").context["card"].main.counts
+    ranks = [(each.label, each.number, int(each.note.split()[-1])) for each in members]
     assert ranks == [("spare", 1, 4), ("one", 2, 1), ("two", 3, 3), ("both", 4, 2)]
 
 

@@ -17,6 +17,7 @@ from studyapp.console.reports.stored import page_path, remove_files
 CHANGES = {
     "exclusions": "who is excluded has changed",
     "retired": "stimuli were retired",
+    "departures": "there are further departures from the plan",
     "metrics": "the metrics have changed",
     "models": "the models have changed",
     "grades": "the judge’s verdicts have changed",
@@ -26,7 +27,7 @@ CHANGES = {
 
 
 @dataclass(frozen=True)
-class Standing:
+class ReportStatus:
     """`report` is there only if it may be shown."""
 
     report: Report | None = None
@@ -49,38 +50,37 @@ def draft_report(study: Study) -> Report:
     )
 
 
-def report_standing(study: Study) -> Standing:
+def report_status(study: Study) -> ReportStatus:
     with snapshot():
         report = Report.objects.filter(study=study).first()
         if report is None:
-            return Standing()
+            return ReportStatus()
         void, now = holds_the_erased(report), draft_report(study)
     if void:
         remove_files(report)
         if report.simulated:
-            return Standing(
+            return ReportStatus(
                 why_gone="The last report went with the simulated answers it described."
             )
-        return Standing(
+        return ReportStatus(
             why_gone="The last report was deleted, because it held the answers of someone who has "
             "since withdrawn or been erased."
         )
     try:
         if not default_storage.exists(page_path(report)):
-            return Standing(why_gone="The last report’s files are no longer on the server.")
+            return ReportStatus(why_gone="The last report’s files are no longer on the server.")
     except OSError as error:
-        return Standing(why_gone=f"The last report cannot be read now: {error.strerror}.")
+        return ReportStatus(why_gone=f"The last report cannot be read now: {error.strerror}.")
     changes = []
     if answers := now.answers - report.answers:
         changes.append(f"{counted(answers, 'more answer')} came in")
     if finished := now.finished - report.finished:
         changes.append(f"{counted(finished, 'more person', 'more people')} finished")
-    changes += [
-        words
-        for key, words in CHANGES.items()
-        if report.digests.get(key, now.digests[key]) != now.digests[key]
-    ]
-    return Standing(report, tuple(changes))
+    changed = {key for key, new in now.digests.items() if report.digests.get(key, new) != new}
+    if changed & {"exclusions", "retired"}:  # which say more closely what departed
+        changed -= {"departures"}
+    changes += [words for key, words in CHANGES.items() if key in changed]
+    return ReportStatus(report, tuple(changes))
 
 
 def live_folders() -> set[str]:
@@ -101,6 +101,7 @@ def _digests(study: Study) -> dict[str, str]:
     parts = {
         "exclusions": list(excluded.values_list("id", flat=True)),
         "retired": list(study.stimuli.exclude(retired_reason="").values_list("id", flat=True)),
+        "departures": list(study.events.filter(departure=True).values_list("id", flat=True)),
         "metrics": list(metrics.values_list("name", "higher_is_better", "last")),
         "models": list(study.predictions.values_list("id", flat=True)),
         "grades": list(grades.order_by("pk").values_list("pk", "correct")),
