@@ -15,7 +15,9 @@ def find_icc(data: StudyData) -> Icc:
         return icc
     # The sample has fewer ratings a stimulus than the means that the study reports.
     counts = data.ratings["sample_id"].value_counts()
-    return replace(icc, raters=float(1 / (1 / counts).mean()), note=note)
+    return replace(
+        icc, raters=float(1 / (1 / counts).mean()), note=f"{note} {icc.note or ''}".strip()
+    )
 
 
 def _icc(ratings: pd.DataFrame) -> Icc:

@@ -8,15 +8,18 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from analysis.data import StudyData
-from analysis.findings.model_columns import cells_of, gaps, read_column
+from analysis.findings.model_columns import ModelSpec, cells_of, gaps, read_column
+from analysis.findings.model_random_terms import check_slopes, estimable_terms, lacking_terms
 from analysis.report.phrases import listed
 from analysis.stats.mixed.design import Categories, Design, Predictor, build_design, count_columns
-from analysis.stats.mixed.fit import Codes, Floats, TooLargeError, UnfittableError
-from annotation.config.formula import Formula, Term
+from analysis.stats.mixed.fit import Floats, TooLargeError, UnfittableError
+from analysis.stats.mixed.marginal import Margin, marginal_weights
+from analysis.stats.mixed.random_effects import Groups
+from annotation.config.formula import Formula, RandomTerm, Term
 from annotation.errors import InputError, Problem
 
 MAX_COEFFICIENTS = 300
-MAX_DESIGN_CELLS = 40_000_000  # ratings times parameters
+MAX_DESIGN_CELLS = 40_000_000  # ratings times parameters, or times pairs of random effects
 
 
 @dataclass(frozen=True)
@@ -24,16 +27,20 @@ class ModelInputs:
     formula: Formula  # the terms that remain
     ratings: Floats
     design: Design
-    groups: Mapping[str, Codes]
+    groups: Groups
+    levels: Mapping[str, int]  # of each random effect
+    lacking: tuple[RandomTerm, ...]  # what the design calls for and the formula does not have
+    margins: Mapping[Margin, Floats | None]
     references: Mapping[str, str]  # of the categorical predictors
     stimuli: int
     annotators: int
     notes: tuple[str, ...]
 
 
-def model_inputs(data: StudyData, rows: pd.DataFrame, formula: Formula) -> ModelInputs:
+def model_inputs(data: StudyData, rows: pd.DataFrame, spec: ModelSpec) -> ModelInputs:
     notes: list[str] = []
-    rows, predictors = _complete_cases(data, rows, formula, notes)
+    formula = spec.formula
+    rows, predictors = _complete_cases(data, rows, spec, notes)
     fixed = _varying_terms(formula.fixed, predictors, notes)
     width = _checked_width(fixed, predictors)
     if len(rows) * (width + len(formula.random) + rows["rating"].nunique()) > MAX_DESIGN_CELLS:
@@ -45,43 +52,47 @@ def model_inputs(data: StudyData, rows: pd.DataFrame, formula: Formula) -> Model
             "the earlier terms, whose coefficients take in their effects."
         )
 
-    groups: dict[Term, Codes] = {}
-    for term in formula.random:
-        codes = np.zeros(len(rows), dtype=np.intp)
-        for name in term:
-            inner, levels = pd.factorize(cells_of(predictors[name]))
-            codes = pd.factorize(codes * len(levels) + inner)[0]
-        if flaw := _flaw(codes, groups, design):
-            notes.append(f"The random intercept for {':'.join(term)} was left out: {flaw}.")
-        else:
-            groups[term] = codes
+    check_slopes(formula.random, predictors)
+    random = estimable_terms(formula.random, predictors, design, notes)
+    lacking = lacking_terms(data, rows, fixed, predictors, design, random)
+    if spec.derived:
+        random, lacking = random + lacking, []
+    levels = {name: int(one.codes.max()) + 1 for one in random for name in one.columns}
+    if len(rows) * len(levels) * (len(levels) + 1) / 2 > MAX_DESIGN_CELLS:
+        raise TooLargeError
+    explaining = {name: predictors[name] for name in Formula(fixed).columns}
+    references = {n: v.levels[0] for n, v in explaining.items() if isinstance(v, Categories)}
+    for name, level in data.plan.references.items():
+        if references.get(name) != level:
+            why = "no rating has it" if name in references else "that is no fixed effect here"
+            notes.append(f"“{level}” is not used as the reference for {name}: {why}.")
     return ModelInputs(
-        formula=Formula(fixed, tuple(groups)),
+        formula=Formula(fixed, tuple(one.term for one in random)),
         ratings=rows["rating"].to_numpy(float),
         design=design,
-        groups={":".join(term): codes for term, codes in groups.items()},
-        references={
-            name: values.levels[0]
-            for name in Formula(fixed).columns
-            if isinstance(values := predictors[name], Categories)
-        },
+        groups={one.name: one.effects for one in random},
+        levels=levels,
+        lacking=tuple(one.term for one in lacking),
+        margins=marginal_weights(design, explaining),
+        references=references,
         stimuli=rows["sample_id"].nunique(),
         annotators=rows["annotator"].nunique(),
         notes=tuple(notes),
     )
 
 
-def check_width(data: StudyData, formula: Formula) -> None:
+def check_width(data: StudyData, spec: ModelSpec) -> None:
     """Refuse a formula with too many coefficients, without building them."""
-    predictors = _complete_cases(data, data.ratings, formula, [])[1]
-    _checked_width(_varying_terms(formula.fixed, predictors, []), predictors)
+    predictors = _complete_cases(data, data.ratings, spec, [])[1]
+    _checked_width(_varying_terms(spec.formula.fixed, predictors, []), predictors)
+    check_slopes(spec.formula.random, predictors)
 
 
 def _complete_cases(
-    data: StudyData, rows: pd.DataFrame, formula: Formula, notes: list[str]
+    data: StudyData, rows: pd.DataFrame, spec: ModelSpec, notes: list[str]
 ) -> tuple[pd.DataFrame, dict[str, Predictor]]:
     """The ratings that have a value in every column of the formula, and those values."""
-    columns = {name: read_column(data, rows, name) for name in formula.columns}
+    columns = {name: read_column(data, rows, name, spec.derived) for name in spec.formula.columns}
     complete, lacking = np.ones(len(rows), dtype=bool), []
     for name, column in columns.items():
         if (missing := gaps(column)).any():
@@ -126,16 +137,3 @@ def _checked_width(terms: tuple[Term, ...], predictors: Mapping[str, Predictor])
         )
         raise InputError(Problem("model", message))
     return width
-
-
-def _flaw(codes: Codes, earlier: Mapping[Term, Codes], design: Design) -> str | None:
-    if codes.max() == 0:
-        return "it has only one level"
-    if codes.max() + 1 == len(codes):
-        return "each of its levels has just one rating"
-    for term, other in earlier.items():
-        if np.array_equal(codes, other):  # both are numbered in order of appearance
-            return f"it groups the ratings just as {':'.join(term)} does"
-    if design.determines(codes):
-        return "the fixed effects already give each of its levels a mean of its own"
-    return None

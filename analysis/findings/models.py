@@ -2,31 +2,44 @@
 
 import contextlib
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
-import numpy as np
 import pandas as pd
 
 from analysis.data import Skipped, StudyData
-from analysis.findings.model_columns import study_formula
+from analysis.findings import model_notes
+from analysis.findings.model_columns import (
+    ModelSpec,
+    default_model,
+    has_format_1_default,
+    planned_model,
+)
 from analysis.findings.model_inputs import ModelInputs, check_width, model_inputs
 from analysis.findings.model_sample import fit_within_limits
-from analysis.report.phrases import listed
+from analysis.stats.estimate import CONFIDENCE, Estimate
 from analysis.stats.mixed.design import Design, Part
-from analysis.stats.mixed.fit import Codes, Fit, Floats, UnfittableError
+from analysis.stats.mixed.fit import APPROXIMATE, Coefficient, Fit, Floats, UnfittableError
 from analysis.stats.mixed.linear import LinearFit, fit_linear
 from analysis.stats.mixed.ordinal import OrdinalFit, fit_ordinal
-from analysis.stats.multiplicity import benjamini_hochberg
-from annotation.errors import counted
+from analysis.stats.mixed.random_effects import Groups
+from analysis.stats.multiplicity import benjamini_hochberg, holm
 
-HUGE_VARIANCE = 100  # on the logit scale, where 3.29 is one rating's own
-FEW_DEGREES = 20
-FEW_ANNOTATORS = 30
+NO_POINTS = Skipped("The ordinal model is for scales with points, and this one is continuous.")
+NOT_ESTIMABLE = Coefficient(Estimate.undefined("some combinations of the factors never occur"))
 
 F = TypeVar("F", bound=Fit)
+
+
+@dataclass(frozen=True)
+class MarginalMeans:
+    """Of one factor in one model: in rating points, or in logits on the latent scale."""
+
+    means: Mapping[str, Coefficient]  # by level
+    contrasts: Mapping[tuple[str, str], Coefficient]  # the first level minus the second
+    adjusted_p: Mapping[tuple[str, str], float]  # Holm's, over the contrasts' robust p-values
 
 
 @dataclass(frozen=True)
@@ -38,7 +51,7 @@ class Models:
     terms: Mapping[str, tuple[Part, ...]]  # each coefficient's columns and levels
     aliased: tuple[str, ...]  # coefficients that were left out
     references: Mapping[str, str]  # of the categorical predictors; the others are numbers
-    levels: Mapping[str, int]  # of each random intercept
+    levels: Mapping[str, int]  # of each random effect
     ordinal: OrdinalFit | Skipped
     linear: LinearFit | Skipped
     notes: tuple[str, ...]  # on both models
@@ -46,12 +59,21 @@ class Models:
     linear_notes: tuple[str, ...]
     few_annotators: bool  # and no term lets the effects differ between them
     seconds: Mapping[str, float] = field(compare=False)  # CPU time of each fit
+    missing_terms: tuple[str, ...] = ()  # random terms that the design calls for
+    # By model, then factor.
+    marginal_means: Mapping[str, Mapping[str, MarginalMeans]] = field(default_factory=dict)
+    # For a study frozen in format 1 without a formula: the default that follows the design.
+    corrected: "Models | Skipped | None" = None
 
     @property
     def fits(self) -> Mapping[str, OrdinalFit | LinearFit]:
         """Those of "ordinal" and "linear" that could be fitted."""
         both = {"ordinal": self.ordinal, "linear": self.linear}
         return {name: fit for name, fit in both.items() if not isinstance(fit, Skipped)}
+
+    @property
+    def all_notes(self) -> tuple[str, ...]:
+        return (*self.notes, *self.ordinal_notes, *self.linear_notes)
 
     @cached_property
     def adjusted_p(self) -> Mapping[str, Mapping[str, float]]:
@@ -62,35 +84,53 @@ class Models:
             adjusted[name] = dict(zip(raw, benjamini_hochberg(raw.values()), strict=True))
         return adjusted
 
+    @property
+    def clear_terms(self) -> list[str]:
+        """Those with an adjusted p under 0.05 in each model that tests them, lowest first."""
+        tests = self.adjusted_p.values()
+        worst = {t: max((p[t] for p in tests if t in p), default=1) for t in self.terms}
+        return sorted((t for t, p in worst.items() if p < 1 - CONFIDENCE), key=worst.__getitem__)
+
 
 def check_model(data: StudyData) -> None:
     """Raise the InputError that `find_models` would, without fitting anything."""
-    if data.plan.model is not None and not data.ratings.empty:
+    if (data.plan.model is not None or data.plan.references) and not data.ratings.empty:
         with contextlib.suppress(UnfittableError):
-            check_width(data, study_formula(data))
+            check_width(data, planned_model(data))
 
 
 def find_models(data: StudyData) -> Models | Skipped:
     if data.ratings.empty:
         return Skipped("Mixed models need ratings from annotators who finished and are included.")
-    formula = study_formula(data)
+    found = _fit_models(data, planned_model(data))
+    if isinstance(found, Models) and has_format_1_default(data):
+        return replace(found, corrected=_fit_models(data, default_model(data)))
+    return found
 
+
+def _fit_models(data: StudyData, spec: ModelSpec) -> Models | Skipped:
     def fit_both(
         rows: pd.DataFrame,
     ) -> tuple[ModelInputs, tuple[OrdinalFit | Skipped, float], tuple[LinearFit | Skipped, float]]:
         if rows["rating"].nunique() == 1:
             raise UnfittableError("every rating is the same, so there is nothing to explain")
-        inputs = model_inputs(data, rows, formula)
+        inputs = model_inputs(data, rows, spec)
         if not inputs.design.names and not inputs.groups:
             raise UnfittableError(" ".join(["no term remains.", *inputs.notes]).removesuffix("."))
-        return inputs, _timed("ordinal", fit_ordinal, inputs), _timed("linear", fit_linear, inputs)
+        ordinal = (
+            (NO_POINTS, 0) if data.scale.continuous else _timed("ordinal", fit_ordinal, inputs)
+        )
+        return inputs, ordinal, _timed("linear", fit_linear, inputs)
 
     try:
         fitted, sampled = fit_within_limits(data, fit_both)
     except UnfittableError as error:
         return Skipped(f"No model was fitted: {error}.")
     inputs, (ordinal, ordinal_seconds), (linear, linear_seconds) = fitted
-    few_annotators = _few_annotator_notes(linear, inputs)
+    few_annotators = model_notes.few_annotator_notes(linear, inputs)
+    both = {"ordinal": ordinal, "linear": linear}
+    fits = {name: fit for name, fit in both.items() if isinstance(fit, Fit)}
+    approximate = [APPROXIMATE] * any(fit.approximate for fit in fits.values())
     return Models(
         formula=str(inputs.formula),
         ratings=len(inputs.ratings),
@@ -99,96 +139,44 @@ def find_models(data: StudyData) -> Models | Skipped:
         terms=inputs.design.parts,
         aliased=inputs.design.aliased,
         references=inputs.references,
-        levels={name: int(codes.max()) + 1 for name, codes in inputs.groups.items()},
+        levels=inputs.levels,
         ordinal=ordinal,
         linear=linear,
-        notes=(*filter(None, [sampled]), *inputs.notes),
+        notes=(*filter(None, [sampled]), *approximate, *inputs.notes),
         ordinal_notes=(
-            *_fit_notes("ordinal", ordinal),
-            *_ordinal_notes(ordinal, inputs, data),
-            *_small_sample_notes(ordinal),
+            *model_notes.fit_notes("ordinal", ordinal, inputs),
+            *model_notes.ordinal_notes(ordinal, inputs, data),
+            *model_notes.small_sample_notes(ordinal),
+            *model_notes.odds_notes(ordinal),
         ),
-        linear_notes=(*_fit_notes("linear", linear), *few_annotators),
+        linear_notes=(*model_notes.fit_notes("linear", linear, inputs), *few_annotators),
         few_annotators=bool(few_annotators),
         seconds={"ordinal_fit": ordinal_seconds, "linear_fit": linear_seconds},
+        missing_terms=tuple(map(str, inputs.lacking)),
+        marginal_means={name: _marginal_means(fit, inputs) for name, fit in fits.items()},
     )
 
 
 def _timed(
-    name: str, fit: Callable[[Floats, Design, Mapping[str, Codes]], F], inputs: ModelInputs
+    name: str, fit: Callable[[Floats, Design, Groups, Sequence[Floats]], F], inputs: ModelInputs
 ) -> tuple[F | Skipped, float]:
     start = time.process_time()
+    margins = [weights for weights in inputs.margins.values() if weights is not None]
     try:
-        result: F | Skipped = fit(inputs.ratings, inputs.design, inputs.groups)
+        result: F | Skipped = fit(inputs.ratings, inputs.design, inputs.groups, margins)
     except UnfittableError as error:
         result = Skipped(f"The {name} model was not fitted: {error}.")
     return result, time.process_time() - start
 
 
-def _fit_notes(name: str, fit: Fit | Skipped) -> tuple[str, ...]:
-    if isinstance(fit, Skipped):
-        return (fit.reason,)
-    if not fit.converged:
-        return (
-            f"The {name} model did not converge. Its estimates are where the search stopped; they "
-            "have no intervals and should not be quoted. A model with fewer terms may converge.",
-        )
-    return tuple(
-        f"In the {name} model the variance of {factor} is estimated as zero (a singular fit): its "
-        "levels differ no more than chance would make them. The effects are those of the model "
-        "without it."
-        for factor, variance in fit.variances.items()
-        if variance == 0
-    )
-
-
-def _ordinal_notes(fit: OrdinalFit | Skipped, inputs: ModelInputs, data: StudyData) -> list[str]:
-    if isinstance(fit, Skipped):
-        return []
-    notes = []
-    if unused := [f"{point:g}" for point in np.setdiff1d(data.scale.points, inputs.ratings)]:
-        notes.append(
-            f"Nobody chose {listed(unused)}. An unused scale point gets no threshold, so the "
-            f"ordinal model has {len(fit.thresholds)} instead of {len(data.scale.points) - 1}."
-        )
-    if fit.separated:
-        notes.append(
-            f"The ordinal model has no finite estimate for {listed(fit.separated)}, because of "
-            "separation: the ratings being compared do not overlap, as when one level has only "
-            "top ratings. The other estimates stand, and the linear model gives the difference."
-        )
-    if huge := [factor for factor, variance in fit.variances.items() if variance > HUGE_VARIANCE]:
-        notes.append(
-            f"Ratings hardly vary within a level of {listed(huge)}. That is close to separation, "
-            "where the Laplace approximation is poor: do not rely on the ordinal model's numbers."
-        )
-    return notes
-
-
-def _small_sample_notes(fit: OrdinalFit | Skipped) -> list[str]:
-    coefficients = {} if isinstance(fit, Skipped) else fit.coefficients
-    few = [name for name, c in coefficients.items() if (c.df_robust or np.inf) < FEW_DEGREES]
-    if not few:
-        return []
-    return [
-        f"Few stimuli or annotators inform {listed(few, most=4)} (under {FEW_DEGREES} degrees of "
-        "freedom). The ordinal model's own standard errors and p-values assume many and overstate "
-        "the evidence there. Quote the intervals, and take even those as approximate."
-    ]
-
-
-def _few_annotator_notes(fit: LinearFit | Skipped, inputs: ModelInputs) -> list[str]:
-    """Near a scale's end, a strict and a lenient annotator show effects of different sizes."""
-    allowed_for = {name for term in inputs.formula.random if "annotator" in term for name in term}
-    columns = [name for name in inputs.references if name not in allowed_for | {"annotator"}]
-    if isinstance(fit, Skipped) or inputs.annotators >= FEW_ANNOTATORS or not columns:
-        return []
-    way_out = (
-        f" Adding (1|annotator:{columns[0]}) allows for that." if inputs.annotators > 1 else ""
-    )
-    return [
-        f"The intervals speak of {counted(inputs.annotators, 'annotator')} only. For people in "
-        "general they can be too narrow, the linear model's most of all, because a large effect "
-        "differs in size from person to person: in simulation with 5 annotators, its 95% interval "
-        f"covered such an effect 85% of the time.{way_out}"
-    ]
+def _marginal_means(fit: Fit, inputs: ModelInputs) -> dict[str, MarginalMeans]:
+    fitted = iter(fit.combinations)
+    found = {key: NOT_ESTIMABLE if w is None else next(fitted) for key, w in inputs.margins.items()}
+    by_factor = {}
+    for factor in dict.fromkeys(name for name, _, _ in found):
+        means = {a: c for (name, a, b), c in found.items() if name == factor and b is None}
+        contrasts = {(a, b): c for (name, a, b), c in found.items() if name == factor and b}
+        raw = {pair: c.p_robust for pair, c in contrasts.items() if c.p_robust is not None}
+        adjusted = dict(zip(raw, holm(raw.values()), strict=True))
+        by_factor[factor] = MarginalMeans(means, contrasts, adjusted)
+    return by_factor

@@ -30,6 +30,7 @@ class Options:
     lower_is_better: Sequence[str] = ()
     wide: Wide | None = None  # what the columns of a wide table of ratings stand for
     continuous: bool = False  # any rating between the scale's ends is one
+    references: Mapping[str, str] = field(default_factory=dict)  # {"generator": "sdxl"}
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, int) or self.seed < 0:
@@ -49,6 +50,7 @@ class Options:
     def plan(self, config: StudyConfig) -> AnalysisPlan:
         given = {name: getattr(self, name, None) for name in AnalysisPlan.model_fields}
         changes = {name: value for name, value in given.items() if value is not None}
+        changes["references"] = config.analysis.references | dict(self.references)
         try:
             plan = AnalysisPlan.model_validate(config.analysis.model_dump() | changes)
         except ValidationError as error:
@@ -82,4 +84,5 @@ def _in_words(plan: AnalysisPlan, scale: Scale) -> dict[str, str]:
         "minimum number of ratings": str(plan.min_ratings),
         "minimum number of rankings": str(plan.min_rankings),
         "model": plan.model or "the default one",
+        "reference level": ", ".join(map("=".join, plan.references.items())) or "the default one",
     }

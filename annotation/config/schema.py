@@ -134,6 +134,7 @@ class AnalysisPlan(Section):
     min_ratings: Whole = Field(10, ge=2)
     min_rankings: Whole = Field(5, ge=1)
     model: Line | None = None
+    references: dict[Line, Line] = added({}, max_length=50)  # by column, the models' baseline
     system: Line | None = added(None)  # the label that says which system made an image
     # Derived scores: by name, how which questions are combined.
     scores: dict[QuestionName, dict[Combination, tuple[QuestionName, ...]]] = added(

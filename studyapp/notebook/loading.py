@@ -25,6 +25,7 @@ class Settings(TypedDict, total=False):
     config: Place
     scale: str | Sequence[float]
     model: str
+    references: Mapping[str, str]
     margin: float
     min_ratings: int
     min_rankings: int

@@ -61,6 +61,13 @@ class Command(UserCommand):
             "--model", metavar="FORMULA", help='such as "generator + (1|sample_id) + (1|annotator)"'
         )
         add(
+            "--reference",
+            metavar="COLUMN=LEVEL",
+            action="append",
+            default=[],
+            help="the level that the models compare the others with (repeatable)",
+        )
+        add(
             "--margin",
             type=float,
             metavar="POINTS",
@@ -115,6 +122,7 @@ class Command(UserCommand):
         options = Options(
             **{name: flags[name] for name in (*plain, "lower_is_better", "wide", "continuous")},
             columns=column_rules(flags["column"]),
+            references=_references(flags["reference"]),
         )
         if any(flags[name] for name in FILE_FLAGS):
             return load_files(**{name: flags[name] for name in FILE_FLAGS}, options=options)
@@ -124,6 +132,13 @@ class Command(UserCommand):
         from annotation.management.studies import chosen_study
 
         return load_bundle(bundle_files(chosen_study(flags["study"], note=self.note)), options)
+
+
+def _references(given: list[str]) -> dict[str, str]:
+    pairs = [[side.strip() for side in text.partition("=")[::2]] for text in given]
+    if not all(map(all, pairs)) or len(dict(pairs)) < len(pairs):
+        raise InputError("--reference takes COLUMN=LEVEL, once for a column: generator=sdxl.")
+    return dict(pairs)
 
 
 def _check_one_source(flags: dict[str, Any]) -> None:

@@ -1,14 +1,25 @@
 """The section on the mixed models."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from analysis.data import Skipped, StudyData
 from analysis.figures.models import MAX_TERMS, Panel, draw_effects
+from analysis.findings.model_notes import adjusted_odds_p
 from analysis.findings.models import Models, find_models
-from analysis.report.blocks import Block, Caution, FigureBlock, Paragraph, Section, TableBlock
+from analysis.report.blocks import (
+    Block,
+    Caution,
+    FigureBlock,
+    Heading,
+    Paragraph,
+    Section,
+    TableBlock,
+)
 from analysis.report.sections import models_wording as wording
+from analysis.report.sections.models_results import model_results
 from analysis.stats.mixed.fit import Coefficient, Fit
 from analysis.stats.mixed.linear import LinearFit
 from analysis.stats.mixed.ordinal import OrdinalFit
@@ -22,24 +33,57 @@ def section(data: StudyData) -> Section:
     found = find_models(data)
     if isinstance(found, Skipped):
         return Section(KEY, TITLE, skipped=found.reason)
-    notes = (*found.notes, *found.ordinal_notes, *found.linear_notes)
     if not found.fits:
-        return Section(KEY, TITLE, skipped=" ".join(notes))
-    blocks: list[Block] = [
-        Paragraph(wording.introduction(found, planned=data.plan.model is not None)),
-        *map(Caution, notes),
-        *_effects(found),
-        *_variances(found),
-    ]
-    return Section(
+        return Section(KEY, TITLE, skipped=" ".join(found.all_notes))
+    shown = Section(
         KEY,
         TITLE,
         findings=wording.findings(found),
-        blocks=blocks,
+        blocks=_blocks(found, wording.PLANNED if data.plan.model else wording.DEFAULT),
         methods=wording.methods(found),
-        results={KEY: _results(found)},
+        results={KEY: model_results(found)},
         timings=found.seconds,
     )
+    if isinstance(found.corrected, Models) and found.corrected.fits:
+        return _with_correction(shown, found, found.corrected)
+    return replace(shown, blocks=_blocks(found, wording.FROZEN)) if found.corrected else shown
+
+
+def _with_correction(shown: Section, planned: Models, corrected: Models) -> Section:
+    """The planned model keeps its keys and files; the findings are the corrected one's."""
+    results = {**shown.results, f"{KEY}_corrected": model_results(corrected)}
+    if corrected.formula == planned.formula:
+        return replace(shown, results=results)
+    renamed = [
+        replace(block, name=f"{block.name}_corrected")
+        if isinstance(block, TableBlock | FigureBlock)
+        else block
+        for block in _blocks(corrected, wording.CORRECTED)
+    ]
+    return replace(
+        shown,
+        findings=[*wording.findings(corrected), wording.correction(planned, corrected)],
+        blocks=[
+            Heading("The corrected model"),
+            *renamed,
+            Heading("The planned model"),
+            *_blocks(planned, wording.FROZEN),
+        ],
+        methods=[*shown.methods, *wording.corrected_methods(corrected)],
+        results=results,
+    )
+
+
+def _blocks(found: Models, origin: str) -> list[Block]:
+    return [
+        Paragraph(wording.introduction(found, origin)),
+        *map(Caution, (*wording.missing_terms(found), *found.all_notes)),
+        *_effects(found),
+        *_margins(found),
+        *_variances(found),
+        *_correlations(found),
+        *_ordinal_checks(found),
+    ]
 
 
 def _effects(found: Models) -> Iterator[Block]:
@@ -106,56 +150,89 @@ def _variances(found: Models) -> Iterator[Block]:
             | {name: fit.variances[factor] for name, fit in found.fits.items()}
             for factor, levels in found.levels.items()
         ]
-        columns = {"factor": "Random intercept", "levels": "Levels"}
+        columns = {"factor": "Random effect", "levels": "Levels"}
         columns |= {name: f"Variance, {name} model" for name in found.fits}
         caption = "The variance that the fixed effects leave, in squared logits or rating points."
         if isinstance(linear := found.linear, LinearFit):
             rows.append({"factor": "residual", "linear": linear.residual_variance})
-            total = sum(row["linear"] for row in rows)
-            rows = [dict.fromkeys(columns) | row | {"share": row["linear"] / total} for row in rows]
-            columns["share"] = "Share, linear model"
+            rows = [dict.fromkeys(columns) | row for row in rows]
+            if shares := wording.variance_shares(linear):
+                rows = [row | {"share": shares[row["factor"]]} for row in rows]
+                columns["share"] = "Share, linear model"
         yield TableBlock("model_variances", caption, columns, rows, digits=3)
-    if isinstance(fit := found.ordinal, OrdinalFit):
+
+
+def _margins(found: Models) -> Iterator[Block]:
+    means, contrasts = [], []
+    for model in sorted(found.marginal_means):  # rating points first
+        for factor, one in found.marginal_means[model].items():
+            key = {"model": model, "factor": factor}
+            means += [key | {"level": row["term"]} | row for row in _rows(one.means, {})]
+            contrasts += [
+                key
+                | {"first": a, "second": b, "estimate": c.effect, **vars(c)}
+                | {"p_adjusted": one.adjusted_p.get((a, b))}
+                for (a, b), c in one.contrasts.items()
+            ]
+    if not means:
+        return
+    units = "Linear rows are in rating points, and ordinal rows in log-odds."
+    first, errors = {"model": "Model", "factor": "Factor"}, {"se": "SE", "df": "", "se_robust": ""}
+    yield TableBlock(
+        "model_marginal_means",
+        "Marginal means: each level's prediction, averaged with equal weights over the other "
+        f"factors' levels, with numbers at their means. {units}",
+        first | {"level": "Level", "estimate": "Mean"} | errors,
+        means,
+        folded=len(means) > MAX_UNFOLDED,
+    )
+    yield TableBlock(
+        "model_contrasts",
+        f"Every difference between two marginal means. {units} The robust p is adjusted within a "
+        "factor (Holm); the intervals are not.",
+        first
+        | {"first": "Level", "second": "Minus", "estimate": "Difference"}
+        | errors
+        | {"p": "", "p_robust": "", "p_adjusted": "Adjusted p"},
+        contrasts,
+        folded=len(contrasts) > MAX_UNFOLDED,
+    )
+
+
+def _correlations(found: Models) -> Iterator[Block]:
+    fits = found.fits
+    if pairs := dict.fromkeys(pair for fit in fits.values() for pair in fit.correlations):
         yield TableBlock(
-            "model_thresholds",
-            "The ordinal model's thresholds between neighbouring ratings.",
-            {"term": "Between", "estimate": "Log-odds", "se": "SE"},
-            _rows(fit.thresholds, {}),
-            folded=True,
+            "model_correlations",
+            "Correlations between the random effects of one term.",
+            {"first": "Effect", "second": "With"} | {n: f"{n.capitalize()} model" for n in fits},
+            [
+                {"first": a, "second": b} | {n: f.correlations.get((a, b)) for n, f in fits.items()}
+                for a, b in pairs
+            ],
+            folded=len(pairs) > MAX_UNFOLDED,
         )
 
 
-def _results(found: Models) -> dict[str, Any]:
-    shared = ("formula", "ratings", "stimuli", "annotators", "references", "levels")
-    results = {name: getattr(found, name) for name in shared} | {"notes": list(found.notes)}
-    for name, notes in (("ordinal", found.ordinal_notes), ("linear", found.linear_notes)):
-        numbers = {"coefficients": {}, "variances": {}, "converged": False}
-        if fit := found.fits.get(name):
-            numbers = _fit_results(fit, found.adjusted_p[name])
-        results[name] = numbers | {"notes": list(notes)}
-    return results
-
-
-def _fit_results(fit: OrdinalFit | LinearFit, adjusted: Mapping[str, float]) -> dict[str, Any]:
-    coefficients = {
-        term: _numbers(coefficient) | {"p_adjusted": adjusted.get(term)}
-        for term, coefficient in fit.coefficients.items()
-    }
-    results = {"coefficients": coefficients, "converged": fit.converged}
-    if isinstance(fit, LinearFit):
-        variances = {**fit.variances, "residual": fit.residual_variance}
-        return results | {"variances": variances, "reml_criterion": fit.reml_criterion}
-    for term, numbers in coefficients.items():
-        numbers["odds_ratio"] = fit.odds_ratio(term)
-    return results | {
-        "variances": dict(fit.variances),
-        "thresholds": {name: _numbers(cut) for name, cut in fit.thresholds.items()},
-        "log_likelihood": fit.log_likelihood,
-    }
-
-
-def _numbers(coefficient: Coefficient) -> dict[str, Any]:
-    effect = coefficient.effect
-    tests = {name: value for name, value in vars(coefficient).items() if name != "effect"}
-    reason = {"reason": effect.reason} if effect.reason else {}
-    return {"estimate": effect.value, "low": effect.low, "high": effect.high, **tests, **reason}
+def _ordinal_checks(found: Models) -> Iterator[Block]:
+    if not isinstance(fit := found.ordinal, OrdinalFit):
+        return
+    yield TableBlock(
+        "model_thresholds",
+        "The ordinal model's thresholds between neighbouring ratings.",
+        {"term": "Between", "estimate": "Log-odds", "se": "SE"},
+        _rows(fit.thresholds, {}),
+        folded=True,
+    )
+    if adjusted := adjusted_odds_p(fit):
+        yield TableBlock(
+            "model_proportional_odds",
+            "Score tests of proportional odds. A small p says that the term's effect differs "
+            "between thresholds.",
+            {"term": "Term", "statistic": "χ²", "df": "df", "p": "p", "p_adjusted": "Adjusted p"},
+            [
+                {"term": term, **vars(test), "p_adjusted": adjusted[term]}
+                for term, test in fit.proportional_odds.items()
+            ],
+            folded=True,
+        )

@@ -4,7 +4,7 @@ import math
 
 from analysis.findings.models import Models
 from analysis.report.phrases import listed, percent, with_interval
-from analysis.stats.estimate import CONFIDENCE, Estimate
+from analysis.stats.estimate import Estimate
 from analysis.stats.mixed.fit import Coefficient
 from analysis.stats.mixed.linear import LinearFit
 from analysis.stats.mixed.ordinal import OrdinalFit
@@ -12,6 +12,14 @@ from annotation.config.formula import Formula, parse_formula
 from annotation.errors import counted
 
 DESCRIBED = 2
+# Where the formula came from.
+PLANNED = ""
+DEFAULT = (
+    " This is the default formula, whose random terms follow from the design; the setting "
+    "analysis.model or --model sets another."
+)
+FROZEN = " This was the default formula when the study was frozen, so it is the planned one."
+CORRECTED = " It adds to the planned formula what the design calls for."
 
 
 def findings(found: Models) -> list[str]:
@@ -19,12 +27,13 @@ def findings(found: Models) -> list[str]:
         return ["No mixed model converged, so none of their estimates should be quoted."]
     if not found.terms:
         return _variance_shares(found)
-    clear = _clear_terms(found)
+    clear = found.clear_terms
     total = counted(len(found.terms), "effect")
     if not clear:
         return [
             f"The mixed models found no clear effect ({total} tested). That does not show there "
-            "is none: see what sizes the intervals allow."
+            "is none: see what sizes the intervals allow.",
+            *missing_terms(found),
         ]
     sentences = [_describe(found, term) for term in clear[:DESCRIBED]]
     if len(found.terms) > len(sentences):
@@ -32,7 +41,31 @@ def findings(found: Models) -> list[str]:
             f"Of the mixed models' {total}, {len(clear):,} {'were' if clear[1:] else 'was'} "
             "clearly different from none, after adjusting for their number."
         )
-    return sentences + _few_annotators(found)
+    return sentences + missing_terms(found) + _few_annotators(found)
+
+
+def missing_terms(found: Models) -> list[str]:
+    if not found.missing_terms or not found.terms:
+        return []
+    return [
+        f"The formula lacks {listed(found.missing_terms, 6)}, which this design calls for. It can "
+        "therefore announce an effect that other prompts, images or annotators would not show."
+    ]
+
+
+def correction(planned: Models, corrected: Models) -> str:
+    text = "That is by a model that follows the design, which corrects the planned one."
+    if lost := [term for term in planned.clear_terms if term not in corrected.clear_terms]:
+        text += f" Only the planned model finds a clear effect of {listed(lost, 4)}."
+    return text
+
+
+def corrected_methods(corrected: Models) -> list[str]:
+    return [
+        "Departing from the plan, we also fitted and report the formula "
+        f"rating ~ {corrected.formula}, whose terms follow from the design.",
+        *corrected.notes,
+    ]
 
 
 def _few_annotators(found: Models) -> list[str]:
@@ -44,16 +77,14 @@ def _few_annotators(found: Models) -> list[str]:
     ]
 
 
-def introduction(found: Models, planned: bool) -> str:
+def introduction(found: Models, origin: str) -> str:
     text = (
         f"The model is rating ~ {found.formula}, fitted to {counted(found.ratings, 'rating')} of "
         f"{counted(found.stimuli, 'stimulus', 'stimuli')} by "
         f"{counted(found.annotators, 'annotator')}. The ordinal version uses only the order of the "
         "scale's points; the linear one takes them as evenly spaced."
     )
-    if not planned:
-        text += " This is the default formula; the setting analysis.model or --model sets another."
-    text += references(found)
+    text += origin + references(found)
     columns = Formula(parse_formula(found.formula).fixed).columns
     if numbers := [name for name in columns if name not in found.references]:
         text += f" Taken as numbers, with a straight-line effect per unit: {listed(numbers)}."
@@ -99,7 +130,7 @@ def methods(found: Models) -> list[str]:
             "sandwich estimate over the random effects' levels, with a t distribution; the "
             "resulting p-values were adjusted by the Benjamini–Hochberg method."
         )
-        sentences += _few_annotators(found)
+        sentences += missing_terms(found) + _few_annotators(found)
     failed = [name for name, fit in found.fits.items() if not fit.converged]
     return [*sentences, *found.notes, *(f"The {name} model did not converge." for name in failed)]
 
@@ -132,13 +163,6 @@ def _significant(ratio: float, figures: int) -> str:
     return f"{ratio:.{max(figures - 1 - math.floor(math.log10(ratio)), 0)}f}"
 
 
-def _clear_terms(found: Models) -> list[str]:
-    """The best attested first."""
-    tests = found.adjusted_p.values()
-    worst = {t: max((p[t] for p in tests if t in p), default=1) for t in found.terms}
-    return sorted((term for term, p in worst.items() if p < 1 - CONFIDENCE), key=worst.__getitem__)
-
-
 def _describe(found: Models, term: str) -> str:
     linear, ordinal = found.linear, found.ordinal
     sizes = []
@@ -164,10 +188,19 @@ def _condition(found: Models, term: str) -> str:
     return f"{where}, with {held}" if held else where
 
 
+def variance_shares(fit: LinearFit) -> dict[str, float]:
+    """Empty with random slopes, whose variances are per unit and so do not add up."""
+    if any("|" in effect for effect in fit.variances):
+        return {}
+    variances = {**fit.variances, "residual": fit.residual_variance}
+    return {name: variance / sum(variances.values()) for name, variance in variances.items()}
+
+
 def _variance_shares(found: Models) -> list[str]:
     if not isinstance(fit := found.linear, LinearFit) or not fit.converged:
         return []
-    total = sum(fit.variances.values()) + fit.residual_variance
-    shares = {**fit.variances, "the residual": fit.residual_variance}
-    parts = (f"{name} {percent(variance / total)}" for name, variance in shares.items())
+    if not (shares := variance_shares(fit)):
+        return ["The mixed models have no fixed effect to test; their section gives the variances."]
+    shares["the residual"] = shares.pop("residual")
+    parts = (f"{name} {percent(share)}" for name, share in shares.items())
     return [f"In the linear mixed model, the shares of the ratings' variance were {listed(parts)}."]

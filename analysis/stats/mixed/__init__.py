@@ -1,5 +1,6 @@
-"""Mixed models with crossed or nested random intercepts: cumulative-logit and linear.
+"""Mixed models with crossed or nested random intercepts and slopes: cumulative-logit and linear.
 
-`elimination` and `precision` factor the matrix that both models need, `optimise` finds their
-optimum, `laplace` and `linear` hold the two likelihoods, and `design` codes the fixed effects.
+`design` codes the fixed effects and `random_effects` the random ones. `elimination`, `incomplete`
+and `precision` factor the matrix that both models need, `laplace` and `linear` hold the two
+likelihoods, and `optimise` finds their optimum.
 """

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 
 import numpy as np
 from scipy.linalg import solve_triangular
 
 from analysis.stats.mixed.fit import Codes, Floats
-from annotation.config.formula import Term
 
 ALIASED = 1e-9  # the share of a column's variance that the columns before it may leave unexplained
 
@@ -21,6 +20,7 @@ class Categories:
 
 
 Predictor = Categories | Floats
+Term = tuple[str, ...]  # one predictor, or those of an interaction
 Part = tuple[str, str | None]  # a predictor and one of its levels; None for a covariate
 
 
@@ -33,6 +33,16 @@ class Design:
     centres: Floats
     spans: Floats
     aliased: tuple[str, ...]  # columns left out because they add nothing to those before them
+    # Each of those columns' parts, and the weights by which the intercept and the others make it.
+    aliases: Mapping[tuple[Part, ...], Floats] = field(default_factory=dict)
+
+    @property
+    def terms(self) -> dict[str, list[int]]:
+        """The indices of each term's columns."""
+        terms: dict[str, list[int]] = {}
+        for index, parts in enumerate(self.parts.values()):
+            terms.setdefault(":".join(name for name, _ in parts), []).append(index)
+        return terms
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -54,10 +64,13 @@ def count_columns(terms: Sequence[Term], predictors: Mapping[str, Predictor]) ->
     return sum(math.prod(map(len, choices)) for choices in _coding(terms, predictors))
 
 
-def build_design(terms: Sequence[Term], predictors: Mapping[str, Predictor], rows: int) -> Design:
+def code_columns(
+    terms: Sequence[Term], predictors: Mapping[str, Predictor], rows: int, intercept: bool = True
+) -> tuple[list[tuple[Part, ...]], Floats]:
+    """What each column is the product of, and the columns as rows, without the intercept's."""
     recipes = [
         recipe[::-1]  # the first predictor varies fastest
-        for choices in _coding(terms, predictors)
+        for choices in _coding(terms, predictors, intercept)
         for recipe in product(*choices[::-1])
     ]
     columns = np.ones((len(recipes), rows))
@@ -68,30 +81,46 @@ def build_design(terms: Sequence[Term], predictors: Mapping[str, Predictor], row
                 column *= values.codes == values.levels.index(str(level))
             else:
                 column *= values
+    return recipes, columns
+
+
+def column_name(parts: Sequence[Part]) -> str:
+    return ":".join(name if level is None else f"{name}[{level}]" for name, level in parts)
+
+
+def build_design(terms: Sequence[Term], predictors: Mapping[str, Predictor], rows: int) -> Design:
+    recipes, columns = code_columns(terms, predictors, rows)
     centres, spans = columns.mean(axis=1), np.ptp(columns, axis=1)
     # One outlier must not squeeze a covariate's other values into a sliver of its span.
     covariates = [any(level is None for _, level in recipe) for recipe in recipes]
     spans[covariates] = np.minimum(spans[covariates], 4 * columns[covariates].std(axis=1))
     columns -= centres[:, None]
     columns /= np.where(spans > 0, spans, np.inf)[:, None]
-    kept = _independent(columns @ columns.T)
-    names = [
-        ":".join(name if level is None else f"{name}[{level}]" for name, level in recipe)
-        for recipe in recipes
-    ]
+    gram = columns @ columns.T
+    kept = independent_columns(gram)
+    aliases = {}
+    for index in sorted(set(range(len(recipes))) - set(kept)):
+        weights = np.linalg.solve(gram[np.ix_(kept, kept)], gram[kept, index])
+        weights *= spans[index] / spans[kept]
+        aliases[recipes[index]] = np.append(centres[index] - weights @ centres[kept], weights)
+    names = [*map(column_name, recipes)]
     return Design(
         parts={names[index]: recipes[index] for index in kept},
         standardised=columns[kept].T,
         centres=centres[kept],
         spans=spans[kept],
         aliased=tuple(name for index, name in enumerate(names) if index not in kept),
+        aliases=aliases,
     )
 
 
 def _coding(
-    terms: Sequence[Term], predictors: Mapping[str, Predictor]
+    terms: Sequence[Term], predictors: Mapping[str, Predictor], intercept: bool = True
 ) -> Iterator[list[list[Part]]]:
-    """A factor loses its reference level where the rest of the term lies within an earlier one."""
+    """A factor loses its reference level where the rest of the term lies within an earlier one.
+
+    Without an intercept, the first factor keeps all its levels, and stands in for one.
+    """
     for index, term in enumerate(terms):
         choices: list[list[Part]] = []
         for name in term:
@@ -99,13 +128,14 @@ def _coding(
             if isinstance(values, Categories):
                 rest = set(term) - {name}
                 covered = any(rest <= set(earlier) for earlier in ((), *terms[:index]))
+                covered, intercept = covered and intercept, True
                 choices.append([(name, level) for level in values.levels[covered:]])
             else:
                 choices.append([(name, None)])
         yield choices
 
 
-def _independent(gram: Floats) -> list[int]:
+def independent_columns(gram: Floats) -> list[int]:
     """Cholesky's method, skipping a column where it finds nothing new: R keeps the earlier too."""
     kept: list[int] = []
     root = np.zeros_like(gram)

@@ -11,15 +11,17 @@ over stacks of equally shaped tiles.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Protocol
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from analysis.stats.mixed.fit import Codes, TooLargeError
+from analysis.stats.mixed.fit import Codes, Floats, TooLargeError
 
 MAX_CELLS = 45_000_000  # about 2 GB at the peak of a fit
 STACK_CELLS = 1_000_000  # bounds the temporaries of one product
+MAX_SIBLINGS = 12  # levels within one of a coarser factor, if each is to get a stage
 PRODUCT_SPEEDUP = 100  # multiplications in a matrix product that cost as much as one scattered sum
 
 
@@ -35,8 +37,24 @@ class Tiles:
         return len(self.rows), self.rows.shape[1], self.columns.shape[1]
 
 
+class Pivots(Protocol):
+    """Nodes that do not touch one another, with the later nodes that they do touch, as CSR rows."""
+
+    pivots: Codes
+    widths: Codes
+    row_starts: Codes
+    neighbours: Codes
+    cells: slice  # of the edges to those neighbours
+
+    def eliminate(self, cells: Floats, multipliers: Floats, edges: Floats) -> None:
+        """Subtract the pivots' share from the cells between their neighbours."""
+
+    def invert(self, inverse: Floats, multipliers: Floats) -> None:
+        """Extend the inverse from the neighbours' cells to the pivots' (Takahashi's recurrence)."""
+
+
 class Stage:
-    """Pivots that do not touch one another, with the later nodes that they do touch."""
+    """Pivots in dense tiles."""
 
     def __init__(self, stacks: Sequence[Tiles], first_cell: int) -> None:
         self.stacks = stacks
@@ -49,6 +67,24 @@ class Stage:
         self.cells = slice(first_cell, first_cell + len(self.neighbours))
         ends = np.cumsum([0, *(np.prod(tiles.shape) for tiles in stacks)])
         self.spans = [slice(start, stop) for start, stop in pairwise(ends)]  # within `cells`
+        self.targets: list[Codes] = []  # the cells that eliminating each stack changes
+
+    def eliminate(self, cells: Floats, multipliers: Floats, edges: Floats) -> None:
+        for tiles, span, target in zip(self.stacks, self.spans, self.targets, strict=True):
+            left, right = (
+                multipliers[span].reshape(tiles.shape).mT,
+                edges[span].reshape(tiles.shape),
+            )
+            # Outer products, the case of one pivot a tile, are faster without BLAS.
+            product = left * right if right.shape[1] == 1 else left @ right
+            np.subtract.at(cells, target.ravel(), product.ravel())
+
+    def invert(self, inverse: Floats, multipliers: Floats) -> None:
+        for tiles, span, target in zip(self.stacks, self.spans, self.targets, strict=True):
+            own = multipliers[span].reshape(tiles.shape)
+            pulled = own @ inverse[target]
+            inverse[self.cells][span] = -pulled.ravel()
+            inverse[tiles.rows] += np.einsum("trc,trc->tr", own, pulled)
 
 
 class Elimination:
@@ -57,7 +93,34 @@ class Elimination:
     An entry and its mirror image share one cell, which holds their sum.
     """
 
-    def __init__(self, groups: Sequence[Codes], ratings: int) -> None:
+    exact = True
+    levels: Codes  # how many each factor has
+    size: int  # the number of nodes
+    blocks: list[slice]  # each factor's nodes
+    nodes: Codes  # (factors, ratings)
+    incidence: sparse.csr_array  # ratings by nodes
+    totals: sparse.csc_array  # its transpose, which sums a rating's values into its nodes
+    factor_pairs: tuple[Codes, Codes]  # the rows of `rating_cells`
+
+    def __init__(self, groups: Sequence[Codes], ratings: int, max_cells: int | None = None) -> None:
+        self._number_nodes(groups, ratings)
+        stage_stacks, core = _plan(self, max_cells or MAX_CELLS)
+        cell_of = _CellFinder([t for stacks in stage_stacks for t in stacks], core, self.size)
+        self.cell_count = self.size
+        self.stages: list[Pivots] = []
+        for stacks in stage_stacks:
+            stage = Stage(stacks, self.cell_count)
+            stage.targets = [cell_of(t.columns[:, :, None], t.columns[:, None]) for t in stacks]
+            self.stages.append(stage)
+            self.cell_count = stage.cells.stop
+        self.core: list[tuple[Codes, slice]] = []
+        for tiles in core:
+            start, self.cell_count = self.cell_count, self.cell_count + int(np.prod(tiles.shape))
+            self.core.append((tiles.rows, slice(start, self.cell_count)))
+        self.diagonal = cell_of.diagonal
+        self.rating_cells = cell_of(*(self.nodes[factors] for factors in self.factor_pairs))
+
+    def _number_nodes(self, groups: Sequence[Codes], ratings: int) -> None:
         self.levels = np.array([codes.max() + 1 for codes in groups], dtype=np.intp)
         starts = np.concatenate([[0], np.cumsum(self.levels)])
         self.size = int(starts[-1])
@@ -67,28 +130,27 @@ class Elimination:
             (np.ones(self.nodes.size), self.nodes.T.ravel(), len(groups) * np.arange(ratings + 1)),
             shape=(ratings, self.size),
         )
-        self.totals = self.incidence.T  # sums a rating's values into its nodes
-
-        stage_stacks, core = _plan(self.incidence, self.blocks)
-        self.cell_count = self.size
-        self.stages: list[Stage] = []
-        for stacks in stage_stacks:
-            self.stages.append(Stage(stacks, self.cell_count))
-            self.cell_count = self.stages[-1].cells.stop
-        self.core: list[tuple[Codes, slice]] = []
-        for tiles in core:
-            start, self.cell_count = self.cell_count, self.cell_count + int(np.prod(tiles.shape))
-            self.core.append((tiles.rows, slice(start, self.cell_count)))
-
-        cell_of = _CellFinder([t for s in self.stages for t in s.stacks], core, self.size)
-        self.diagonal = cell_of.diagonal
+        self.totals = self.incidence.T
         self.factor_pairs = np.triu_indices(len(groups))
-        self.rating_cells = cell_of(*(self.nodes[factors] for factors in self.factor_pairs))
-        # The cells that eliminating each stack of each stage changes.
-        self.targets = [
-            [cell_of(tiles.columns[:, :, None], tiles.columns[:, None]) for tiles in stage.stacks]
-            for stage in self.stages
-        ]
+
+    def scaled(self, loadings: Floats) -> sparse.csr_array:
+        """ZΛ: the incidence, with each rating's loading on each factor in place of the ones."""
+        pattern, values = self.incidence, np.empty(self.nodes.shape[::-1])
+        for column, loading in zip(values.T, loadings, strict=True):
+            column[:] = loading
+        return sparse.csr_array((values.ravel(), pattern.indices, pattern.indptr), pattern.shape)
+
+
+def nested_in(inner: Codes, outer: Codes) -> bool:
+    """Whether each level of `inner` lies within one level of `outer`."""
+    parent = np.empty(inner.max() + 1, dtype=np.intp)
+    parent[inner] = outer
+    return bool((parent[inner] == outer).all())
+
+
+def members(codes: Codes) -> sparse.csr_array:
+    """Levels by entries: true where the entry has the level."""
+    return sparse.csr_array((np.ones(len(codes), dtype=bool), (codes, np.arange(len(codes)))))
 
 
 class _CellFinder:
@@ -123,34 +185,27 @@ class _CellFinder:
         return self.offset[row] + np.searchsorted(self.keys, self.tile[row] * self.size + column)
 
 
-def _plan(
-    incidence: sparse.csr_array, blocks: Sequence[slice]
-) -> tuple[list[list[Tiles]], list[Tiles]]:
+def _plan(plan: Elimination, max_cells: int) -> tuple[list[list[Tiles]], list[Tiles]]:
     """The tiles of each stage, and those of the core."""
-    if not blocks:
+    if not plan.blocks:
         return [], []
-    component = connected_components(incidence.T @ incidence, directed=False)[1]
+    component = connected_components(plan.totals @ plan.incidence, directed=False)[1]
     remaining = np.ones(len(component), dtype=bool)
-    cliques = incidence.astype(bool)  # sets of nodes that are all joined to one another
+    cliques = plan.incidence.astype(bool)  # sets of nodes that are all joined to one another
     stages: list[list[Tiles]] = []
-    for block in sorted(blocks, key=lambda block: block.start - block.stop):
-        own = cliques[:, block]
-        free = np.ones(own.shape[1], dtype=bool)
-        free[own.indices[np.repeat(np.diff(own.indptr) > 1, np.diff(own.indptr))]] = False
-        if not free.any():
-            continue
-        pivots = block.start + np.flatnonzero(free)
-        remaining[pivots] = False
-        touched = cliques[:, pivots]
-        neighbours = touched.T.tocsr() @ cliques
-        neighbours.data &= remaining[neighbours.indices]
-        neighbours.eliminate_zeros()
-        tile = _tiling(neighbours, component[pivots])
-        columns = _members(tile) @ neighbours
-        columns.sort_indices()
-        stages.append(list(_stacks(pivots, tile, columns)))
-        _check_size(stages, [])
-        cliques = sparse.vstack([cliques[np.diff(touched.indptr) == 0], columns], format="csr")
+    for factor in np.argsort(-plan.levels, kind="stable"):
+        for pivots in _pivot_sets(plan, factor, cliques[:, plan.blocks[factor]]):
+            remaining[pivots] = False
+            touched = cliques[:, pivots]
+            neighbours = touched.T.tocsr() @ cliques
+            neighbours.data &= remaining[neighbours.indices]
+            neighbours.eliminate_zeros()
+            tile = _tiling(neighbours, component[pivots])
+            columns = members(tile) @ neighbours
+            columns.sort_indices()
+            stages.append(list(_stacks(pivots, tile, columns)))
+            _check_size(stages, [], max_cells)
+            cliques = sparse.vstack([cliques[np.diff(touched.indptr) == 0], columns], format="csr")
 
     left = np.flatnonzero(remaining)
     tile = np.unique(component[left], return_inverse=True)[1]
@@ -158,22 +213,39 @@ def _plan(
         (np.ones(len(left)), (tile, left)), shape=(len(left), len(remaining))
     )
     core = list(_stacks(left, tile, columns))
-    _check_size(stages, core)
+    _check_size(stages, core, max_cells)
     return stages, core
+
+
+def _pivot_sets(plan: Elimination, factor: int, cliques: sparse.csr_array) -> list[Codes]:
+    """The factor's nodes that can go outright, stage by stage. `cliques` has only its columns.
+
+    Where they touch only their siblings, as one annotator's two styles do, all can go in turn.
+    """
+    start, sizes = plan.blocks[factor].start, np.diff(cliques.indptr)
+    free = np.ones(cliques.shape[1], dtype=bool)
+    free[cliques.indices[np.repeat(sizes > 1, sizes)]] = False
+    codes = plan.nodes[factor] - start
+    for outer in plan.nodes if not free.all() else ():
+        parent = np.empty(len(free), dtype=np.intp)
+        parent[codes] = outer
+        if not nested_in(codes, outer) or np.bincount(parent).max() > MAX_SIBLINGS:
+            continue
+        family = members(parent)
+        if np.diff((cliques @ family.T).indptr).max() <= 1:
+            rank = np.arange(len(free)) - np.repeat(family.indptr[:-1], np.diff(family.indptr))
+            return [start + np.sort(family.indices[rank == r]) for r in range(rank.max() + 1)]
+    return [start + np.flatnonzero(free)] if free.any() else []
 
 
 def _tiling(neighbours: sparse.csr_array, component: Codes) -> Codes:
     """Each pivot's tile: its whole component where that is dense enough, else one of its own."""
     height = np.bincount(component)
-    width = np.diff((_members(component) @ neighbours).indptr).astype(float)
+    width = np.diff((members(component) @ neighbours).indptr).astype(float)
     together = height * width * (1 + width / PRODUCT_SPEEDUP) + width**2
     apart = np.bincount(component, (np.diff(neighbours.indptr) + 1.0) ** 2)
     tile = np.where((together < apart)[component], component, -1 - np.arange(len(component)))
     return np.unique(tile, return_inverse=True)[1]
-
-
-def _members(codes: Codes) -> sparse.csr_array:
-    return sparse.csr_array((np.ones(len(codes), dtype=bool), (codes, np.arange(len(codes)))))
 
 
 def _stacks(nodes: Codes, tile: Codes, columns: sparse.csr_array) -> Iterator[Tiles]:
@@ -190,8 +262,8 @@ def _stacks(nodes: Codes, tile: Codes, columns: sparse.csr_array) -> Iterator[Ti
             )
 
 
-def _check_size(stages: Sequence[Sequence[Tiles]], core: Sequence[Tiles]) -> None:
+def _check_size(stages: Sequence[Sequence[Tiles]], core: Sequence[Tiles], max_cells: int) -> None:
     shapes = [tiles.shape for stacks in stages for tiles in stacks]
     cells = sum(count * width * (height + width) for count, height, width in shapes)
-    if cells + sum(tiles.rows.size * tiles.shape[2] for tiles in core) > MAX_CELLS:
+    if cells + sum(tiles.rows.size * tiles.shape[2] for tiles in core) > max_cells:
         raise TooLargeError

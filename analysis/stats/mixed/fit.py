@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,11 @@ Floats = NDArray[np.float64]
 Codes = NDArray[np.intp]  # levels numbered from 0, none unused
 
 NOT_CONVERGED = "the fit did not converge"
+APPROXIMATE = (
+    "Too many annotators and stimuli are linked for an exact mixed model, so the likelihood's "
+    "determinant is approximated by leaving out weak, indirect links. That can move the "
+    "variances slightly."
+)
 ZERO_DEVIATION = 1e-3  # in logits, or in residual standard deviations
 
 
@@ -62,8 +67,13 @@ class Coefficient:
 @dataclass(frozen=True)
 class Fit:
     coefficients: Mapping[str, Coefficient]
-    variances: Mapping[str, float]  # of the random intercepts, by grouping factor
+    variances: Mapping[str, float]  # an intercept's by its grouping factor, a slope's as "x|factor"
     converged: bool
+    _: KW_ONLY
+    correlations: Mapping[tuple[str, str], float] = field(default_factory=dict)  # within a term
+    singular: tuple[str, ...] = ()  # random terms whose covariance is not of full rank
+    approximate: bool = False  # the likelihood's determinant is, for the size of the study
+    combinations: tuple[Coefficient, ...] = field(default=(), repr=False)  # as they were asked for
 
 
 def without_specks(deviations: Floats) -> Floats:

@@ -12,7 +12,7 @@ from scipy.special import fdtri
 
 from analysis.stats.estimate import CONFIDENCE, Estimate
 from analysis.stats.mixed.design import build_design
-from analysis.stats.mixed.fit import NOT_CONVERGED, Codes, Floats, UnfittableError
+from analysis.stats.mixed.fit import APPROXIMATE, NOT_CONVERGED, Codes, Floats, UnfittableError
 from analysis.stats.mixed.linear import LinearFit, fit_linear
 
 
@@ -20,7 +20,7 @@ from analysis.stats.mixed.linear import LinearFit, fit_linear
 class Icc:
     single: Estimate  # of one rating
     raters: float  # ratings a stimulus: the harmonic mean, which is what the means' error follows
-    note: str | None = None  # a sentence, if the model was fitted to a sample
+    note: str | None = None  # a sentence, if the model was fitted to a sample or approximately
 
     @property
     def mean(self) -> Estimate:
@@ -54,7 +54,7 @@ def intraclass_correlations(ratings: Floats, stimuli: Codes, annotators: Codes) 
     if not fit.converged:
         return Icc(Estimate.undefined(NOT_CONVERGED), raters)
     value, low, high = (ratio / (1 + ratio) for ratio in _signal_to_noise(fit, groups, raters))
-    return Icc(Estimate(value, low, high), raters)
+    return Icc(Estimate(value, low, high), raters, APPROXIMATE if fit.approximate else None)
 
 
 def _signal_to_noise(

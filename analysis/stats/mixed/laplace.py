@@ -1,6 +1,6 @@
 """The cumulative-logit mixed model's likelihood, by the Laplace approximation.
 
-    P(rating ≤ j) = F(threshold_j − xβ − Σ_k σ_k u_k),  F logistic,  u standard normal
+    P(rating ≤ j) = F(threshold_j − xβ − zΛu),  F logistic,  u standard normal
 
 A rating between thresholds a and b has probability F(b − η)·F(η − a)·(1 − exp(a − b)), so its two
 margins, b − η and η − a, each enter as in a logistic regression.
@@ -13,20 +13,28 @@ from scipy.special import logit
 
 from analysis.stats.mixed.elimination import Elimination
 from analysis.stats.mixed.fit import Codes, Floats
-from analysis.stats.mixed.optimise import chain_term
 from analysis.stats.mixed.precision import Precision
+from analysis.stats.mixed.random_effects import RandomEffects
 
 MAX_MODE_STEPS = 200
 MODE_FOUND = 1e-13  # squared distance from the mode, in posterior standard deviations
 SLOW_PROGRESS = 0.03
+MANY_RATINGS = 20_000
 RIDGE = 1e-6  # too slight to move an estimate that exists; stops one that would run off for ever
 
 
 class OrdinalModel:
-    """The parameters are the thresholds, then β, then σ. A σ may be negative; only σ² matters."""
+    """The parameters are the thresholds, then β, then θ. By default each factor is an intercept."""
 
-    def __init__(self, category: Codes, columns: Floats, plan: Elimination) -> None:
+    def __init__(
+        self,
+        category: Codes,
+        columns: Floats,
+        plan: Elimination,
+        random: RandomEffects | None = None,
+    ) -> None:
         self.category, self.columns, self.plan = category, columns, plan
+        self.random = random or RandomEffects({str(k): nodes for k, nodes in enumerate(plan.nodes)})
         self.counts = np.bincount(category)
         self.cuts = len(self.counts) - 1
         self.fixed = self.cuts + columns.shape[1]
@@ -35,7 +43,7 @@ class OrdinalModel:
         factors = len(self.plan.levels)
         shares = np.cumsum(self.counts)[:-1] / len(self.category)
         thresholds = logit(shares) * np.sqrt(1 + factors / 3)  # random effects widen the scale
-        return np.concatenate([thresholds, np.zeros(self.fixed - self.cuts), np.ones(factors)])
+        return np.concatenate([thresholds, np.zeros(self.fixed - self.cuts), self.random.start()])
 
 
 class _Margins:
@@ -65,7 +73,9 @@ class Laplace:
         self.model, self.parameters = model, parameters
         thresholds, beta = parameters[: model.cuts], parameters[model.cuts : model.fixed]
         self.deviations = parameters[model.fixed :]
-        self.scales = np.repeat(self.deviations, model.plan.levels)
+        self.loadings = model.random.loadings(self.deviations)
+        self.scaled = model.plan.scaled(self.loadings)
+        self.totals = self.scaled.T
         self.gaps = np.diff(thresholds)
         bounds, eta = np.concatenate([[-np.inf], thresholds, [np.inf]]), model.columns @ beta
         self.fixed_margins = np.array(
@@ -81,15 +91,20 @@ class Laplace:
         self.value = RIDGE / 2 * float(parameters @ parameters) - self.log_likelihood
         self.gradient = RIDGE * parameters + self._gradient()
 
+    @property
+    def scales(self) -> Floats:
+        """Each level's standard deviation, in a model of intercepts."""
+        return np.repeat(self.deviations, self.model.plan.levels)
+
     def moved_to(self, parameters: Floats) -> "Laplace | None":
         rising = (np.diff(parameters[: self.model.cuts]) > 0).all()
         return Laplace(self.model, parameters, self) if rising else None
 
     def _margins(self, modes: Floats) -> _Margins:
-        return _Margins(self.fixed_margins, self.model.plan.incidence @ (self.scales * modes))
+        return _Margins(self.fixed_margins, self.scaled @ modes)
 
     def _precision(self, at: _Margins) -> Precision:
-        return Precision(self.model.plan, self.deviations, at.density[0] + at.density[1])
+        return Precision(self.model.plan, self.loadings, at.density[0] + at.density[1])
 
     def _find_mode(self, near: "Laplace | None") -> tuple[Floats, _Margins]:
         """Newton's method, which keeps an old factorisation for as long as that makes progress."""
@@ -98,11 +113,11 @@ class Laplace:
         precision = near.precision if near else self._precision(at)
         previous = np.inf
         for _ in range(MAX_MODE_STEPS):
-            slope = self.scales * (self.model.plan.totals @ at.score) - modes
-            step = precision.solve(slope)
+            slope = self.totals @ at.score - modes
+            step = precision.solve(slope, rough=True)
             if slope @ step > SLOW_PROGRESS * previous:
                 precision = self._precision(at)
-                step = precision.solve(slope)
+                step = precision.solve(slope, rough=True)
             previous = slope @ step
             moved = self._margins(modes + step)
             # Only a long step can overshoot, and the gain of a short one is lost in rounding.
@@ -121,39 +136,50 @@ class Laplace:
         model, plan, at = self.model, self.model.plan, self.at_mode
         slopes = self.precision.slopes()
         by_margin = at.density * at.tanh * (slopes.by_weight / -2)
-        adjoint = self.precision.solve(self.scales * (plan.totals @ (by_margin[1] - by_margin[0])))
-        drift = plan.incidence @ (self.scales * adjoint)
+        adjoint = self.precision.solve(self.totals @ (by_margin[1] - by_margin[0]))
+        drift = self.scaled @ adjoint
         by_margin += (at.tanh - 1) / 2
         upper, lower = by_margin[0] + drift * at.density[0], by_margin[1] - drift * at.density[1]
+        self.by_margin = upper, lower
         by_threshold = (
             np.bincount(model.category, upper)[:-1] - np.bincount(model.category, lower)[1:]
         )
         by_gap = model.counts[1:-1] * np.exp(-self.gaps) / -np.expm1(-self.gaps)
         by_eta = lower - upper
-        by_deviation = (
-            self.modes[plan.nodes] @ by_eta
-            + adjoint[plan.nodes] @ at.score
-            + slopes.by_deviation / 2
-        )
+        modes, adjoints = self.modes[plan.nodes], adjoint[plan.nodes]
+        if model.random.has_slopes:
+            by_loading = modes * by_eta + adjoints * at.score
+        else:
+            by_loading = (modes @ by_eta + adjoints @ at.score)[:, None]
         return np.concatenate(
             [
                 by_threshold + np.diff(by_gap, prepend=0, append=0),
                 by_eta @ model.columns,
-                by_deviation,
+                model.random.by_parameter(by_loading + slopes.by_deviation / 2),
             ]
         )
+
+    def by_threshold_of_rating(self, patterns: Floats) -> Floats:
+        """Ratings by patterns: the gradient if one rating's thresholds alone moved in a pattern."""
+        category, (upper, lower) = self.model.category, self.by_margin
+        by_gap = np.pad(np.exp(-self.gaps) / -np.expm1(-self.gaps), 1)[category]
+        padded = np.pad(patterns, ((1, 1), (0, 0)))
+        above, below = padded[category + 1], padded[category]
+        return (upper - by_gap)[:, None] * above - (lower - by_gap)[:, None] * below
+
+    @cached_property
+    def working_columns(self) -> Floats:
+        modes = self.modes[self.model.plan.nodes]
+        return self.model.random.working_columns(self.deviations, modes, self.at_mode.score)
 
     def curvature(self) -> Floats:
         return self.information[0]
 
     @cached_property
     def information(self) -> tuple[Floats, Floats]:
-        """The average information, and how the modes move against each parameter.
-
-        Each σ counts as the coefficient of its factor's current modes.
-        """
+        """The average information, and how the modes move against each parameter."""
         model, cuts, density = self.model, self.model.cuts, self.at_mode.density
-        columns = np.hstack([model.columns, self.modes[model.plan.nodes.T]])
+        columns = np.hstack([model.columns, self.working_columns])
         weighted = np.zeros((len(columns), len(self.parameters)))
         rows = np.arange(len(columns))
         # The density of an infinite margin is zero, wherever it lands.
@@ -168,8 +194,15 @@ class Laplace:
         stiffness = model.counts[1:-1] * np.exp(-self.gaps) / np.expm1(-self.gaps) ** 2
         joint[:cuts, :cuts] += differences.T * stiffness @ differences
 
-        cross = self.scales[:, None] * (model.plan.totals @ weighted)
+        cross = self.totals @ weighted
         diagonal = np.full(len(joint), RIDGE)
-        diagonal[model.fixed :] += chain_term(self.deviations, self.gradient[model.fixed :])
-        sensitivity = self.precision.solve(cross)
-        return joint - cross.T @ sensitivity + np.diag(diagonal), sensitivity
+        diagonal[model.fixed :] += model.random.chain_term(
+            self.deviations, self.gradient[model.fixed :]
+        )
+        sensitivity = self.precision.solve(cross, rough=True)
+        information = joint - cross.T @ sensitivity
+        # θ enters the covariance twice, as in ΛΛ'. Without this, scoring steps overshoot, and only
+        # in a small study does BFGS take over at once. Those keep their released last digits.
+        if len(columns) > MANY_RATINGS or len(self.deviations) > 2:
+            information[model.fixed :, model.fixed :] *= 2
+        return information + np.diag(diagonal), sensitivity

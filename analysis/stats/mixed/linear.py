@@ -1,27 +1,26 @@
 """The linear mixed model by REML, with Satterthwaite's degrees of freedom, as R's lmerTest fits it.
 
 The coefficients and the residual variance are profiled out (Bates et al. 2015, "Fitting linear
-mixed-effects models using lme4"), which leaves θ: each factor's standard deviation relative to
-the residual one. The ratings' covariance is then the residual variance times V = I + ZΛΛZ'.
+mixed-effects models using lme4"), which leaves θ: the random effects' spread relative to the
+residual's. The ratings' covariance is then the residual variance times V = I + ZΛΛZ'.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from analysis.stats.mixed.design import Design
-from analysis.stats.mixed.elimination import Elimination
 from analysis.stats.mixed.fit import (
-    Codes,
     Coefficient,
     Fit,
     Floats,
     UnfittableError,
-    without_specks,
 )
-from analysis.stats.mixed.optimise import chain_term, minimise
+from analysis.stats.mixed.incomplete import plan_elimination
+from analysis.stats.mixed.optimise import minimise
 from analysis.stats.mixed.precision import Precision
+from analysis.stats.mixed.random_effects import Groups, RandomEffects
 from analysis.stats.mixed.robust import robust_errors
 
 INTERCEPT = "(Intercept)"
@@ -35,34 +34,34 @@ class LinearFit(Fit):
     reml_criterion: float
     # Of the estimates of `variances`, in their order, and last of the residual variance.
     variance_covariance: Floats = field(repr=False, compare=False)
-    # Each level's predicted intercept, by grouping factor.
+    # Each level's predicted intercept or slope, by the names of `variances`.
     intercepts: Mapping[str, Floats] = field(repr=False, compare=False)
     residuals: Floats = field(repr=False, compare=False)
 
 
-def fit_linear(ratings: Floats, design: Design, groups: Mapping[str, Codes]) -> LinearFit:
+def fit_linear(
+    ratings: Floats, design: Design, groups: Groups, combinations: Sequence[Floats] = ()
+) -> LinearFit:
+    """Fit by REML. Each of `combinations` weighs the intercept and the design's columns."""
     if np.ptp(ratings) == 0:
         raise UnfittableError("every rating is the same")
     if len(ratings) <= len(design.names) + 1:
         raise UnfittableError("it has as many coefficients as there are ratings")
-    model = _Model(ratings, design.standardised, Elimination([*groups.values()], len(ratings)))
-    optimum = minimise(_Reml(model, np.ones(len(groups))))
-    best, theta = optimum.point, without_specks(optimum.point.parameters)
-
-    def spread(log_slopes: Floats) -> Floats:
-        """The covariance of the logs of quantities that scale with the residual variance."""
-        slopes = log_slopes + best.log_variance_slopes
-        return slopes @ optimum.covariance @ slopes.T + 2 / model.freedom
+    random = RandomEffects(groups)
+    model = _Model(ratings, design.standardised, random)
+    optimum = minimise(_Reml(model, random.start()))
+    best, theta = optimum.point, optimum.point.parameters
 
     # Back from the standardised columns to the design's own.
     restore = np.diag(np.concatenate([[1], 1 / design.spans]))
     restore[0, 1:] = -design.centres / design.spans
-    values = restore @ best.beta
-    values[0] += ratings.mean()
+    restore = np.vstack([restore, *(row @ restore for row in combinations)])
+    values = restore @ best.beta + restore[:, 0] * ratings.mean()
     loadings = restore @ best.unscaled_covariance
     unscaled = np.einsum("ij,ij->i", loadings, restore)
     slopes = -np.einsum("kij,ij->ik", loadings @ best.gram_slopes[:, :-1, :-1], loadings)
-    freedoms = 2 / np.diag(spread(slopes / unscaled[:, None]))
+    slopes = slopes / unscaled[:, None] + best.log_variance_slopes
+    freedoms = 2 / (np.einsum("ik,ik->i", slopes @ optimum.covariance, slopes) + 2 / model.freedom)
     robust, robust_freedoms = robust_errors(
         unscaled,
         restore,
@@ -79,33 +78,46 @@ def fit_linear(ratings: Floats, design: Design, groups: Mapping[str, Codes]) -> 
         robust_freedoms,
         strict=True,
     )
-    coefficients = {
-        name: Coefficient.wald(*test) if optimum.converged else Coefficient.unsettled(test[0])
-        for name, test in zip((INTERCEPT, *design.names), tests, strict=True)
-    }
+    fixed = [
+        Coefficient.wald(*test) if optimum.converged else Coefficient.unsettled(test[0])
+        for test in tests
+    ]
+    names = (INTERCEPT, *design.names)
 
-    variances = best.variance * np.append(theta**2, 1)
-    log_slopes = np.eye(len(variances), len(theta)) * 2 / np.where(theta == 0, 1, theta)
-    intercepts = best.scales * best.modes
+    relative = np.append(random.variances(theta), 1)
+    log_slopes = np.vstack([random.variance_slopes(theta), np.zeros(len(theta))])
+    log_slopes = log_slopes / np.where(relative, relative, 1)[:, None] + best.log_variance_slopes
+    log_covariance = log_slopes @ optimum.covariance @ log_slopes.T + 2 / model.freedom
+    variances = best.variance * relative
+    components = [best.modes[block] for block in model.plan.blocks]
+    effects = [
+        effect
+        for term in random.terms.values()
+        for effect in random.root(theta)[term, term] @ np.array(components[term])
+    ]
     return LinearFit(
-        coefficients=coefficients,
-        variances=dict(zip(groups, variances[:-1].tolist(), strict=True)),
+        coefficients=dict(zip(names, fixed[: len(names)], strict=True)),
+        variances=dict(zip(random.names, variances[:-1].tolist(), strict=True)),
         converged=optimum.converged,
         residual_variance=best.variance,
         reml_criterion=2 * float(best.value + np.log(design.spans).sum()),
-        variance_covariance=np.outer(variances, variances) * spread(log_slopes),
-        intercepts={name: intercepts[b] for name, b in zip(groups, model.plan.blocks, strict=True)},
-        residuals=model.table @ best.contrast - model.plan.incidence @ intercepts,
+        variance_covariance=np.outer(variances, variances) * log_covariance,
+        intercepts=dict(zip(random.names, effects, strict=True)),
+        residuals=best.residuals,
+        correlations=random.correlations(theta),
+        singular=random.singular(theta),
+        approximate=not model.plan.exact,
+        combinations=tuple(fixed[len(names) :]),
     )
 
 
 class _Model:
-    def __init__(self, ratings: Floats, columns: Floats, plan: Elimination) -> None:
-        self.plan = plan
+    def __init__(self, ratings: Floats, columns: Floats, random: RandomEffects) -> None:
+        self.random, self.plan = random, plan_elimination(random.codes, len(ratings))
+        self.level_sums = list(random.level_sums(len(ratings)))
         self.ones = np.ones(len(ratings))
         self.table = np.column_stack([self.ones, columns, ratings - ratings.mean()])  # [X y]
         self.gram = self.table.T @ self.table
-        self.sums = plan.totals @ self.table
         self.freedom = len(ratings) - 1 - columns.shape[1]
 
 
@@ -114,9 +126,9 @@ class _Reml:
 
     def __init__(self, model: _Model, theta: Floats) -> None:
         self.model, self.parameters = model, theta
-        self.scales = np.repeat(theta, model.plan.levels)
-        self.precision = Precision(model.plan, theta, model.ones)
-        sums = self.scales[:, None] * model.sums
+        random = model.random
+        self.precision = Precision(model.plan, random.loadings(theta), model.ones)
+        sums = self.precision.scaled.T @ model.table
         self.solved = self.precision.solve(sums)
         self.gram = model.gram - sums.T @ self.solved  # [X y]' V⁻¹ [X y]
         self.unscaled_covariance = np.linalg.inv(self.gram[:-1, :-1])
@@ -134,11 +146,15 @@ class _Reml:
         )
 
         self.gram_slopes = np.zeros((len(theta), *self.gram.shape))
-        for k, block in enumerate(model.plan.blocks):
-            self.gram_slopes[k] = -2 * self.solved[block].T @ self.solved[block] / (theta[k] or 1)
+        left = model.table - self.precision.scaled @ self.solved  # V⁻¹ [X y]
+        self.residuals = left @ self.contrast
+        left_by_level = [by_level @ left for by_level in model.level_sums]
+        for k, (effect, component) in enumerate(zip(random.effect, random.component, strict=True)):
+            half = left_by_level[effect].T @ self.solved[model.plan.blocks[component]]
+            self.gram_slopes[k] = -half - half.T
         self.log_variance_slopes = self.gram_slopes @ self.contrast @ self.contrast / squares
         self.gradient = 0.5 * (
-            self.precision.slopes().by_deviation
+            random.by_parameter(self.precision.slopes().by_deviation)
             + (self.gram_slopes[:, :-1, :-1] * self.unscaled_covariance).sum(axis=(1, 2))
             + model.freedom * self.log_variance_slopes
         )
@@ -148,9 +164,10 @@ class _Reml:
 
     def curvature(self) -> Floats:
         """Average information (Gilmour, Thompson and Cullis 1995), less what profiling absorbs."""
-        working = self.modes[self.model.plan.nodes.T]
-        sums = self.scales[:, None] * (self.model.plan.totals @ working)
+        random, modes = self.model.random, self.modes[self.model.plan.nodes]
+        working = random.working_columns(self.parameters, modes, self.residuals)
+        sums = self.precision.scaled.T @ working
         cross = self.model.table.T @ working - self.solved.T @ sums
-        own = working.T @ working - sums.T @ self.precision.solve(sums)
+        own = working.T @ working - sums.T @ self.precision.solve(sums, rough=True)
         information = 2 * (own - cross.T @ np.linalg.solve(self.gram, cross)) / self.variance
-        return information + np.diag(chain_term(self.parameters, self.gradient))
+        return information + np.diag(random.chain_term(self.parameters, self.gradient))

@@ -1,25 +1,25 @@
 """The cumulative-logit mixed model, as R's ordinal::clmm fits it."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from analysis.stats.estimate import Estimate
 from analysis.stats.mixed.design import Design
-from analysis.stats.mixed.elimination import Elimination
 from analysis.stats.mixed.fit import (
-    Codes,
     Coefficient,
     Fit,
     Floats,
     TooLargeError,
     UnfittableError,
-    without_specks,
 )
+from analysis.stats.mixed.incomplete import plan_elimination
 from analysis.stats.mixed.laplace import Laplace, OrdinalModel
 from analysis.stats.mixed.optimise import Optimum, minimise
+from analysis.stats.mixed.proportional_odds import OddsTest, score_tests
+from analysis.stats.mixed.random_effects import Groups, RandomEffects
 from analysis.stats.mixed.robust import robust_errors
 
 MAX_POINTS = 101
@@ -34,6 +34,7 @@ SEPARATED = "separation: no finite estimate"
 class OrdinalFit(Fit):
     thresholds: Mapping[str, Coefficient]  # "3|4" lies between the ratings 3 and 4
     log_likelihood: float
+    proportional_odds: Mapping[str, OddsTest] = field(default_factory=dict)  # by fixed term
 
     @property
     def separated(self) -> tuple[str, ...]:
@@ -48,39 +49,55 @@ class OrdinalFit(Fit):
         return Estimate(value, low, high, effect.reason)
 
 
-def fit_ordinal(ratings: Floats, design: Design, groups: Mapping[str, Codes]) -> OrdinalFit:
-    """Thresholds lie between the scale points that occur in `ratings`."""
+def fit_ordinal(
+    ratings: Floats, design: Design, groups: Groups, combinations: Sequence[Floats] = ()
+) -> OrdinalFit:
+    """Fit by the Laplace approximation, with thresholds between the ratings that occur.
+
+    Each of `combinations` weighs the intercept and the design's columns. As in R's emmeans, the
+    intercept is that of the latent scale: minus the mean threshold.
+    """
     points, category = np.unique(ratings, return_inverse=True)
     if len(points) < 2:
         raise UnfittableError("every rating is the same")
     if len(points) > MAX_POINTS:
         raise UnfittableError(f"the ratings take more than {MAX_POINTS} values")
-    plan = Elimination([*groups.values()], len(ratings))
-    model = OrdinalModel(category, design.standardised, plan)
-    if (model.fixed + len(groups)) * plan.cell_count > MAX_WORK:
+    random = RandomEffects(groups)
+    plan = plan_elimination(random.codes, len(ratings))
+    model = OrdinalModel(category, design.standardised, plan, random)
+    if len(start := model.start()) * plan.cell_count > MAX_WORK:
         raise TooLargeError
-    optimum = minimise(Laplace(model, model.start(), None))
+    optimum = minimise(Laplace(model, start, None))
 
-    fixed = _fixed_effects(optimum, design)
-    variances = without_specks(optimum.point.parameters[model.fixed :]) ** 2
+    fixed = _fixed_effects(optimum, design, combinations)
+    theta = optimum.point.deviations
     return OrdinalFit(
-        coefficients=dict(zip(design.names, fixed[model.cuts :], strict=True)),
-        variances=dict(zip(groups, variances.tolist(), strict=True)),
+        coefficients=dict(zip(design.names, fixed[model.cuts : model.fixed], strict=True)),
+        variances=dict(zip(random.names, random.variances(theta).tolist(), strict=True)),
         converged=optimum.converged,
         thresholds={f"{points[i]:g}|{points[i + 1]:g}": fixed[i] for i in range(model.cuts)},
         log_likelihood=optimum.point.log_likelihood,
+        proportional_odds=score_tests(optimum.point, design.terms) if optimum.converged else {},
+        correlations=random.correlations(theta),
+        singular=random.singular(theta),
+        approximate=not plan.exact,
+        combinations=tuple(fixed[model.fixed :]),
     )
 
 
-def _fixed_effects(optimum: Optimum[Laplace], design: Design) -> list[Coefficient]:
-    """The thresholds, then the coefficients of the design's own, unstandardised columns."""
+def _fixed_effects(
+    optimum: Optimum[Laplace], design: Design, combinations: Sequence[Floats]
+) -> list[Coefficient]:
+    """The thresholds, the coefficients of the unstandardised columns, then the combinations."""
     best = optimum.point
     cuts, fixed = best.model.cuts, slice(best.model.fixed)
     uncentre = np.eye(best.model.fixed)
     uncentre[:cuts, cuts:] = design.centres / design.spans
     restore = uncentre / np.concatenate([np.ones(cuts), design.spans])[:, None]
+    combined = [np.append(np.full(cuts, -row[0] / cuts), row[1:]) @ restore for row in combinations]
+    uncentre, restore = np.vstack([uncentre, *combined]), np.vstack([restore, *combined])
     values, covariance = restore @ best.parameters[fixed], optimum.covariance[fixed, fixed]
-    variances = np.diag(restore @ covariance @ restore.T)
+    variances = np.einsum("ij,ij->i", restore @ covariance, restore)
 
     spreads, directions = np.linalg.eigh(covariance)
     separated = (uncentre @ directions) ** 2 @ np.where(spreads > SEPARATED_SE**2, spreads, 0) > 1

@@ -1,18 +1,22 @@
 """H = I + ΛZ'WZΛ, factored: the one piece of linear algebra under both models.
 
-Z assigns ratings to levels, Λ holds each factor's standard deviation and W the ratings' weights.
+Z assigns ratings to levels, Λ scales the levels' effects and W holds the ratings' weights.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
+from scipy.sparse.linalg import LinearOperator, cg
 
 from analysis.stats.mixed.elimination import Elimination
-from analysis.stats.mixed.fit import Floats
+from analysis.stats.mixed.fit import Floats, TooLargeError
 
 LARGE_BLOCK = 32  # from here on, LAPACK's symmetric inverse repays a call for each block
+TOLERANCE, ROUGH_TOLERANCE = 1e-11, 1e-4  # of conjugate gradients, relative to the right side
+MAX_ITERATIONS = 1000
 
 
 @dataclass(frozen=True)
@@ -20,27 +24,29 @@ class Slopes:
     """The derivatives of log|H|."""
 
     by_weight: Floats
-    by_deviation: Floats
+    by_deviation: Floats  # shaped like the deviations
 
 
 class Precision:
+    """`deviations` has a number for each factor, or a row of loadings: one, or one a rating."""
+
     def __init__(self, plan: Elimination, deviations: Floats, weights: Floats) -> None:
         self.plan, self.deviations, self.weights = plan, deviations, weights
+        self.loadings = deviations[:, None] if deviations.ndim == 1 else deviations
         first, second = plan.factor_pairs
-        self.pair_scales = deviations[first] * deviations[second] * np.where(first == second, 1, 2)
-        entries = np.outer(self.pair_scales, weights).ravel()
+        self.pair_scales = self.loadings[first] * self.loadings[second]
+        self.pair_scales[first != second] *= 2
+        entries = (self.pair_scales * weights).ravel()
         cells = np.zeros(plan.cell_count)
         np.add.at(cells, plan.rating_cells.ravel(), entries)
         cells[plan.diagonal] += 1
 
         self.log_determinant = 0.0
         self.steps: list[tuple[Floats, sparse.csr_array, sparse.csc_array]] = []
-        for stage, targets in zip(plan.stages, plan.targets, strict=True):
+        for stage in plan.stages:
             pivots, edges = cells[stage.pivots], cells[stage.cells] / 2
             multipliers = edges / np.repeat(pivots, stage.widths)
-            for tiles, span, target in zip(stage.stacks, stage.spans, targets, strict=True):
-                left, right = (x[span].reshape(tiles.shape) for x in (multipliers, edges))
-                np.subtract.at(cells, target.ravel(), _product(left.mT, right).ravel())
+            stage.eliminate(cells, multipliers, edges)
             rows = sparse.csr_array(
                 (multipliers, stage.neighbours, stage.row_starts), shape=(len(pivots), plan.size)
             )
@@ -53,8 +59,39 @@ class Precision:
             self.core_inverses.append(inverse)
             self.log_determinant += log_determinant
 
-    def solve(self, right: Floats) -> Floats:
-        """H⁻¹ times a vector or a matrix."""
+    @cached_property
+    def scaled(self) -> sparse.csr_array:
+        return self.plan.scaled(self.loadings)
+
+    def solve(self, right: Floats, rough: bool = False) -> Floats:
+        """H⁻¹ times a vector or a matrix. `rough` says that a few digits will do."""
+        if self.plan.exact:
+            return self._substitute(right)
+        # The columns make one system, so each is scaled to weigh alike in its residual.
+        norms = np.maximum(np.linalg.norm(right, axis=0), 1e-100)
+        weights = self.weights.reshape(-1, *(1,) * (right.ndim - 1))
+
+        def multiply(flat: Floats) -> Floats:
+            rated = self.scaled @ flat.reshape(right.shape)
+            rated *= weights
+            return flat + (self.scaled.T @ rated).ravel()
+
+        def precondition(flat: Floats) -> Floats:
+            return self._substitute(flat.reshape(right.shape)).ravel()
+
+        shape = (right.size, right.size)
+        solution, unfinished = cg(
+            LinearOperator(shape, multiply, dtype=float),
+            (right / norms).ravel(),
+            rtol=ROUGH_TOLERANCE if rough else TOLERANCE,
+            maxiter=MAX_ITERATIONS,
+            M=LinearOperator(shape, precondition, dtype=float),
+        )
+        if unfinished:
+            raise TooLargeError
+        return solution.reshape(right.shape) * norms
+
+    def _substitute(self, right: Floats) -> Floats:
         x = right.copy()
         stages = list(zip(self.plan.stages, self.steps, strict=True))
         for stage, (_, _, columns) in stages:
@@ -69,34 +106,32 @@ class Precision:
     def slopes(self) -> Slopes:
         plan = self.plan
         inverse = self._selected_inverse()[plan.rating_cells]
-        traces = np.zeros((len(self.deviations),) * 2)
-        traces[plan.factor_pairs] = traces.T[plan.factor_pairs] = inverse @ self.weights
-        return Slopes(self.pair_scales @ inverse, 2 * traces @ self.deviations)
+        pair = np.empty((len(plan.levels),) * 2, dtype=np.intp)
+        pair[plan.factor_pairs] = pair.T[plan.factor_pairs] = np.arange(len(inverse))
+        if self.loadings.shape[1] == 1:
+            by_weight = self.pair_scales[:, 0] @ inverse
+            by_loading = (inverse @ self.weights)[pair] @ self.loadings
+        else:
+            pulled = np.array([np.einsum("kr,kr->r", inverse[row], self.loadings) for row in pair])
+            by_weight, by_loading = (
+                np.einsum("kr,kr->r", pulled, self.loadings),
+                pulled * self.weights,
+            )
+        return Slopes(by_weight, 2 * by_loading.reshape(self.deviations.shape))
 
     def inverse_diagonal(self) -> Floats:
         return self._selected_inverse()[self.plan.diagonal]
 
     def _selected_inverse(self) -> Floats:
-        """H⁻¹ in every cell, by undoing the stages (Takahashi's recurrence)."""
+        """H⁻¹ in every cell, by undoing the stages."""
         plan = self.plan
         inverse = np.empty(plan.cell_count)
         for (_, span), block in zip(plan.core, self.core_inverses, strict=True):
             inverse[span] = block.ravel()
-        for stage, targets, (pivots, rows, _) in reversed(
-            list(zip(plan.stages, plan.targets, self.steps, strict=True))
-        ):
+        for stage, (pivots, rows, _) in reversed(list(zip(plan.stages, self.steps, strict=True))):
             inverse[stage.pivots] = 1 / pivots
-            for tiles, span, target in zip(stage.stacks, stage.spans, targets, strict=True):
-                multipliers = rows.data[span].reshape(tiles.shape)
-                pulled = multipliers @ inverse[target]
-                inverse[stage.cells][span] = -pulled.ravel()
-                inverse[tiles.rows] += np.einsum("trc,trc->tr", multipliers, pulled)
+            stage.invert(inverse, rows.data)
         return inverse
-
-
-def _product(left: Floats, right: Floats) -> Floats:
-    """Outer products, the case of one pivot a tile, are faster without BLAS."""
-    return left * right if right.shape[1] == 1 else left @ right
 
 
 def _invert(cells: Floats) -> tuple[Floats, float]:

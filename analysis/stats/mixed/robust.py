@@ -14,6 +14,7 @@ from analysis.stats.mixed.precision import Precision
 
 FEWEST_DEGREES = 3
 UNINFORMATIVE = 1e-6
+CONTRASTS_AT_ONCE = 32
 
 
 def robust_errors(
@@ -35,7 +36,10 @@ def robust_errors(
     known = expected > UNINFORMATIVE
     excess = np.zeros(len(modes))
     excess[known] = modes[known] ** 2 / expected[known] - 1
-    shares = (influence @ contrasts.T) ** 2 / np.maximum(reliability, UNINFORMATIVE)[:, None]
-    concentration = ((shares / variances) ** 2).sum(axis=0)
-    freedoms = np.maximum(1 / np.maximum(concentration, 1e-6), FEWEST_DEGREES)
-    return variances + np.maximum(excess @ shares, 0), freedoms
+    added, concentration = np.empty((2, len(contrasts)))
+    for first in range(0, len(contrasts), CONTRASTS_AT_ONCE):
+        some = slice(first, first + CONTRASTS_AT_ONCE)
+        shares = (contrasts[some] @ influence.T) ** 2 / np.maximum(reliability, UNINFORMATIVE)
+        added[some], concentration[some] = shares @ excess, (shares**2).sum(axis=1)
+    freedoms = np.maximum(1 / np.maximum(concentration / variances**2, 1e-6), FEWEST_DEGREES)
+    return variances + np.maximum(added, 0), freedoms

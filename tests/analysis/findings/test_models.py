@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -7,8 +9,9 @@ from statsmodels.regression.linear_model import OLS
 from analysis.data import Skipped
 from analysis.findings import model_inputs
 from analysis.findings.models import check_model, find_models
+from analysis.inputs import Options, load_files
 from analysis.report.sections import models_wording
-from analysis.stats.mixed import elimination, optimise
+from analysis.stats.mixed import elimination, incomplete, optimise
 from annotation.errors import InputError
 from tests.ordinal_ratings import Population, as_study
 
@@ -21,11 +24,13 @@ def frame():
 
 
 def test_the_default_formula_keeps_the_labels_that_the_data_have(frame):
-    assert find_models(as_study(frame)).formula == f"relation + visual_style + {BOTH}"
+    relation = f"{BOTH} + (1|annotator:relation)"
+    expected = f"relation + visual_style + {relation} + (1|annotator:visual_style)"
+    assert find_models(as_study(frame)).formula == expected
     mostly_missing = frame["visual_style"].where(frame["sample_id"] < 12)
     for style in ("photo", mostly_missing):
         found = find_models(as_study(frame.assign(visual_style=style)))
-        assert (found.formula, found.ratings, found.notes) == (f"relation + {BOTH}", 240, ())
+        assert (found.formula, found.ratings, found.notes) == (f"relation + {relation}", 240, ())
     assert find_models(as_study(frame[["annotator", "sample_id", "rating"]])).formula == BOTH
 
 
@@ -205,3 +210,85 @@ def test_intervals_widen_as_welchs_does_for_a_small_group_that_varies_more():
     assert effect.se_robust > 1.5 * effect.se
     ends = (effect.effect.low, effect.effect.high)
     assert ends == pytest.approx(tuple(welch.confidence_interval()), abs=0.02)
+
+
+def test_a_continuous_scale_gets_only_the_linear_model(frame):
+    data = as_study(frame, f"relation + {BOTH}")
+    found = find_models(replace(data, scale=replace(data.scale, continuous=True)))
+    assert list(found.fits) == ["linear"]
+    assert "continuous" in found.ordinal_notes[0]
+
+
+@pytest.mark.parametrize(
+    ("term", "kept", "note"),
+    [
+        ("(1|annotator) + (relation|annotator)", "(1 + relation|annotator)", "already holds it"),
+        ("(site|annotator)", "(1|annotator)", "site was left out of (1 + site|annotator)"),
+        ("(x|pair)", "(1|pair)", "as many random effects as there are ratings"),
+        ("(x + twice|annotator)", "(1 + x + twice|annotator)", "twice|annotator as aliased"),
+    ],
+)
+def test_slopes_that_cannot_be_estimated_are_left_out_and_named(frame, term, kept, note):
+    x = frame.index % 7
+    more = frame.assign(site="here", pair=frame.index // 2, x=x, twice=2 * x)
+    found = find_models(as_study(more, f"relation + {term}"))
+    assert found.formula == f"relation + {kept}"
+    assert [note in text for text in found.notes] == [True]
+
+
+def test_too_many_slopes_are_refused_with_a_way_out(frame):
+    with pytest.raises(InputError, match=r"29 slopes.*\(1\|annotator:sample_id\)"):
+        check_model(as_study(frame, "(1 + sample_id|annotator)"))
+
+
+def test_an_effect_that_divides_people_fails_the_test_of_proportional_odds():
+    frame = Population(stimuli=60, lists=2, annotators=60).draw(np.random.default_rng(0))
+    divided = (frame["visual_style"] == "svg") & frame["rating"].between(2, 4)
+    frame.loc[divided & (frame.index % 3 > 0), "rating"] = 1
+    found = find_models(as_study(frame, f"visual_style + {BOTH}"))
+    assert any("not proportional for visual_style" in note for note in found.ordinal_notes)
+
+
+def test_a_large_crossed_study_is_fitted_whole_and_close_to_exactly(monkeypatch):
+    population = Population(stimuli=300, annotators=260, ratings_per_stimulus=12)
+    data = as_study(population.draw(np.random.default_rng(0)), f"relation + {BOTH}")
+    exact = find_models(data)
+    monkeypatch.setattr(incomplete, "QUICK_CELLS", 1000)
+    found = find_models(data)
+
+    assert (exact.notes, found.ratings) == ((), 3600)
+    assert "approximated" in found.notes[0]
+    for name, fit in found.fits.items():
+        assert fit.approximate
+        assert fit.variances == pytest.approx(exact.fits[name].variances, rel=0.01)
+        for term, expected in exact.fits[name].coefficients.items():
+            ours = fit.coefficients[term]
+            numbers = [(c.effect.value, c.se, c.se_robust) for c in (ours, expected)]
+            assert numbers[0] == pytest.approx(numbers[1], abs=0.003)
+
+
+def with_reference(frame, **reference):
+    return load_files(frame.assign(excluded=False), options=Options(references=reference))
+
+
+def test_a_chosen_reference_changes_the_coefficients_and_not_the_contrasts(frame):
+    usual, chosen = (
+        find_models(as_study(frame)),
+        find_models(with_reference(frame, relation="addition")),
+    )
+    assert chosen.references["relation"] == "addition"
+    for name, fit in chosen.fits.items():
+        contrast = usual.marginal_means[name]["relation"].contrasts["match", "addition"]
+        ours = fit.coefficients["relation[match]"]
+        assert [ours.effect.value, ours.se] == pytest.approx(
+            [contrast.effect.value, contrast.se], abs=1e-3
+        )
+
+
+def test_a_reference_that_cannot_be_used_is_refused_or_named(frame):
+    with pytest.raises(
+        InputError, match=r"(?s)no level 'mach'. Did you mean 'match'.*no column 'x'"
+    ):
+        check_model(with_reference(frame, relation="mach", x="1"))
+    (note,) = find_models(with_reference(frame, annotator="3")).notes
+    assert note == "“3” is not used as the reference for annotator: that is no fixed effect here."

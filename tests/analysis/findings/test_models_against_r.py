@@ -1,4 +1,4 @@
-"""Both models against ordinal::clmm and lmerTest. r_reference/make.R made the expected values."""
+"""Both models against ordinal::clmm and lmerTest. Expected values are from r_reference/*.R."""
 
 import json
 import re
@@ -13,6 +13,7 @@ from tests.ordinal_ratings import as_study
 
 REFERENCE = Path(__file__).with_name("r_reference")
 CASES = json.loads((REFERENCE / "results.json").read_text())["cases"]
+SLOPES = json.loads((REFERENCE / "slopes.json").read_text())
 
 
 def fitted(case):
@@ -52,6 +53,58 @@ def test_small_studies(case):
     assert_agrees(linear.coefficients, r["linear"]["coefficients"])
     variances = by_columns({**linear.variances, "residual": linear.residual_variance})
     assert variances == pytest.approx(by_columns(r["linear"]["variances"]), abs=0.0002)
+
+
+def with_slopes(formula):
+    return find_models(as_study(pd.read_csv(REFERENCE / "slopes.csv", dtype=str), formula))
+
+
+def assert_margins_agree(found, expected):
+    ours = [*found.means.values(), *found.contrasts.values()]
+    for one, r in zip(ours, expected, strict=True):
+        assert [one.effect.value, one.se] == pytest.approx(
+            [r.get("estimate"), r.get("se")], abs=2e-4
+        )
+        if one.df:
+            assert one.df == pytest.approx(r["df"], rel=0.01)
+
+
+@pytest.mark.parametrize("case", SLOPES["cases"])
+def test_random_slopes_and_marginal_means(case):
+    r = SLOPES["cases"][case]
+    found = with_slopes(r["formula"])
+    ordinal, linear = found.ordinal, found.linear
+
+    assert linear.reml_criterion == pytest.approx(r["linear"]["reml_criterion"], abs=0.001)
+    assert_agrees(linear.coefficients, r["linear"]["coefficients"])
+    assert bool(linear.singular) == r["linear"]["singular"]
+    if case != "uncorrelated_category":  # where lme4 splits the intercept's variance arbitrarily
+        variances = sorted([*linear.variances.values(), linear.residual_variance])
+        assert variances == pytest.approx(r["linear"]["variances"], abs=0.0002)
+        correlations = sorted(linear.correlations.values())
+        assert correlations == pytest.approx(sorted(r["linear"]["correlations"]), abs=0.001)
+    if r["linear"]["margins"]:
+        assert_margins_agree(found.marginal_means["linear"]["system"], r["linear"]["margins"])
+
+    assert ordinal.converged
+    if case == "singular":  # clmm stops short of the optimum on the boundary
+        assert 0 <= ordinal.log_likelihood - r["ordinal"]["log_likelihood"] < 0.1
+        for notes in (found.ordinal_notes, found.linear_notes):
+            assert "(1 + position|annotator) is a singular fit" in notes[0]
+    elif "||" not in r["formula"]:  # which clmm cannot read
+        assert ordinal.log_likelihood == pytest.approx(r["ordinal"]["log_likelihood"], abs=0.001)
+        assert_agrees({**ordinal.thresholds, **ordinal.coefficients}, r["ordinal"]["coefficients"])
+        variances = sorted(ordinal.variances.values())
+        assert variances == pytest.approx(r["ordinal"]["variances"], abs=0.002)
+        if r["ordinal"]["margins"]:
+            assert_margins_agree(found.marginal_means["ordinal"]["system"], r["ordinal"]["margins"])
+
+
+def test_the_score_test_of_proportional_odds_is_near_the_likelihood_ratio_test():
+    tests = with_slopes("system + dose + (1|annotator)").ordinal.proportional_odds
+    for term, r in SLOPES["proportional_odds"].items():
+        assert tests[term].df == r["df"]
+        assert tests[term].statistic == pytest.approx(r["statistic"], rel=0.1)
 
 
 def test_a_factor_without_variance_gets_a_note():

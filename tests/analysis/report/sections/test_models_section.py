@@ -28,7 +28,7 @@ def drawn(shown):
 
 
 def test_results_keep_their_public_names(frame):
-    shown = section(as_study(frame))
+    shown = section(as_study(frame, f"relation + visual_style + {BOTH}"))
     models = plain(shown.results)["models"]
     for model in ("ordinal", "linear"):
         term = models[model]["coefficients"]["relation[mismatch]"]

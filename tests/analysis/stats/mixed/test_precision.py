@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from analysis.stats.mixed import elimination
 from analysis.stats.mixed.elimination import Elimination
 from analysis.stats.mixed.fit import TooLargeError
+from analysis.stats.mixed.incomplete import IncompleteElimination
 from analysis.stats.mixed.precision import Precision
 
 ROWS = np.arange(600)
@@ -18,6 +19,12 @@ LAYOUTS = {
     "disjoint lists": [ROWS // 6, ROWS // 60 * 6 + ROWS % 6],
     "nested twice, and crossed": [ROWS // 12, ROWS % 3, ROWS // 3, ROWS // 60],
     "sparsely crossed": [ROWS // 3, SHUFFLED % 90],
+    "two factors within annotators": [
+        ROWS % 20,
+        ROWS // 20,
+        ROWS // 20 * 2 + ROWS % 2,
+        ROWS // 20 * 3 + ROWS % 20 % 3,
+    ],
     "dense in one part, sparse in another": [
         np.where(ROWS < 200, ROWS // 10, ROWS // 2),
         np.where(ROWS < 200, ROWS % 10, 10 + SHUFFLED % 70),
@@ -77,3 +84,33 @@ def test_a_core_too_large_for_memory_is_refused_before_it_is_built():
     ring = np.arange(20_000)
     with pytest.raises(TooLargeError):
         Elimination([ring // 2, (ring + 1) // 2 % 10_000], len(ring))
+
+
+@pytest.mark.parametrize("layout", [name for name in LAYOUTS if name != "one factor"])
+def test_the_incomplete_plan_solves_exactly_and_drops_only_links_between_owners(layout):
+    rng = np.random.default_rng(0)
+    groups = [np.unique(codes, return_inverse=True)[1] for codes in LAYOUTS[layout]]
+    weights, loadings = rng.uniform(0, 1, 600), rng.normal(size=(len(groups), 600))
+    plan = IncompleteElimination(groups, groups[1])
+    owner = np.full(plan.size, -1)
+    for nodes, codes in zip(plan.nodes, groups, strict=True):
+        if len(set(zip(codes, groups[1], strict=True))) == codes.max() + 1:
+            owner[nodes] = groups[1]
+
+    def dense(loadings):
+        scaled = plan.scaled(loadings).toarray()
+        return np.eye(plan.size) + scaled.T * weights @ scaled
+
+    def log_determinant(matrix):
+        free, owned = matrix[owner < 0], matrix[owner >= 0]
+        left = owned[:, owner >= 0]
+        left = left - owned[:, owner < 0] @ np.linalg.solve(free[:, owner < 0], free[:, owner >= 0])
+        left *= owner[owner >= 0, None] == owner[owner >= 0]
+        return np.linalg.slogdet(free[:, owner < 0])[1] + np.linalg.slogdet(left)[1]
+
+    precision, right = Precision(plan, loadings, weights), rng.normal(size=(plan.size, 2))
+    assert np.allclose(precision.solve(right), np.linalg.solve(dense(loadings), right))
+    assert precision.log_determinant == pytest.approx(log_determinant(dense(loadings)))
+    step = rng.normal(0, 1e-6, loadings.shape)
+    change = log_determinant(dense(loadings + step)) - log_determinant(dense(loadings - step))
+    assert (precision.slopes().by_deviation * step).sum() == pytest.approx(change / 2, rel=1e-4)
