@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from annotation.config import AnalysisPlan, StudyConfig
 from annotation.design.model import Design, Group, Pair
 from annotation.errors import Problem
 from annotation.origins import MetricDescription
+from annotation.questions.rating import Rating
 from annotation.scale import Scale
 
 SYSTEM_COLUMNS = ("system", "model", "generator")
@@ -43,6 +44,23 @@ class Provenance:
     paths: tuple[Path, ...] = ()  # the files and folders that were read
 
 
+@dataclass(frozen=True)
+class RatedQuestion:
+    """A rating question, or a score derived from several, with the finished annotators' answers."""
+
+    name: str
+    scale: Scale
+    ratings: pd.DataFrame  # as `StudyData.finished_ratings`
+    unable: pd.DataFrame  # each "cannot answer": annotator, sample_id, excluded, attention_check
+    asked: Rating | None = None  # as the study file has it, if it does
+    combination: str = ""  # how a derived score combines its `parts`
+    parts: tuple[str, ...] = ()
+
+    @property
+    def shows_prompt(self) -> bool:
+        return self.asked is None or self.asked.show_prompt
+
+
 def _no_votes() -> pd.DataFrame:
     return pd.DataFrame(
         columns=["annotator", "question", "excluded", "attention_check"], dtype=bool
@@ -51,7 +69,10 @@ def _no_votes() -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class StudyData:
-    """Ids are text throughout. A table that was not given is empty, with its columns."""
+    """Ids are text throughout. A table that was not given is empty, with its columns.
+
+    The ratings and the scale are those of one question, the first unless `for_question` chose it.
+    """
 
     # Finished annotators, excluded or not: annotator, sample_id, rating, rt_ms, excluded,
     # attention_check, and the file's other columns that vary within a stimulus.
@@ -85,6 +106,26 @@ class StudyData:
     # missing; score (1 if model_a won, 0.5 for a tie), both_bad, excluded, attention_check; and
     # sample_id_a, sample_id_b and tags, where known.
     finished_votes: pd.DataFrame = field(default_factory=_no_votes)
+    questions: Mapping[str, RatedQuestion] = field(default_factory=dict)  # derived scores last
+    question: str = "rating"
+
+    def for_question(self, name: str) -> "StudyData":
+        """The same study with another question's ratings, and what is in points on its scale."""
+        if name == self.question:
+            return self
+        own = self.questions[name]
+        expected = self.scale.to_five_points(self.stimuli["hypothetical_score"])
+        stretch = own.scale.span / self.scale.span
+        return replace(
+            self,
+            question=name,
+            finished_ratings=own.ratings,
+            scale=own.scale,
+            stimuli=self.stimuli.assign(hypothetical_score=own.scale.from_five_points(expected)),
+            plan=self.plan.model_copy(
+                update={"margin": self.plan.margin and self.margin * stretch}
+            ),
+        )
 
     @cached_property
     def screened_ratings(self) -> pd.DataFrame:

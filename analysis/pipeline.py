@@ -1,6 +1,8 @@
 """From checked data to the report's sections, and from those to the files in a folder."""
 
 import time
+import traceback
+import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,7 +15,8 @@ from analysis.data import StudyData
 from analysis.figures.style import house_style
 from analysis.findings.models import check_model
 from analysis.findings.systems.boards import has_systems
-from analysis.report.blocks import FigureBlock, Section, TableBlock
+from analysis.report.blocks import FigureBlock, Section, TableBlock, all_blocks
+from analysis.report.combined import combine_sections
 from analysis.report.figure_files import figure_files
 from analysis.report.filled import filled_dataset
 from analysis.report.folder import write_folder
@@ -36,20 +39,32 @@ from analysis.report.sections import (
     study,
 )
 from analysis.report.table_files import csv_bytes
+from annotation.errors import InputError
 from annotation.progress import with_progress
 
-SECTIONS: Mapping[str, Callable[[StudyData], Section]] = {
-    "pairs": pairs.section,
-    "groups": groups.section,
-    "hypotheses": hypotheses.section,
-    "questions": questions.section,
-    "regions": regions.section,
-    "metrics": metrics.section,
-    "agreement": agreement.section,
-    "annotators": annotators.section,
-    "exclusions": exclusions.section,
-    "models": models.section,
-    "study": study.section,
+
+@dataclass(frozen=True)
+class Part:
+    """A section of the report, and when it is made."""
+
+    build: Callable[[StudyData], Section]
+    applies: Callable[[StudyData], object] = lambda data: data.questions
+    by_question: bool = False
+
+
+SECTIONS: Mapping[str, Part] = {
+    "leaderboard": Part(leaderboard.section, has_systems),
+    "pairs": Part(pairs.section, by_question=True),
+    "groups": Part(groups.section),
+    "hypotheses": Part(hypotheses.section, by_question=True),
+    "questions": Part(questions.section, by_question=True),
+    "regions": Part(regions.section, by_question=True),
+    "metrics": Part(metrics.section, by_question=True),
+    "agreement": Part(agreement.section, by_question=True),
+    "annotators": Part(annotators.section, by_question=True),
+    "exclusions": Part(exclusions.section, by_question=True),
+    "models": Part(models.section, by_question=True),
+    "study": Part(study.section),
 }
 
 
@@ -69,26 +84,50 @@ def run_analysis(data: StudyData, out: Path, figures: bool = True) -> Report:
 
 def build_report(data: StudyData, timings: Mapping[str, float] = {}) -> Report:
     """`timings` holds those of earlier steps."""
-    check_model(data)  # a mistyped formula should not cost the wait for every other section
-    sections, seconds, wanted = [], dict(timings), SECTIONS
+    if not data.study or data.plan.model != data.study.config.analysis.model:
+        check_model(data)  # a formula that can be retyped should not cost the wait for the rest
+    views = {name: data.for_question(name) for name in data.questions}
+    parts = {name: part for name, part in SECTIONS.items() if part.applies(data)}
     if data.benchmark:
         from analysis.report.benchmark_sections import benchmark_sections
 
-        wanted = benchmark_sections(data)
-    elif has_systems(data):
-        wanted = {"leaderboard": leaderboard.section, **SECTIONS}
+        parts = {name: Part(build) for name, build in benchmark_sections(data).items()}
+    seconds, shown, firsts = dict(timings), [], []
+    by_question: dict[str, list[Section]] = {name: [] for name in views}
     # These matrices are small, so further threads only spin, and could change the last digits.
     with threadpool_limits(1):
-        for name in with_progress(wanted, "Analysing"):
+        for name in with_progress(parts, "Analysing"):
+            part = parts[name]
             with timed(seconds, name):
-                sections.append(wanted[name](data))
-            seconds |= sections[-1].timings
-    return Report(data, tuple(sections), gather_results(data, sections), seconds)
+                own = views if part.by_question else {data.question: data}
+                made = {question: _section(name, part, view) for question, view in own.items()}
+            for question in made if part.by_question else ():
+                by_question[question].append(made[question])
+            firsts.append(made[data.question])
+            shown.append(combine_sections(made))
+            seconds |= firsts[-1].timings
+    return Report(data, tuple(shown), gather_results(data, firsts, by_question), seconds)
+
+
+def _section(name: str, part: Part, data: StudyData) -> Section:
+    """One section's failure does not cost the others."""
+    try:
+        return part.build(data)
+    except Exception as error:
+        return Section(name, name.capitalize(), skipped=_failure(name, error), failed=True)
+
+
+def _failure(name: str, error: Exception) -> str:
+    if isinstance(error, InputError):
+        return f"This could not be analysed. {error}"
+    trace = "".join(traceback.format_exception(error))
+    warnings.warn(f"The report lacks '{name}':\n{trace}", RuntimeWarning, stacklevel=2)
+    return f"A fault in studyapp stopped this part ({type(error).__name__}). Please report it."
 
 
 def write_report(report: Report, out: Path, figures: bool = True) -> None:
     data, seconds = report.data, dict(report.timings)
-    blocks = [block for section in report.sections for block in section.blocks]
+    blocks = list(all_blocks(report.sections))
     files: dict[str, bytes] = {}
     with timed(seconds, "figures"), threadpool_limits(1), house_style():
         wanted = [block for block in blocks if isinstance(block, FigureBlock) and figures]

@@ -12,10 +12,11 @@ from analysis.data import Provenance, StudyData
 from analysis.inputs.metrics import check_names, read_metrics
 from analysis.inputs.odd_cells import check_attention_column, mend_odd_cells
 from analysis.inputs.options import Options
+from analysis.inputs.questions import ASKED, split_questions
 from analysis.inputs.rankings import read_rankings
 from analysis.inputs.ratings import read_marks, read_ratings
 from analysis.inputs.rows import UNFINISHED, flags, note_unknown, texts
-from analysis.inputs.screening import exclusion_reasons, judge, share_status
+from analysis.inputs.screening import exclusion_reasons, screen_ratings, share_status
 from analysis.inputs.sources import COLUMNS, Sources, TableSource, TableSources
 from analysis.inputs.stimuli import split_stimuli
 from analysis.inputs.votes import read_votes, with_sample_ids
@@ -64,8 +65,9 @@ def load_files(
         )
     notes: list[Problem] = []
     design, study_file = open_design(dataset, config, notes)
-    cells = options.rating_cells(study_file or StudyConfig())
-    sources = Sources(options.columns, cells, options.wide)
+    settings = study_file or StudyConfig()
+    names = [asked.name for asked in settings.ratings if asked.listed]
+    sources = Sources(options.columns, options.rating_cells(settings), options.wide, names)
     given = {"ratings": ratings, "rankings": rankings, "marks": marks, "votes": votes}
     opened = {kind: sources.open(source, kind) for kind, source in given.items()}
     scores = [sources.open(source, "metrics") for source in metrics]
@@ -158,9 +160,16 @@ def _assemble(
     study: StudyDescription | None = None,
 ) -> StudyData:
     config = given_config or StudyConfig()
-    scale, plan = options.rating_scale(config), options.plan(config)
-    cells = options.rating_cells(config)
-    ratings, empty_ratings = read_ratings(tables.ratings, cells, dataset, options.repeats)
+    plan = options.plan(config)
+    ratings, empty_ratings = read_ratings(tables.ratings, config, dataset, options)
+    answered = ratings[ASKED].unique().tolist()
+    listed = [asked.name for asked in config.ratings if study or asked.name in answered]
+    names = (listed if config.listed else answered) or [config.rating.name]
+    scales = {name: options.rating_scale(config, name) for name in names}
+    scale = scales[names[0]]
+    if plan.margin:  # it is given in points of the study file's first question
+        stretch = scale.span / options.rating_scale(config).span
+        plan = plan.model_copy(update={"margin": plan.margin * stretch})
     if not study:
         if not (dataset and any(stimulus.attention_check for stimulus in dataset.stimuli)):
             check_attention_column(ratings, tables.ratings)
@@ -178,7 +187,7 @@ def _assemble(
     share_status(answers, "finished", default=1)
     judged_here = "excluded" not in tables.ratings and len(ratings) > 0
     if judged_here:
-        judge(ratings, dataset, scale, config.quality)
+        screen_ratings(ratings, dataset, scales, config)
     share_status(answers, "excluded", default=0)
     retired = {
         *ratings["sample_id"][ratings["retired"]],
@@ -189,9 +198,11 @@ def _assemble(
     reasons = exclusion_reasons([*finished[:2], finished[3]])
     withdrawn = [name for name, reason in reasons.items() if reason == CONSENT_WITHDRAWN]
     finished = [rows[~rows["annotator"].isin(withdrawn)] for rows in finished]
-    stopped = {
-        name for rows in answers for name in rows["annotator"][rows["finished"] == 0].unique()
-    }
+    stopped = (
+        {name for rows in answers for name in rows["annotator"][rows["finished"] == 0].unique()}
+        - {name for rows in finished for name in rows["annotator"].unique()}
+        - {*withdrawn}
+    )
 
     read = zip(("ratings", "rankings", "marks", "votes"), answers, strict=True)
     understood = [
@@ -202,6 +213,7 @@ def _assemble(
     warnings = list(dataset.warnings if dataset and not study else ())
     kept = _kept(finished[0], retired, ["sample_id", "annotator"])
     kept, stimuli, factors = split_stimuli(kept, dataset, scale, warnings)
+    questions = split_questions(kept, scales, config)
     ranks = _kept(finished[1], retired, ["group_id", "annotator", "rank"]).astype({"rank": int})
     points = _kept(finished[2], retired, ["sample_id", "annotator", "x", "y"])
     known = points["sample_id"].isin(stimuli.index)
@@ -218,7 +230,9 @@ def _assemble(
     departures = [f"{d.at[:10]}: {d.text}" for d in study.departures] if study else []
     departures += options.departures(config) if given_config else ()
     return StudyData(
-        finished_ratings=kept,
+        questions=questions,
+        question=names[0],
+        finished_ratings=questions[names[0]].ratings,
         finished_rankings=ranks,
         finished_votes=votes,
         marks=points[known & ~points["excluded"]].drop(columns="excluded"),

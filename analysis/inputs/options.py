@@ -10,6 +10,8 @@ from analysis.inputs.rating_cells import RatingCells
 from analysis.inputs.wide import Wide
 from annotation.config import AnalysisPlan, StudyConfig
 from annotation.errors import InputError, Problem
+from annotation.files.tables.cells import tidy
+from annotation.questions.rating import Rating
 from annotation.scale import Scale
 
 Repeats = Literal["first", "last"] | None
@@ -40,12 +42,20 @@ class Options:
         if self.wide not in (None, "annotators", "stimuli"):
             raise InputError(Problem("--wide", "must be annotators or stimuli."))
 
-    def rating_scale(self, config: StudyConfig) -> Scale:
-        scale = config.rating_scale if self.scale is None else Scale.parse(self.scale)
+    def rating_scale(self, config: StudyConfig, question: str = "") -> Scale:
+        """Of a question of the study file, or else of its first."""
+        own = _asked(config, question).scale
+        scale = own if self.scale is None else Scale.parse(self.scale)
         return replace(scale, continuous=True) if self.continuous else scale
 
-    def rating_cells(self, config: StudyConfig) -> RatingCells:
-        return RatingCells.labelled(self.rating_scale(config), config.scale.labels)
+    def rating_cells(self, config: StudyConfig, question: str = "") -> RatingCells:
+        asked = _asked(config, question)
+        cells = RatingCells.labelled(self.rating_scale(config, question), asked.labels or ())
+        return (
+            replace(cells, unable=cells.unable | {tidy(str(asked.cannot_answer))})
+            if asked.cannot_answer
+            else cells
+        )
 
     def plan(self, config: StudyConfig) -> AnalysisPlan:
         given = {name: getattr(self, name, None) for name in AnalysisPlan.model_fields}
@@ -75,6 +85,10 @@ class Options:
         for (name, before), after in zip(planned.items(), used.values(), strict=True):
             if "".join(before.split()) != "".join(after.split()):
                 yield f"The {name} in this analysis is {after}; the plan has {before}."
+
+
+def _asked(config: StudyConfig, name: str) -> Rating:
+    return next((asked for asked in config.ratings if asked.name == name), config.rating)
 
 
 def _in_words(plan: AnalysisPlan, scale: Scale) -> dict[str, str]:

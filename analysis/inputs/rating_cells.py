@@ -29,6 +29,7 @@ UNKNOWN = (
 class RatingCells:
     scale: Scale = field(default_factory=Scale)
     labels: Mapping[str, float] = field(default_factory=dict)  # each one's point, in lower case
+    unable: frozenset[str] = frozenset({"cannot answer", "unable to answer"})  # never a rating
 
     @classmethod
     def labelled(cls, scale: Scale, labels: tuple[str, ...]) -> "RatingCells":
@@ -45,6 +46,8 @@ class RatingCells:
         text = tidy(cell_text(cell))
         if text in self.labels:
             return self.labels[text]
+        if text in self.unable:
+            return None
         try:
             return cell_number(cell, mark)
         except ValueError:

@@ -1,40 +1,53 @@
 """Reading and checking the tables of ratings and of marks."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from analysis.inputs.options import Repeats
+from analysis.inputs.options import Options
+from analysis.inputs.questions import ASKED, name_questions
 from analysis.inputs.rating_cells import RatingCells
 from analysis.inputs.rows import flags, note_unknown, read_rows, report_rows, settle_repeats, texts
 from analysis.inputs.sources import STATUS
+from annotation.config import StudyConfig
 from annotation.design.model import Design
 from annotation.errors import Problem, counted, raise_problems
 from annotation.files.paths import match_file_names
 from annotation.files.tables import Table
+from annotation.files.tables.cells import tidy
 from annotation.scale import Scale
 
-OWN_COLUMNS = ("annotator", "sample_id", "rating", "rt_ms", "attention_check", "hypothetical_score")
+OWN_COLUMNS = (
+    *("annotator", "sample_id", ASKED, "rating", "cannot_answer", "rt_ms"),
+    *("attention_check", "hypothetical_score"),
+)
 ROUNDING = 1e-6
 
 
 def read_ratings(
-    table: Table, cells: RatingCells, dataset: Design | None, repeats: Repeats
+    table: Table, config: StudyConfig, dataset: Design | None, options: Options
 ) -> tuple[pd.DataFrame, int]:
-    """The rows that hold a rating, with the file's other columns as text, and how many do not."""
+    """The rows that hold an answer, with the file's other columns as text, and how many do not.
+
+    The rating of a "cannot answer" is NaN.
+    """
     table.require("annotator", "sample_id", "rating")
-    read = partial(cells.read, mark=table.decimal_mark("rating"))
-    ratings = pd.Series(table.typed("rating", read), dtype=float)
-    raise_problems(table.problems)
-    empty = np.flatnonzero(ratings.isna()).tolist()
-    if empty:
+    table.columns[ASKED] = name_questions(table, config)
+    cells = {name: options.rating_cells(config, name) for name in set(table.columns[ASKED])}
+    ratings, unable = _read_cells(table, cells)
+    unanswered = ratings.isna() & ~unable
+    if empty := np.flatnonzero(unanswered).tolist():
         message = f"{counted(len(empty), 'row')} without a rating left out, from this one on."
         table.notes.append(Problem(table.place(empty[0], "rating"), message))
         table.drop(empty, "without a rating")
     _name_stimuli(table, dataset)
-    rows = read_rows(table, ("annotator", "sample_id"), ())
-    rows.insert(2, "rating", _on_scale(ratings.dropna().reset_index(drop=True), cells.scale, table))
+    rows = read_rows(table, ("annotator", "sample_id", ASKED), ())
+    rows.insert(2, "rating", ratings[~unanswered].to_numpy())
+    for name, own in rows["rating"].dropna().groupby(rows[ASKED], sort=False):
+        rows.loc[own.index, "rating"] = _on_scale(own, cells[str(name)].scale, table)
     for column in ("rt_ms", "hypothetical_score"):
         rows[column] = np.array(table.numbers(column), dtype=float) if column in table else np.nan
     rows["attention_check"] = flags(table, "attention_check")
@@ -46,9 +59,26 @@ def read_ratings(
         if name not in (*OWN_COLUMNS, *STATUS) and {dict, list}.isdisjoint(map(type, column))
     }
     rows = pd.concat([rows, pd.DataFrame(others, index=rows.index)], axis=1)
-    rows = settle_repeats(rows, ("annotator", "sample_id"), table, repeats)
+    keys = ("annotator", *[ASKED] * (len(cells) > 1), "sample_id")
+    rows = settle_repeats(rows, keys, table, options.repeats)
     raise_problems(table.problems)
     return (_in_dataset(rows, dataset, table) if dataset else rows), len(empty)
+
+
+def _read_cells(table: Table, cells: Mapping[str, RatingCells]) -> tuple[pd.Series, pd.Series]:
+    """Each row's rating by its own question's labels, and whether it says "cannot answer"."""
+    given, asked = table.columns["rating"], table.columns[ASKED]
+    ratings = pd.Series(np.nan, index=range(len(table)))
+    unable, mark = pd.Series(flags(table, "cannot_answer")), table.decimal_mark("rating")
+    for name, own in sorted(cells.items()):
+        column = [cell if each == name else None for cell, each in zip(given, asked, strict=True)]
+        part = replace(table, columns={"rating": column})  # it shares the table's problems
+        read = pd.Series(part.typed("rating", partial(own.read, mark=mark)), dtype=float)
+        words = texts(part, "rating")
+        unable |= read.isna() & words.isin([w for w in words.unique() if tidy(w) in own.unable])
+        ratings = ratings.fillna(read)
+    raise_problems(table.problems)
+    return ratings.mask(unable), unable
 
 
 def read_marks(table: Table, dataset: Design | None = None) -> pd.DataFrame:

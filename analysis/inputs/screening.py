@@ -1,14 +1,18 @@
 """Who counts: a table's own status columns where it has them, the quality rules where not."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pandas as pd
 
-from annotation.config import QualityRules
+from analysis.inputs.questions import ASKED
+from annotation.config import StudyConfig
 from annotation.design.checks import Check
 from annotation.design.model import Design
-from annotation.quality import Rating, judge_annotators
+from annotation.quality import Response, screen_responses
+from annotation.questions.base import CHECK_QUESTION
 from annotation.scale import Scale
 
 
@@ -23,17 +27,42 @@ def share_status(tables: Sequence[pd.DataFrame], column: str, default: float) ->
         )
 
 
-def judge(ratings: pd.DataFrame, dataset: Design | None, scale: Scale, rules: QualityRules) -> None:
+def screen_ratings(
+    ratings: pd.DataFrame, dataset: Design | None, scales: Mapping[str, Scale], config: StudyConfig
+) -> None:
     """Fill in `excluded` and `exclusion_reason` for the finished annotators."""
     counted = ratings[(ratings["finished"] == 1) & ~ratings["retired"]]
-    ordered = counted.sort_values(["sample_id", "annotator"])
-    times = ordered["rt_ms"].astype(object).where(ordered["rt_ms"].notna(), None)
-    columns = (ordered["annotator"], ordered["sample_id"], ordered["rating"], times)
-    answers = map(Rating, *(column.tolist() for column in columns))
-    verdicts = judge_annotators(answers, _checks(ordered, dataset), scale, rules)
+    verdicts = screen_responses(_responses(counted, dataset, scales, config), config.quality)
     reasons = {name: "; ".join(found.flags) for name, found in verdicts.items() if found.excluded}
     ratings["excluded"] = ratings["annotator"].isin(list(reasons)).astype(float)
     ratings["exclusion_reason"] = [reasons.get(name, "") for name in ratings["annotator"].tolist()]
+
+
+def _responses(
+    ratings: pd.DataFrame, dataset: Design | None, scales: Mapping[str, Scale], config: StudyConfig
+) -> Iterator[Response]:
+    """One for each annotator and stimulus, with the ratings of all its questions."""
+    prompted = [asked.name for asked in config.ratings if asked.show_prompt]
+    usual = next((name for name in (*prompted, *scales) if name in scales), "")
+    checks = _checks(ratings, dataset)
+    later = pd.Series(False, index=ratings.index)
+    if "list" in ratings and config.lists.per_annotator > 1:
+        later = ratings["list"] != ratings.groupby("annotator")["list"].transform("first")
+    ordered = ratings.assign(later=later).sort_values(["sample_id", "annotator", ASKED])
+    columns = ordered[["annotator", "sample_id", ASKED, "rating", "rt_ms", "later"]].astype(object)
+    rows = columns.where(columns.notna(), None).to_numpy().tolist()
+    for (annotator, name), group in groupby(rows, itemgetter(0, 1)):
+        _, _, questions, values, times, laters = zip(*group, strict=True)
+        given, fault = dict(zip(questions, values, strict=True)), None
+        if name in checks:
+            check, tested = checks[name][0], checks[name][1] or usual
+            value = given.get(tested)
+            if value is not None and check.fails(value, scales[tested], config.quality):
+                fault = f"rated {value:g}"
+        rt_ms = max((time for time in times if time is not None), default=None)
+        yield Response(
+            annotator, name, (*given.items(),), rt_ms, name in checks, fault, later_list=laters[0]
+        )
 
 
 def exclusion_reasons(tables: Sequence[pd.DataFrame]) -> dict[str, str]:
@@ -47,14 +76,24 @@ def exclusion_reasons(tables: Sequence[pd.DataFrame]) -> dict[str, str]:
     return {str(name): reason or "marked as excluded" for name, reason in reasons.items()}
 
 
-def _checks(ratings: pd.DataFrame, dataset: Design | None) -> Mapping[str, Check]:
+def _checks(ratings: pd.DataFrame, dataset: Design | None) -> Mapping[str, tuple[Check, str]]:
+    """By sample id: each attention check, and the question that it tests if it names one."""
     if dataset and (listed := [s for s in dataset.stimuli if s.attention_check]):
-        return {s.sample_id: Check(s.hypothetical_score, s.control_type) for s in listed}
+        return {
+            s.sample_id: (
+                Check(s.hypothetical_score, s.control_type),
+                str(s.labels.get(CHECK_QUESTION) or "").strip(),
+            )
+            for s in listed
+        }
     rows = ratings[ratings["attention_check"]].drop_duplicates("sample_id").to_dict("records")
     return {
-        row["sample_id"]: Check(
-            None if pd.isna(row["hypothetical_score"]) else row["hypothetical_score"],
-            row.get("control_type", "").lower() or None,
+        row["sample_id"]: (
+            Check(
+                None if pd.isna(row["hypothetical_score"]) else row["hypothetical_score"],
+                row.get("control_type", "").lower() or None,
+            ),
+            row.get(CHECK_QUESTION, ""),
         )
         for row in rows
     }

@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from analysis.inputs.questions import with_question_column
 from analysis.inputs.rating_cells import RatingCells
 from analysis.inputs.sessions import nested_tables
 from analysis.inputs.surveys import Tool, likely_columns, tool_of, warn_of_unused_status
@@ -50,8 +51,14 @@ LABELLED = ("ratings", "rankings", "votes")  # these take columns of any name
 class Sources:
     """Opens tables under one set of flags, and keeps what the files hold besides."""
 
-    def __init__(self, columns: Mapping[str, str], cells: RatingCells, wide: Wide | None) -> None:
-        self.cells, self.wide = cells, wide
+    def __init__(
+        self,
+        columns: Mapping[str, str],
+        cells: RatingCells,
+        wide: Wide | None,
+        questions: Sequence[str] = (),
+    ) -> None:
+        self.cells, self.wide, self.questions = cells, wide, questions
         columns = {column_name(name): source for name, source in columns.items()}
         self.rating_columns = columns.pop("rating", None) if wide else None
         self.rules = ColumnRules(columns)
@@ -138,7 +145,8 @@ class Sources:
             raise InputError(hint) if hint else error from None
 
     def _expected(self, kind: str) -> tuple[str, ...]:
-        return (*COLUMNS[kind], *self.rules.named)
+        own = (*self.questions, "question", "cannot_answer") if kind == "ratings" else ()
+        return (*COLUMNS[kind], *own, *self.rules.named)
 
     def _wide_hint(self, grid: Grid, person: str) -> Problem | None:
         table = wide_table(grid, self.cells, self._expected("ratings"))
@@ -159,6 +167,8 @@ class Sources:
                 table.columns["annotator"] = [
                     person if alone else f"{person}-{n}" for n in table.lines
                 ]
+        elif kind == "ratings":
+            table = with_question_column(table, self.questions)
         if person and "annotator" not in table and "judge" not in table:
             table.columns["annotator"], table.headers["annotator"] = (
                 [person] * len(table),

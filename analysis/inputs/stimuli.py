@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from analysis.inputs.questions import ASKED
 from annotation.design.model import Design, flat_labels
 from annotation.errors import Problem, counted
 from annotation.files.tables import column_name
@@ -16,7 +17,7 @@ FIXED = ("prompt", "image_id", "attention_check", "hypothetical_score")
 # These describe an answer, even in a study so small that they happen to be constant.
 PER_ANSWER = (
     *("annotator", "sample_id", "rating", "rt_ms", "excluded", "list", "position", "problem"),
-    *("first_choice_ms", "changes", "hidden_ms", "answered_at"),
+    *("first_choice_ms", "changes", "hidden_ms", "answered_at", ASKED),
 )
 TAKEN = frozenset({*PER_ANSWER, "cluster", "status", "exclusion_reason", "retired", "simulated"})
 # A dataset's bookkeeping, and what an earlier analysis wrote into it.
@@ -52,7 +53,8 @@ def split_stimuli(
     stimuli, factors = _typed(stimuli, scale)
 
     kept = ratings.drop(columns=[n for n in candidates if n in constant or n in labelled])
-    for name in kept.columns.difference(["annotator", "sample_id", "rating", "rt_ms", "excluded"]):
+    typed = ["annotator", "sample_id", ASKED, "rating", "rt_ms", "excluded"]
+    for name in kept.columns.difference(typed):
         kept[name] = _typed_column(name, kept[name])
     checks = stimuli.index[stimuli["attention_check"]]
     return kept.assign(attention_check=kept["sample_id"].isin(checks)), stimuli, factors

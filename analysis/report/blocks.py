@@ -1,6 +1,6 @@
 """What a section of the report is made of. All text is plain: the page escapes it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -72,7 +72,14 @@ class Gallery:
     cards: Sequence[Card]
 
 
-Block = Heading | Paragraph | Bullets | Caution | TableBlock | FigureBlock | Gallery
+@dataclass(frozen=True)
+class Switch:
+    """Blocks that differ by question. The page shows one question's at a time, and prints all."""
+
+    panels: Mapping[str, Sequence["Block"]]
+
+
+Block = Heading | Paragraph | Bullets | Caution | TableBlock | FigureBlock | Gallery | Switch
 
 
 @dataclass(frozen=True)
@@ -85,3 +92,13 @@ class Section:
     results: Mapping[str, Any] = field(default_factory=dict)  # top-level keys of results.json
     timings: Mapping[str, float] = field(default_factory=dict)  # CPU seconds of inner steps
     skipped: str | None = None
+    failed: bool = False  # it was skipped because it raised an error
+
+
+def all_blocks(sections: Sequence[Section]) -> Iterator[Block]:
+    """Those within a switch too."""
+    for block in (block for section in sections for block in section.blocks):
+        if isinstance(block, Switch):
+            yield from (inner for panel in block.panels.values() for inner in panel)
+        else:
+            yield block

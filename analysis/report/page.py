@@ -9,7 +9,7 @@ from django.template import Context, Engine
 
 from analysis.data import StudyData
 from analysis.findings.counts import find_counts
-from analysis.report.blocks import Block, FigureBlock, Gallery, Section, TableBlock
+from analysis.report.blocks import Block, FigureBlock, Gallery, Section, Switch, TableBlock
 from analysis.report.methods import as_latex, as_markdown
 from analysis.report.page_images import Thumbnails, embedded_figure
 from analysis.report.page_tables import shown_table
@@ -35,11 +35,16 @@ def render_page(
         "simulated": data.simulated,
         "totals": list(_totals(data)),
         "sections": [
-            {"section": section, "blocks": [*filter(None, map(shown, section.blocks))]}
+            {
+                "section": section,
+                "blocks": [*filter(None, map(shown, section.blocks))],
+                "questions": next((b.panels for b in section.blocks if isinstance(b, Switch)), ()),
+            }
             for section in sections
             if not section.skipped
         ],
         "skipped": [section for section in sections if section.skipped],
+        "questions": data.questions,
         "methods": methods,
         "sources": [
             {"name": "Markdown", "file": "methods.md", "text": as_markdown(methods).strip()},
@@ -88,6 +93,9 @@ class _Blocks:
                 if not (png := self.files.get(f"figures/{block.name}.png")):
                     return None
                 shown |= {"number": next(self.figures), "image": embedded_figure(png)}
+            case Switch():
+                panels = block.panels.items()
+                shown["panels"] = [(name, [*filter(None, map(self, own))]) for name, own in panels]
             case Gallery():
                 cards = [(card, self.thumbnails(card.image_id)) for card in block.cards[:MAX_CARDS]]
                 shown["cards"] = [(card, image) for card, image in cards if image]

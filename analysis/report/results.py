@@ -9,16 +9,30 @@ import numpy as np
 
 from analysis.data import StudyData
 from analysis.report.blocks import Section
+from analysis.report.sections.study import question_results
 from analysis.stats.estimate import Estimate
 from annotation import VERSION
 
 FORMAT = 1
 
 
-def gather_results(data: StudyData, sections: Sequence[Section]) -> dict[str, Any]:
+def gather_results(
+    data: StudyData, sections: Sequence[Section], by_question: Mapping[str, Sequence[Section]] = {}
+) -> dict[str, Any]:
+    """`sections` are those of the whole study, with the first question's."""
     results: dict[str, Any] = {"format": FORMAT, "version": VERSION, "simulated": data.simulated}
+    results |= _merged(sections)
+    if len(by_question) > 1:
+        results["by_question"] = {
+            name: _merged(own) | plain(question_results(data.for_question(name)))
+            for name, own in by_question.items()
+        }
+    return results
+
+
+def _merged(sections: Sequence[Section]) -> dict[str, Any]:
     # Scripts may loop over these whether or not their sections ran.
-    results |= {"counts": {}, "pairs": {}, "groups": {}, "metrics": {}}
+    results: dict[str, Any] = {"counts": {}, "pairs": {}, "groups": {}, "metrics": {}}
     for section in sections:
         _merge(results, plain(section.results))
     results["skipped"] = {section.key: section.skipped for section in sections if section.skipped}

@@ -12,7 +12,7 @@ from analysis.inputs import Options, TableSource, load_files
 from analysis.inputs.load import Place
 from analysis.inputs.options import Repeats
 from analysis.inputs.wide import Wide
-from annotation.errors import Problem, did_you_mean
+from annotation.errors import InputError, Problem, did_you_mean
 
 Metrics: TypeAlias = TableSource | Sequence[TableSource]
 
@@ -23,6 +23,7 @@ class InputWarning(UserWarning):
 
 class Settings(TypedDict, total=False):
     config: Place
+    question: str  # of several, or a derived score; the first unless given
     scale: str | Sequence[float]
     model: str
     references: Mapping[str, str]
@@ -41,7 +42,9 @@ def options_from(settings: Settings) -> Options:
     known = Settings.__optional_keys__
     for name in settings.keys() - known:
         raise TypeError(f"unexpected keyword argument '{name}'.{did_you_mean(name, known)}")
-    given: dict[str, Any] = {k: v for k, v in settings.items() if k != "config" and v is not None}
+    given: dict[str, Any] = {
+        k: v for k, v in settings.items() if k not in ("config", "question") and v is not None
+    }
     if not isinstance(given.get("scale", ""), str):
         given["scale"] = ",".join(map(str, given["scale"]))
     if isinstance(given.get("lower_is_better"), str):
@@ -64,7 +67,14 @@ def load(
         ratings, rankings, dataset, tables, marks=marks, votes=votes, config=config, options=options
     )
     warn(data.provenance.warnings, depth=4)
-    return data
+    return chosen_question(data, settings.get("question"))
+
+
+def chosen_question(data: StudyData, name: str | None) -> StudyData:
+    if name is not None and name not in data.questions:
+        hint = did_you_mean(name, data.questions) or f" They are {', '.join(data.questions)}."
+        raise InputError(f"No question is named '{name}'.{hint}")
+    return data.for_question(name or data.question)
 
 
 def warn(problems: Iterable[Problem], depth: int = 3) -> None:

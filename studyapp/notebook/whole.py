@@ -21,12 +21,12 @@ from analysis.findings.systems.boards import SystemLeaderboard, find_leaderboard
 from analysis.inputs import TableSource, load_bundle
 from analysis.inputs.load import Place
 from analysis.pipeline import Report, build_report, write_report
-from analysis.report.blocks import TableBlock
+from analysis.report.blocks import TableBlock, all_blocks
 from analysis.report.summary import summary
 from analysis.report.table_files import flat_table
 from annotation.errors import InputError
 from annotation.files.fileset import open_files
-from studyapp.notebook.loading import Metrics, Settings, load, options_from, warn
+from studyapp.notebook.loading import Metrics, Settings, chosen_question, load, options_from, warn
 
 T = TypeVar("T")
 
@@ -34,8 +34,14 @@ T = TypeVar("T")
 class Analysis:
     """A finding whose inputs are missing is a `Skipped`, whose `reason` says what would fill it."""
 
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: Report, question: str | None = None) -> None:
         self._report = report
+        self._data = chosen_question(report.data, question)
+
+    @property
+    def by_question(self) -> dict[str, "Analysis"]:
+        """Each question's and derived score's own findings. This object has the first one's."""
+        return {name: Analysis(self._report, name) for name in self._report.data.questions}
 
     def __repr__(self) -> str:
         return summary(self._report.data, self._report.sections)
@@ -47,8 +53,11 @@ class Analysis:
 
     @property
     def results(self) -> dict[str, Any]:
-        """Every number, as results.json holds it."""
-        return self._report.results
+        """Every number, as results.json holds it, with this question's at the top level."""
+        results = self._report.results
+        if self._data is self._report.data:
+            return results
+        return results | results["by_question"][self._data.question] | {"groups": results["groups"]}
 
     @property
     def findings(self) -> list[str]:
@@ -58,7 +67,7 @@ class Analysis:
     @cached_property
     def tables(self) -> dict[str, pd.DataFrame]:
         """The report's tables, by the names of their CSV files."""
-        blocks = (block for section in self._report.sections for block in section.blocks)
+        blocks = all_blocks(self._report.sections)
         flat = {block.name: flat_table(block) for block in blocks if isinstance(block, TableBlock)}
         return {name: pd.DataFrame(rows, columns=columns) for name, (columns, rows) in flat.items()}
 
@@ -102,7 +111,7 @@ class Analysis:
 
     def _find(self, find: Callable[[StudyData], T]) -> T:
         with threadpool_limits(1):
-            return find(self._report.data)
+            return find(self._data)
 
 
 def analyze(
@@ -117,12 +126,13 @@ def analyze(
     **settings: Unpack[Settings],
 ) -> Analysis:
     """Analyse tables (DataFrames or paths), or the zip that `export bundle` wrote."""
+    question = settings.pop("question", None)
     if bundle is None:
         data = load(settings, ratings, rankings, dataset, metrics, marks, votes)
-        return Analysis(build_report(data))
+        return Analysis(build_report(data), question)
     others = (ratings, rankings, votes, dataset, marks, settings.get("config"))
     if any(other is not None for other in others) or not isinstance(metrics, tuple) or metrics:
         raise InputError("A bundle holds its own tables and dataset. Give it alone, or give those.")
     data = load_bundle(open_files(Path(bundle).expanduser()), options_from(settings))
     warn(data.provenance.warnings)
-    return Analysis(build_report(data))
+    return Analysis(build_report(data), question)

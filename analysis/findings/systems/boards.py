@@ -58,7 +58,8 @@ def has_systems(data: StudyData) -> bool:
 
 def find_leaderboard(data: StudyData) -> SystemLeaderboard | Skipped:
     rated = {}
-    for question, own in {"rating": data}.items():
+    for question in data.questions:
+        own = data.for_question(question)
         ratings = system_ratings(own)
         if (count := ratings["system"].nunique()) > MAX_RATED_SYSTEMS:
             return _too_many(count, MAX_RATED_SYSTEMS)

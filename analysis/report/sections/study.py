@@ -30,8 +30,7 @@ def section(data: StudyData) -> Section:
         findings=findings,
         blocks=[*_overview(data, counts), *_plan(data)],
         results={
-            "counts": asdict(counts),
-            "settings": _settings(data),
+            **question_results(data),
             "study": {
                 **(data.study.model_dump(include={"slug", "fingerprint"}) if data.study else {}),
                 "departures": departures,
@@ -39,6 +38,10 @@ def section(data: StudyData) -> Section:
             },
         },
     )
+
+
+def question_results(data: StudyData) -> dict[str, Any]:
+    return {"counts": asdict(find_counts(data)), "settings": _settings(data)}
 
 
 def _settings(data: StudyData) -> dict[str, Any]:
