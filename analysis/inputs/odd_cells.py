@@ -27,11 +27,21 @@ def check_attention_column(rows: pd.DataFrame, table: Table) -> None:
         raise InputError(Problem(f"{table.origin}, {header}", message))
 
 
+def _check_retired_column(rows: pd.DataFrame, table: Table) -> None:
+    if rows["retired"].any() and rows["retired"].groupby(rows["sample_id"]).any().all():
+        message = (
+            "retires every stimulus, so nothing would be analysed. If the column means something "
+            "else, rename it: --column my_retired=retired."
+        )
+        raise InputError(Problem(f"{table.origin}, retired", message))
+
+
 def mend_odd_cells(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
     """Warns of names that differ only in case, and of a few cells that would cost a factor.
 
     Where those are blank or in another case, they take their stimulus's usual value.
     """
+    _check_retired_column(rows, table)
     for name in ("annotator", "sample_id"):
         _warn_of_case(rows[name], table)
     stimuli = pd.Series(pd.factorize(rows["sample_id"])[0], index=rows.index)

@@ -41,6 +41,7 @@ LIKELY = {
 # Qualtrics' Status is the kind of response: 1 a preview, 2 a test and 8 spam, and sums of those.
 NOT_REAL = re.compile(r"1|2|8|9|12|17|.*(preview|test|spam).*")
 REAL = re.compile(r"0|4|16|32|36|ip address|imported|offline|normal|ex|")
+UPLOADED = re.compile(r"^/data/(upload/\d+/[0-9a-f]{8}-|local-files/\?d=)")
 IMAGE_IN_HTML = re.compile(r"""<img[^>]*?\ssrc\s*=\s*["']?([^"'>]+?)["'\s>]""", re.IGNORECASE)
 
 
@@ -54,12 +55,20 @@ def likely_columns(table: Table, roles: Collection[str]) -> dict[str, str]:
     return found
 
 
-def _drop_previews(table: Table) -> None:
+def _keep_real_responses(table: Table) -> None:
     kinds = [text.lower() for text in table.texts("status")] if "status" in table else []
     if kinds and all(NOT_REAL.fullmatch(kind) or REAL.fullmatch(kind) for kind in set(kinds)):
         rows = [row for row, kind in enumerate(kinds) if NOT_REAL.fullmatch(kind)]
         table.drop(rows, "from previews, tests or spam")
         table.columns["status"] = ["finished"] * len(table)
+    for name, cells in table.columns.items():  # its code for a question that was seen and skipped
+        table.columns[name] = [None if cell in ("-99", -99) else cell for cell in cells]
+
+
+def _restore_file_names(table: Table) -> None:
+    """Label Studio puts a folder and a random prefix before the name of an uploaded file."""
+    if "sample_id" in table:
+        table.columns["sample_id"] = [UPLOADED.sub("", text) for text in table.texts("sample_id")]
 
 
 def _drop_other_screens(table: Table) -> None:
@@ -111,7 +120,7 @@ TOOLS = (
         "Qualtrics",
         frozenset({"responseid", "startdate"}),
         {"annotator": ("response_?id",), "status": ("finished",), "rating": (r"q\d+(_\d+)?",)},
-        before=_drop_previews,
+        before=_keep_real_responses,
         overrules=("status",),
     ),
     Tool(
@@ -139,6 +148,7 @@ TOOLS = (
         "Label Studio",
         frozenset({"annotationid", "leadtime"}),
         {"sample_id": ("image|img",), "excluded": ("was_cancelled",)},
+        after=_restore_file_names,
     ),
 )
 

@@ -148,6 +148,8 @@ def melt(
     if row_role not in table:
         _name_rows(table, row_role, cells)
     rated = _rating_columns(table, cells, known, pattern)
+    if wide == "stimuli" and not pattern:
+        rated = _asked_of_each(table, rated)
     if not rated:
         raise InputError(Problem(table.origin, _no_ratings(table, pattern)))
     ids, questions = _column_ids(table, rated, wide)
@@ -253,6 +255,7 @@ def _rating_columns(
         name
         for name in names
         if not ABOUT_THE_ROW.fullmatch(letters_of(table.headers[name]))
+        if not ABOUT_THE_ROW.fullmatch(letters_of(table.titles.get(name, "")))
         if _share(table, name, cells.is_rating) >= 1 / 3
     ]
     # An unanswered or oddly worded column keeps its place, so that the others keep their numbers.
@@ -260,7 +263,16 @@ def _rating_columns(
     return [name for name in names if name in rated or table.headers[name] in headers]
 
 
+def _asked_of_each(table: Table, rated: list[str]) -> list[str]:
+    """Beside a form's grid or repeated question, one that is asked once is about the person."""
+    asked = {name: re.sub(r" \[.+\]$", "", table.headers[name]) for name in rated}
+    uses = Counter(text for text in asked.values() if text.endswith("?") or text.count(" ") > 1)
+    return [name for name in rated if uses[asked[name]] > 1] or rated
+
+
 def _no_ratings(table: Table, pattern: str | None) -> str:
+    if not len(table):
+        return "has no rows."
     if pattern:
         return f"has no column like '{pattern}' (it has {_some(list(table.headers.values()), 30)})."
     return (

@@ -21,6 +21,8 @@ def in_srgb(image: Image.Image, content: bytes, cautions: list[str]) -> Image.Im
     info = dict(image.info)
     if _has_other_colours(info, content):
         cautions.append(f"is HDR or wide-gamut, so its colours may look duller. {CONVERT}")
+    if image.mode == "LAB":
+        cautions.append(f"is in Lab colours, which programs show differently. {CONVERT}")
     if image.mode.startswith(("I", "F")):
         image = _eight_bit(image, cautions)
     if not image.has_transparency_data:

@@ -4,7 +4,8 @@ import io
 import struct
 import threading
 import warnings
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ SUFFIXES = (
 )
 HEIC_BRANDS = (b"ftyphei", b"ftyphev", b"ftypmif1", b"ftypmsf1")
 MAX_PIXELS = 150_000_000
+TOO_LARGE = f"is over the limit of {MAX_PIXELS // 10**6} megapixels. Shrink it."
 MAX_SIDE = 65_535
 LARGE_PIXELS = 30_000_000
 WEBP_QUALITY = 90
@@ -61,18 +63,12 @@ def open_image(content: bytes, place: str, cautions: list[str] | None = None) ->
     `cautions` gains a sentence for each way in which that may not be what its owner sees.
     """
     cautions = [] if cautions is None else cautions
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            image = _decoded(content, place, cautions)
-            turn = _turn(image, cautions)
-            image = in_srgb(image, content, cautions)
-            image.info = {}
-            return image if turn is None else image.transpose(turn)
-    except MemoryError as error:
-        message = "needs more memory than this machine has free. Shrink it."
-        raise InputError(Problem(place, message)) from error
-    except DAMAGE as error:
-        raise InputError(Problem(place, _why_unreadable(content, error))) from error
+    with _explained(content, place):
+        image = _decoded(content, place, cautions)
+        turn = _turn(image, cautions)
+        image = in_srgb(image, content, cautions)
+        image.info = {}
+        return image if turn is None else image.transpose(turn)
 
 
 def web_copy(
@@ -84,7 +80,10 @@ def web_copy(
     """
     cautions: list[str] = []
     width, height = _header(content, place).size
-    with _one_large_image if width * height > LARGE_PIXELS else nullcontext():
+    with (
+        _one_large_image if width * height > LARGE_PIXELS else nullcontext(),
+        _explained(content, place),
+    ):
         image = open_image(content, place, cautions)
         size = image.size
         if longest_side is None:
@@ -118,18 +117,26 @@ def _formats() -> tuple[str, ...]:
     return (*FORMATS, "HEIF")
 
 
-def _header(content: bytes, place: str) -> Image.Image:
-    """The image, not yet decoded, if it is within the limits."""
-    too_large = Problem(place, f"is over the limit of {MAX_PIXELS // 10**6} megapixels. Shrink it.")
+@contextmanager
+def _explained(content: bytes, place: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            image = Image.open(io.BytesIO(content), formats=_formats())
+            yield
     except Image.DecompressionBombError as error:
-        raise InputError(too_large) from error
+        raise InputError(Problem(place, TOO_LARGE)) from error
+    except MemoryError as error:
+        message = "needs more memory than this machine has free. Shrink it."
+        raise InputError(Problem(place, message)) from error
     except DAMAGE as error:
         raise InputError(Problem(place, _why_unreadable(content, error))) from error
+
+
+def _header(content: bytes, place: str) -> Image.Image:
+    """The image, not yet decoded, if it is within the limits."""
+    with _explained(content, place):
+        image = Image.open(io.BytesIO(content), formats=_formats())
     if image.width * image.height > MAX_PIXELS:
-        raise InputError(too_large)
+        raise InputError(Problem(place, TOO_LARGE))
     if max(image.size) > MAX_SIDE:
         raise InputError(Problem(place, f"has a side over {MAX_SIDE:,} pixels. Shrink it."))
     return image

@@ -116,6 +116,8 @@ def _find_ids(table: Table, named: Mapping[str, str | None]) -> None:
             table.columns.pop(name, None)
             table.sources["sample_id"] = table.headers.pop(name, "the rows' names")
             table.columns["sample_id"] = texts
+            if name == "id":  # which may as well be an id of something else
+                table.notes.append(Problem(table.origin, "the column 'id' is read as sample_id."))
             return
     if keys and names_any(ids := list(table.headers.values())):  # a column for each stimulus
         by_metric = zip(keys, zip(*table.columns.values(), strict=True), strict=True)

@@ -27,6 +27,7 @@ from annotation.files.tables.table import Table
 from annotation.files.tables.text import decode_text, json_values
 
 MAX_CELL_CHARACTERS = 1_000_000
+MAX_KEYS_AS_COLUMNS = 1000  # an object of more objects than this has one for each row
 SEPARATORS = ",;\t|"
 JSON_SUFFIXES = (".json", ".jsonl")
 WORKBOOK, OLD_WORKBOOK, PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
@@ -134,7 +135,7 @@ def _keyed_records(document: Any, expected: Collection[str], name: str) -> dict[
         return {}
     inner = dict.fromkeys(key for part in parts for key in part)
     holds_columns = any(canonical_name(key, expected) in expected for key in islice(inner, 200))
-    if not names_columns and (holds_columns or len(document) >= len(inner)):
+    if not names_columns and (holds_columns or len(document) > MAX_KEYS_AS_COLUMNS):
         return document
     rows: dict[str, dict[str, Any]] = {key: {} for key in inner}  # pandas' column by column
     for column, part in document.items():

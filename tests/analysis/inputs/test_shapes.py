@@ -356,7 +356,12 @@ def test_label_studios_tasks(load):
         result = [{"from_name": "rating", "value": {"rating": rating}}]
         return {"id": person, "completed_by": person, "lead_time": 3, "result": result}
 
-    tasks = [{"data": {"image": "owl.png"}, "annotations": [annotation(1, 5), annotation(2, 2)]}]
+    tasks = [
+        {
+            "data": {"image": "/data/upload/3/0a1b2c3d-owl.png"},
+            "annotations": [annotation(1, 5), annotation(2, 2)],
+        }
+    ]
     assert means(load(json.dumps(tasks), name="tasks.json")) == {"owl.png": 3.5}
 
 
@@ -370,3 +375,13 @@ def test_file_names_and_addresses_find_their_stimuli(tmp_path):
     data = load_files(frame, dataset=tmp_path / "set")
     assert means(data) == {"sd_1": 1, "flux_1": 2}
     assert "such as '1.png'" in warned(data)
+
+
+def test_a_forms_other_questions_are_no_stimuli(load):
+    header = f"Timestamp,Do you paint often?,{QUESTION} [owl],{QUESTION} [fox]"
+    assert means(load(header, "9:00,2,5,1", wide="stimuli")) == {"owl": 5, "fox": 1}
+
+
+def test_a_column_that_says_who_is_retired_is_refused(load):
+    with pytest.raises(InputError, match="retired: retires every stimulus"):
+        load("annotator,sample_id,rating,retired", "a,s,3,yes", "b,s,4,no")

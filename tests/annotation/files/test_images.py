@@ -102,7 +102,6 @@ SHOWN = {
     "floats": (saved(grey(0.5, "F"), "TIFF"), 128),
     "big-endian": (saved(grey(32896, "I;16B"), "TIFF"), 128),
     "clear 16 bits": (saved(grey(32896, "I;16"), transparency=32896), 255),
-    "lab": (saved(grey((137, 128, 128), "LAB"), "TIFF"), 128),
     "broken exif": (saved(grey(9), exif=b"Exif\0\0nonsense"), 9),
     "long xmp": (saved(grey(9), pnginfo=long_text()), 9),
     "no end mark": (saved(grey(9), "JPEG")[:-2], 9),
@@ -122,6 +121,7 @@ CAUTIONS = {
     "has 2 pages": saved(grey(0), "TIFF", save_all=True, append_images=[grey(200)]),
     "is nearly black": saved(grey(4095, "I;16"), "TIFF"),
     "has levels from 300": saved(grey(300, "F"), "TIFF"),
+    "is in Lab": saved(grey((137, 128, 128), "LAB"), "TIFF"),
     "is HDR": with_chunk(grey(9), b"cICP", bytes([9, 16, 0, 1])),
 }
 
