@@ -16,8 +16,8 @@ Codes = NDArray[np.intp]  # levels numbered from 0, none unused
 NOT_CONVERGED = "the fit did not converge"
 APPROXIMATE = (
     "Too many annotators and stimuli are linked for an exact mixed model, so the likelihood's "
-    "determinant is approximated by leaving out weak, indirect links. That can move the "
-    "variances slightly."
+    "determinant is approximated by leaving out weak links, and errors come from the average "
+    "information. That can move a variance by a few percent."
 )
 ZERO_DEVIATION = 1e-3  # in logits, or in residual standard deviations
 

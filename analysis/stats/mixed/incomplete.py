@@ -5,12 +5,17 @@ levels of one factor are dropped, and all else is eliminated exactly. That gives
 log-determinant with its exact gradient, and a preconditioner with which `Precision` still solves
 exactly. The error is of second order in the links, which are weak when two annotators share few
 stimuli, and that is when the core is large.
+
+Where even the kept links are too many, the two sides are factored apart. The error is then of
+first order: some percent of a variance.
 """
 
 import contextlib
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from analysis.stats.mixed import elimination
@@ -18,9 +23,9 @@ from analysis.stats.mixed.elimination import Elimination, members, nested_in
 from analysis.stats.mixed.fit import Codes, Floats, TooLargeError
 
 QUICK_CELLS = 8_000_000  # an exact fit of this size takes some ten seconds
-MAX_LINKS = 25_000_000  # each takes three indices
+MAX_LINKS = 9_000_000  # about 400 MB at the peak
 MIN_LEVELS = 200  # a core of fewer is cheap
-MAX_STAGES = 100
+MAX_STAGES, MAX_CANDIDATES = 100, 3
 FREE = -1  # the owner of a node that keeps all its links
 
 
@@ -28,10 +33,10 @@ def plan_elimination(groups: Sequence[Codes], ratings: int) -> Elimination:
     """The exact plan where that is quick, else an incomplete one, else the exact one if it fits."""
     with contextlib.suppress(TooLargeError):
         return Elimination(groups, ratings, min(QUICK_CELLS, elimination.MAX_CELLS))
-    for owners in sorted(groups, key=np.max):
-        if owners.max() >= MIN_LEVELS:
-            with contextlib.suppress(TooLargeError):
-                return IncompleteElimination(groups, owners)
+    candidates = [codes for codes in sorted(groups, key=np.max) if codes.max() >= MIN_LEVELS]
+    for apart, owners in product((False, True), candidates[:MAX_CANDIDATES]):
+        with contextlib.suppress(TooLargeError):
+            return IncompleteElimination(groups, owners, apart)
     return Elimination(groups, ratings)
 
 
@@ -69,23 +74,29 @@ class SparseStage:
 
 
 class IncompleteElimination(Elimination):
-    """No link is kept between levels of `owners`, or of the factors nested in it."""
+    """No link is kept between levels of `owners`, or of the factors nested in it.
+
+    With `apart`, none is kept between those factors and the others either.
+    """
 
     exact = False
 
-    def __init__(self, groups: Sequence[Codes], owners: Codes) -> None:
+    def __init__(self, groups: Sequence[Codes], owners: Codes, apart: bool = False) -> None:
         self._number_nodes(groups, len(owners))
         owner = np.full(self.size, FREE)
         for nodes, codes in zip(self.nodes, groups, strict=True):
             if nested_in(codes, owners):
                 owner[nodes] = owners
-        stages = self._stages(owner)
-        self.stages, self.core, self.cell_count = [*stages], [], stages[-1].cells.stop
+        # Sets of factors that stay linked to one another.
+        side = (owner[self.nodes[:, 0]] == FREE) & apart
+        stages = self._stages(owner, np.repeat(side, self.levels))
+        dropped = stages[-1].cells.stop  # a cell that is written to and never read
+        self.stages, self.core, self.cell_count = [*stages], [], dropped + 1
 
         self.diagonal = np.arange(self.size)
         rows = np.concatenate([stage.pivots[stage.rows] for stage in stages])
         columns = np.concatenate([stage.neighbours for stage in stages])
-        cells = np.arange(self.size, self.cell_count)
+        cells = np.arange(self.size, dropped)
         edges = sparse.csr_array((cells, (rows, columns)), shape=(self.size, self.size))
         cell_of = edges + edges.T + sparse.diags_array(self.diagonal, dtype=np.intp)
         cell_of.sum_duplicates()  # sorts the rows, so that they are searched by bisection
@@ -94,17 +105,20 @@ class IncompleteElimination(Elimination):
                 stage.targets = cell_of[
                     stage.neighbours[stage.first], stage.neighbours[stage.second]
                 ]
-        self.rating_cells = np.array(
-            [cell_of[self.nodes[a], self.nodes[b]] for a, b in zip(*self.factor_pairs, strict=True)]
-        )
+        self.rating_cells = np.full((len(self.factor_pairs[0]), len(owners)), dropped)
+        for row, a, b in zip(self.rating_cells, *self.factor_pairs, strict=True):
+            if side[a] == side[b]:
+                row[:] = cell_of[self.nodes[a], self.nodes[b]]
 
-    def _stages(self, owner: Codes) -> list[SparseStage]:
+    def _stages(self, owner: Codes, side: NDArray[np.bool_]) -> list[SparseStage]:
         """Each takes the nodes that precede their neighbours. Free ones of large factors lead."""
         scattered = np.random.default_rng(0).permutation(self.size)  # a chain takes few stages so
         order = np.lexsort((scattered, -np.repeat(self.levels, self.levels), owner != FREE))
         turn = np.argsort(order)
         joined = self.incidence.astype(bool)
         joined = (joined.T @ joined).tocsr()
+        joined.data &= np.repeat(side, np.diff(joined.indptr)) == side[joined.indices]
+        joined.eliminate_zeros()
         remaining = np.ones(self.size, dtype=bool)
         stages: list[SparseStage] = []
         while remaining.any():

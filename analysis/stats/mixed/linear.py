@@ -49,7 +49,7 @@ def fit_linear(
         raise UnfittableError("it has as many coefficients as there are ratings")
     random = RandomEffects(groups)
     model = _Model(ratings, design.standardised, random)
-    optimum = minimise(_Reml(model, random.start()))
+    optimum = minimise(_Reml(model, random.start()), rough=not model.plan.exact)
     best, theta = optimum.point, optimum.point.parameters
 
     # Back from the standardised columns to the design's own.
@@ -130,7 +130,9 @@ class _Reml:
         self.precision = Precision(model.plan, random.loadings(theta), model.ones)
         sums = self.precision.scaled.T @ model.table
         self.solved = self.precision.solve(sums)
-        self.gram = model.gram - sums.T @ self.solved  # [X y]' V⁻¹ [X y]
+        left = model.table - self.precision.scaled @ self.solved  # V⁻¹ [X y]
+        # [X y]' V⁻¹ [X y], in the form that an error in `solved` enters only squared.
+        self.gram = left.T @ left + self.solved.T @ self.solved
         self.unscaled_covariance = np.linalg.inv(self.gram[:-1, :-1])
         self.beta = self.unscaled_covariance @ self.gram[:-1, -1]
         self.contrast = np.append(-self.beta, 1)
@@ -146,7 +148,6 @@ class _Reml:
         )
 
         self.gram_slopes = np.zeros((len(theta), *self.gram.shape))
-        left = model.table - self.precision.scaled @ self.solved  # V⁻¹ [X y]
         self.residuals = left @ self.contrast
         left_by_level = [by_level @ left for by_level in model.level_sums]
         for k, (effect, component) in enumerate(zip(random.effect, random.component, strict=True)):

@@ -18,6 +18,7 @@ MAX_HALVINGS = 20
 LONGEST_STEP = 3.0
 # Decrements are squared distances from the optimum, in standard errors.
 FAR, ARRIVED, CLOSE_ENOUGH = 1.0, 1e-9, 1e-6
+ROUGHLY_ARRIVED = 1e-5
 DIFFERENCE = 2e-4  # in standard errors
 FLAT, DOWNHILL = 1e-9, -1e-4  # eigenvalues
 
@@ -46,18 +47,21 @@ class Optimum(Generic[P]):
     converged: bool
 
 
-def minimise(point: P) -> Optimum[P]:
+def minimise(point: P, rough: bool = False) -> Optimum[P]:
+    """With `rough`, the curvature stands for the Hessian, as it may where the data are many."""
     if not len(point.parameters):
         return Optimum(point, np.empty((0, 0)), True)
     covariance = _inverse(point.curvature())
     for _ in range(MAX_RESTARTS):
-        point = _descend(point, covariance)
-        hessian = _hessian(point)
+        point = _descend(point, covariance, ROUGHLY_ARRIVED if rough else ARRIVED)
+        hessian = point.curvature() if rough else _hessian(point)
         covariance = _inverse(hessian)
         curvatures, directions = np.linalg.eigh(hessian)
         if curvatures[0] < DOWNHILL:  # a saddle, as where a variance is wrongly stuck at zero
             point = point.moved_to(point.parameters + 0.1 * directions[:, 0]) or point
-        elif point.gradient @ covariance @ point.gradient < CLOSE_ENOUGH:
+        elif point.gradient @ covariance @ point.gradient < (
+            100 * ROUGHLY_ARRIVED if rough else CLOSE_ENOUGH
+        ):
             return Optimum(point, covariance, True)
     return Optimum(point, covariance, False)
 
@@ -67,12 +71,12 @@ def chain_term(deviations: Floats, gradient: Floats) -> Floats:
     return np.abs(gradient) / np.maximum(np.abs(deviations), 1e-100)
 
 
-def _descend(point: P, covariance: Floats) -> P:
+def _descend(point: P, covariance: Floats, arrived: float) -> P:
     """Scoring steps while far from the optimum, BFGS near it."""
     for _ in range(MAX_STEPS):
         step = -covariance @ point.gradient
         decrement = -step @ point.gradient
-        if decrement < ARRIVED or (reached := _line_search(point, step)) is None:
+        if decrement < arrived or (reached := _line_search(point, step)) is None:
             break
         moved, change = reached.parameters - point.parameters, reached.gradient - point.gradient
         point = reached

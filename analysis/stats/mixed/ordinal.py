@@ -67,7 +67,7 @@ def fit_ordinal(
     model = OrdinalModel(category, design.standardised, plan, random)
     if len(start := model.start()) * plan.cell_count > MAX_WORK:
         raise TooLargeError
-    optimum = minimise(Laplace(model, start, None))
+    optimum = minimise(Laplace(model, start, None), rough=not plan.exact)
 
     fixed = _fixed_effects(optimum, design, combinations)
     theta = optimum.point.deviations

@@ -15,7 +15,7 @@ from analysis.stats.mixed.elimination import Elimination
 from analysis.stats.mixed.fit import Floats, TooLargeError
 
 LARGE_BLOCK = 32  # from here on, LAPACK's symmetric inverse repays a call for each block
-TOLERANCE, ROUGH_TOLERANCE = 1e-11, 1e-4  # of conjugate gradients, relative to the right side
+TOLERANCE, ROUGH_TOLERANCE = 1e-7, 1e-3  # of conjugate gradients, relative to the right side
 MAX_ITERATIONS = 1000
 
 
@@ -125,7 +125,7 @@ class Precision:
     def _selected_inverse(self) -> Floats:
         """H⁻¹ in every cell, by undoing the stages."""
         plan = self.plan
-        inverse = np.empty(plan.cell_count)
+        inverse = np.zeros(plan.cell_count)
         for (_, span), block in zip(plan.core, self.core_inverses, strict=True):
             inverse[span] = block.ravel()
         for stage, (pivots, rows, _) in reversed(list(zip(plan.stages, self.steps, strict=True))):

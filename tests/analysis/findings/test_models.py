@@ -249,22 +249,24 @@ def test_an_effect_that_divides_people_fails_the_test_of_proportional_odds():
     assert any("not proportional for visual_style" in note for note in found.ordinal_notes)
 
 
-def test_a_large_crossed_study_is_fitted_whole_and_close_to_exactly(monkeypatch):
+@pytest.mark.parametrize(("links", "share", "gap"), [(10**6, 0.01, 0.003), (1000, 0.1, 0.05)])
+def test_a_large_crossed_study_is_fitted_whole_and_nearly_exactly(monkeypatch, links, share, gap):
     population = Population(stimuli=300, annotators=260, ratings_per_stimulus=12)
     data = as_study(population.draw(np.random.default_rng(0)), f"relation + {BOTH}")
     exact = find_models(data)
     monkeypatch.setattr(incomplete, "QUICK_CELLS", 1000)
+    monkeypatch.setattr(incomplete, "MAX_LINKS", links)
     found = find_models(data)
 
     assert (exact.notes, found.ratings) == ((), 3600)
     assert "approximated" in found.notes[0]
     for name, fit in found.fits.items():
         assert fit.approximate
-        assert fit.variances == pytest.approx(exact.fits[name].variances, rel=0.01)
+        assert fit.variances == pytest.approx(exact.fits[name].variances, rel=share)
         for term, expected in exact.fits[name].coefficients.items():
             ours = fit.coefficients[term]
-            numbers = [(c.effect.value, c.se, c.se_robust) for c in (ours, expected)]
-            assert numbers[0] == pytest.approx(numbers[1], abs=0.003)
+            assert ours.effect.value == pytest.approx(expected.effect.value, abs=gap)
+            assert ours.se_robust == pytest.approx(expected.se_robust, rel=0.02 + share)
 
 
 def with_reference(frame, **reference):

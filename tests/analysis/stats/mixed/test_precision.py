@@ -109,7 +109,7 @@ def test_the_incomplete_plan_solves_exactly_and_drops_only_links_between_owners(
         return np.linalg.slogdet(free[:, owner < 0])[1] + np.linalg.slogdet(left)[1]
 
     precision, right = Precision(plan, loadings, weights), rng.normal(size=(plan.size, 2))
-    assert np.allclose(precision.solve(right), np.linalg.solve(dense(loadings), right))
+    assert np.allclose(precision.solve(right), np.linalg.solve(dense(loadings), right), atol=1e-6)
     assert precision.log_determinant == pytest.approx(log_determinant(dense(loadings)))
     step = rng.normal(0, 1e-6, loadings.shape)
     change = log_determinant(dense(loadings + step)) - log_determinant(dense(loadings - step))
