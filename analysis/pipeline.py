@@ -37,6 +37,7 @@ from analysis.report.sections import (
     questions,
     regions,
     study,
+    subject_model,
 )
 from analysis.report.table_files import csv_bytes
 from annotation.errors import InputError
@@ -62,6 +63,7 @@ SECTIONS: Mapping[str, Part] = {
     "metrics": Part(metrics.section, by_question=True),
     "agreement": Part(agreement.section, by_question=True),
     "annotators": Part(annotators.section, by_question=True),
+    "subject_model": Part(subject_model.section, by_question=True),
     "exclusions": Part(exclusions.section, by_question=True),
     "models": Part(models.section, by_question=True),
     "study": Part(study.section),

@@ -17,6 +17,7 @@ from analysis.findings.hypotheses import Hypotheses, find_hypotheses
 from analysis.findings.metrics import MetricsFinding, find_metrics
 from analysis.findings.models import Models, find_models
 from analysis.findings.pairs import PairFinding, find_pairs
+from analysis.findings.subject_model import SubjectFinding, find_subject_model
 from analysis.findings.systems.boards import SystemLeaderboard, find_leaderboard
 from analysis.inputs import TableSource, load_bundle
 from analysis.inputs.load import Place
@@ -104,6 +105,10 @@ class Analysis:
     @cached_property
     def annotators(self) -> AnnotatorsFinding | Skipped:
         return self._find(find_annotators)
+
+    @cached_property
+    def subject_model(self) -> SubjectFinding | Skipped:
+        return self._find(lambda data: find_subject_model(data.ratings))
 
     @cached_property
     def models(self) -> Models | Skipped:

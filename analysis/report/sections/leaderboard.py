@@ -10,6 +10,7 @@ import pandas as pd
 
 from analysis.data import Skipped, StudyData
 from analysis.figures.systems import MAX_PANELS, MAX_ROWS, Panel, draw_matchups, draw_scores
+from analysis.findings.subject_model import BoardCheck, check_board
 from analysis.findings.systems.boards import Board, Tagged, by_prompt, by_tag, find_leaderboard
 from analysis.findings.systems.metrics import MetricCheck, check_metrics, shown_images
 from analysis.findings.systems.ratings import RatingBoard
@@ -28,6 +29,7 @@ from analysis.report.blocks import (
 from analysis.report.phrases import number, percent
 from analysis.report.sections import leaderboard_tables as tables
 from analysis.report.sections import leaderboard_wording as wording
+from analysis.report.sections.subject_model import board_blocks
 
 KEY, TITLE = "leaderboard", "Leaderboard"
 MAX_HEADLINES, MAX_STANDINGS, MAX_GALLERIES = 4, 15, 12
@@ -45,6 +47,7 @@ class _Question:
     tags: Mapping[str, Tagged]
     metrics: Mapping[str, MetricCheck]  # best first
     orders: Mapping[str, list[str]]  # by annotator, where they are few
+    corrected: BoardCheck | None
 
     @property
     def on(self) -> str:
@@ -80,7 +83,9 @@ def _questions(data: StudyData, boards: list[tuple[str, Board]]) -> Iterator[_Qu
             stem = f"{KEY}_{slug}" if slug and slug not in stems else f"{KEY}_{slug}--{place}"
             stems.add(slug)
         orders = {} if board.sampling.by_annotator else board.orders()
-        yield _Question(name, board, stem, label, by_tag(board), check_metrics(data, board), orders)
+        corrected = check_board(board) if isinstance(board, RatingBoard) else None
+        metrics = check_metrics(data, board)
+        yield _Question(name, board, stem, label, by_tag(board), metrics, orders, corrected)
 
 
 def _opening(questions: list[_Question]) -> Iterator[Block]:
@@ -126,6 +131,8 @@ def _details(question: _Question) -> Iterator[Block]:
         yield tables.matchups_table(board, stem, on)
         if habits := " ".join(wording.voting_habits(board)):
             yield Paragraph(habits)
+    elif question.corrected:
+        yield from board_blocks(board, question.corrected, stem, on)
     if len(question.orders) > 1:
         yield tables.orders_table(question.orders, stem, on)
     yield from tables.tag_tables(board, question.tags, stem, on)
@@ -195,4 +202,6 @@ def _results(question: _Question) -> dict[str, Any]:
     if isinstance(board, VoteBoard):
         results["matchups"] = [vars(matchup) for matchup in board.matchups]
         results |= {"first_shown": board.first_shown, "agreement": board.agreement}
+    else:
+        results["subject_model"] = question.corrected and vars(question.corrected)
     return results
