@@ -6,11 +6,15 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from annotation.config import StudyConfig
+from annotation.design.model import Design
+from annotation.design.stored import load_design
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import FileSet
+from annotation.importers.released import released_design
 from annotation.origins import MetricDescription
 
-FORMAT = 1
+FORMAT = 2
+DESIGN = "design.json"  # format 1 has none
 DESCRIPTION = "study.json"
 PREDICTIONS = "predictions.json"  # of a benchmark: each model's answers, by question
 DATASET_FOLDER = "dataset"
@@ -22,6 +26,15 @@ class ListDescription(BaseModel):
     group_ids: list[str]
 
 
+class WaveDescription(BaseModel):
+    number: int
+    opened_at: str | None
+    fingerprint: str | None
+    plan: dict[str, object] | None
+    lists: list[int]  # their numbers
+    anchors: list[str] = []  # the sample ids of the earlier items that it repeats
+
+
 class Departure(BaseModel):
     """Something that was done otherwise than the frozen plan says."""
 
@@ -30,9 +43,9 @@ class Departure(BaseModel):
 
 
 class StudyDescription(BaseModel):
-    """study.json. Beside it lie one CSV per export, metrics.csv and the dataset's files."""
+    """study.json. Beside it lie design.json, the exports, metrics.csv and the dataset's files."""
 
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 1
     version: str  # of studyapp
     slug: str
     state: str
@@ -43,6 +56,7 @@ class StudyDescription(BaseModel):
     plan: dict[str, object] | None  # what the fingerprint is the SHA-256 of
     dataset_source: str = ""  # a hub's name and revision, if that is where it came from
     lists: list[ListDescription]
+    waves: list[WaveDescription] = []  # the fields above are those of the first
     departures: list[Departure]
     retired: dict[str, str]  # sample id or group id → the reason
     withdrawals: int = 0  # people who took back their consent; nothing else is kept of them
@@ -69,3 +83,11 @@ def read_description(files: FileSet) -> StudyDescription:
         field = ".".join(map(str, first["loc"]))
         message = f"{first['msg']}. Export the bundle again."
         raise InputError(Problem(f"{place}, {field}", message)) from error
+
+
+def read_design(files: FileSet, study: StudyDescription) -> Design:
+    """The design of all the study's waves."""
+    originals = files.under(DATASET_FOLDER)
+    if study.format == 1:
+        return released_design(originals, study.config)
+    return load_design(files.read(DESIGN), originals, files.place(DESIGN))

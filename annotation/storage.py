@@ -1,18 +1,20 @@
-"""Where a study's files lie: the originals of its import, and the copies that annotators get."""
+"""What a study keeps of its import: its design, the originals, and the annotators' copies."""
 
 import posixpath
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db import DatabaseError, transaction
 
 from annotation.bundle import DATASET_FOLDER
 from annotation.design.model import Design
+from annotation.design.stored import dump_design, load_design
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import FileSet
-from annotation.importers.benchmarks.read import asked_questions, read_questions
-from annotation.importers.read import read_dataset
+from annotation.importers.released import recovered_design
 from annotation.models import Study
 
 PRACTICE_FOLDER = "practice"
@@ -35,8 +37,13 @@ def copy_path(name: str) -> str:
     return f"copies/{name[:2]}/{name}.webp"
 
 
-def store(path: str, content: bytes) -> None:
+def store(path: str, content: bytes, again: bool = False) -> None:
+    """`again` allows for a file that is there: it stays if it is whole."""
     try:
+        if again and default_storage.exists(path):
+            if default_storage.size(path) == len(content):
+                return
+            default_storage.delete(path)
         default_storage.save(path, ContentFile(content))
     except OSError as error:
         message = f"The study's files cannot be stored: {error.strerror}."
@@ -68,19 +75,46 @@ def stored_files(study: Study) -> FileSet:
     return FileSet(study.slug, loaders)
 
 
+def stored_design(study: Study) -> Design:
+    """The design of all its waves. Its files are read only when they are asked for."""
+    files = stored_files(study).under(DATASET_FOLDER)
+    return load_design(design_document(study), files, f"The design of study '{study}'")
+
+
 def stored_dataset(study: Study) -> Design:
-    if study.config.benchmark:
+    """The design, for what needs images that are rated under prompts."""
+    design = stored_design(study)
+    if design.questions:
         raise InputError(
             f"This is for studies with ratings, and '{study}' asks a benchmark's questions. "
             "`import_predictions` adds a model's answers to it."
         )
-    return read_dataset(stored_files(study).under(DATASET_FOLDER), rank_by=study.config.rank_by)
+    return design
 
 
-def stored_questions(study: Study) -> Design:
-    """Those that the study asks, with its checks."""
+def design_document(study: Study) -> str:
+    """The design as it is stored. A study of format 1 gets its own the first time."""
+    if document := study.waves.values_list("design", flat=True).last():
+        return document
     files = stored_files(study).under(DATASET_FOLDER)
-    return asked_questions(read_questions(files), study.config.lists)
+    copies = {name: copy_name(study, sha256) for name, sha256 in dataset_digests(study).items()}
+    document = dump_design(recovered_design(files, study.config, [*study.stimuli.values()], copies))
+    with suppress(DatabaseError), transaction.atomic():  # a snapshot cannot write
+        study.waves.filter(design="", study__key=study.key).update(design=document)
+    return document
+
+
+def recover_designs() -> None:
+    """After an upgrade. A study whose originals are missing waits until its design is needed."""
+    for study in Study.objects.filter(waves__design=""):
+        with suppress(InputError):
+            design_document(study)
+
+
+def dataset_digests(study: Study) -> dict[str, str]:
+    prefix = f"{DATASET_FOLDER}/"
+    files = study.files.filter(name__startswith=prefix).values_list("name", "sha256")
+    return {name.removeprefix(prefix): sha256 for name, sha256 in files}
 
 
 def read_stored(path: str, name: str) -> bytes:

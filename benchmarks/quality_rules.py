@@ -25,7 +25,7 @@ def main() -> None:
     with TemporaryDirectory() as folder:
         dataset = read_dataset(open_files(write_published_shape(Path(folder))))
     checks = {
-        each.sample_id: Check(each.hypothetical_score, each.control_type)
+        each.sample_id: Check(each.hypothetical_score, each.control_type, each.fails_from)
         for each in dataset.stimuli
         if each.attention_check
     }

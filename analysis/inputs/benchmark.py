@@ -8,14 +8,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from analysis.benchmarks.people.benchmarks import SCORED
 from analysis.benchmarks.people.data import BenchmarkData, Given
-from annotation.bundle import DATASET_FOLDER, PREDICTIONS, StudyDescription
+from annotation.bundle import PREDICTIONS, StudyDescription, read_design
 from annotation.design.benchmark import Question
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import FileSet
 from annotation.files.masks.rle import check_mask
 from annotation.files.tables import Table, parse_table
 from annotation.files.tables.table import cell_text
-from annotation.importers.benchmarks.read import asked_questions, read_questions
 
 TABLES = {
     "text": ("texts.csv", "text", "correct", "judged_with", "judge_failure"),
@@ -28,7 +27,7 @@ REMEDY = "Export the bundle again."
 
 
 def read_benchmark(files: FileSet, study: StudyDescription) -> BenchmarkData:
-    dataset = asked_questions(read_questions(files.under(DATASET_FOLDER)), study.config.lists)
+    dataset = read_design(files, study)
     assert dataset.header
     answers, checks = [], []
     for kind in sorted({step.kind for q in dataset.questions.values() for step in q.steps}):

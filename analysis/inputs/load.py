@@ -21,7 +21,7 @@ from analysis.inputs.sources import COLUMNS, Sources, TableSource, TableSources
 from analysis.inputs.stimuli import split_stimuli
 from analysis.inputs.votes import read_votes, with_sample_ids
 from analysis.understood import Understood
-from annotation.bundle import DATASET_FOLDER, StudyDescription, read_description
+from annotation.bundle import StudyDescription, read_description, read_design
 from annotation.config import StudyConfig, parse_config, read_config
 from annotation.design.model import Design
 from annotation.errors import InputError, Problem
@@ -89,7 +89,7 @@ def load_bundle(files: FileSet, options: Options = NO_OPTIONS) -> StudyData:
     study = read_description(files)
     if study.config.benchmark:
         return _load_benchmark(files, study, options)
-    dataset = read_dataset(files.under(DATASET_FOLDER), rank_by=study.config.rank_by)
+    dataset = read_design(files, study)
 
     def table(stem: str, kind: str = "") -> Table:
         name, columns = f"{stem}.csv", COLUMNS.get(kind or stem, STATUS_FIELDS)

@@ -81,7 +81,7 @@ def _checks(ratings: pd.DataFrame, dataset: Design | None) -> Mapping[str, tuple
     if dataset and (listed := [s for s in dataset.stimuli if s.attention_check]):
         return {
             s.sample_id: (
-                Check(s.hypothetical_score, s.control_type),
+                Check(s.hypothetical_score, s.control_type, s.fails_from),
                 str(s.labels.get(CHECK_QUESTION) or "").strip(),
             )
             for s in listed

@@ -111,6 +111,20 @@ def changed_config(
     return config
 
 
+def changed_keys(before: StudyConfig, after: StudyConfig) -> list[str]:
+    """Such as `title` and `lists.size`."""
+    return list(_differences(before.model_dump(), after.model_dump()))
+
+
+def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
+    for key in {**after, **before}:
+        old, new = before.get(key), after.get(key)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from (f"{key}.{inner}" for inner in _differences(old, new))
+        elif old != new:
+            yield key
+
+
 def place_in(path: KeyPath, origin: str, text: str) -> str:
     """A setting's file, line and key, as a message names them."""
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]

@@ -15,9 +15,12 @@ ROUNDING = 1e-9
 class Check:
     hypothetical_score: float | None = None
     control_type: str | None = None
+    fails_from: int | None = None  # on 1–5, whatever the tolerance
 
     def fails(self, rating: float, scale: Scale, rules: "QualityRules") -> bool:
         score = scale.to_five_points(rating)
+        if self.fails_from and score >= self.fails_from - ROUNDING:
+            return True
         if self.hypothetical_score is None:
             # "Partly" is an honest answer to a wrong colour, but not to a missing subject.
             return score >= (3 if self.control_type == "absent" else 4) - ROUNDING

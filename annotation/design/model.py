@@ -1,9 +1,12 @@
-"""A dataset as plain values, whatever layout it was read from."""
+"""A study's items, pairs and groups as plain values, whatever layout they were read from."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, GetPydanticSchema
 
 from annotation.design.benchmark import Header, Question
 from annotation.errors import Problem
@@ -34,12 +37,15 @@ class Item:
     image_ids: tuple[str, ...]
     attention_check: bool = False
     control_type: str | None = None
-    hypothetical_score: float | None = None  # always on 1–5; see Scale.from_five_points
+    hypothetical_score: int | float | None = None  # always on 1–5; see Scale.from_five_points
     list_number: int | None = None
     # Every other field of its row, nested ones and control_type included, as the file has them.
     labels: Record = field(default_factory=dict)
     place: str = field(default="", compare=False)  # its file and line, for messages
     category: str = ""  # of a benchmark's question
+    series: str = ""
+    fails_from: int | None = None  # of a check: the rating on 1–5 that fails it at the latest
+    wave: int = 1  # that added it
     other_images: Mapping[str, str] = field(default_factory=dict)  # column → its name in `files`
     # These two follow from the study's settings: the images that are shown beside it, and by
     # listed question, the rows of that question's table.
@@ -83,6 +89,9 @@ class Group:
     ranking_hypothetical: tuple[str, ...] | None = None  # member names, best first
     record: Record = field(default_factory=dict)  # its whole line in groups.jsonl, or one like it
     place: str = field(default="", compare=False)
+    lists: tuple[int, ...] | None = None  # those that rank it, if the dataset says; empty for none
+    derived: bool = False  # from the images of one prompt, as `rank_by` asks
+    wave: int = 1
 
 
 @dataclass(frozen=True)
@@ -95,19 +104,50 @@ class Row:
 
 @dataclass(frozen=True)
 class Design:
+    """What a study is made of. It is stored as it is, but for `files`: see `stored.py`."""
+
     layout: str
-    files: FileSet  # just the files that belong to it; reading them again gives the same dataset
-    images: Mapping[str, str]  # image_id → its name in `files`
-    stimuli: tuple[Item, ...]
-    rows: tuple[Row, ...]  # in the file's order, those left out of the study included
+    # Just the files that belong to it.
+    files: Annotated[FileSet, GetPydanticSchema(lambda _, of: of(Any)), Field(exclude=True)] = (
+        field(default_factory=lambda: FileSet("", {}))
+    )
+    images: Mapping[str, str] = field(default_factory=dict)  # image_id → its name in `files`
+    stimuli: tuple[Item, ...] = ()
+    rows: tuple[Row, ...] = ()  # in the file's order, those left out of the study included
     pairs: tuple[Pair, ...] = ()
     groups: tuple[Group, ...] = ()
     segmentations: Mapping[str, str] = field(default_factory=dict)  # image_id → PNG in `files`
     warnings: tuple[Problem, ...] = ()
-    # Only a benchmark has these. Each question is among `stimuli` too, for building lists.
+    table: str = ""  # the name of the rows' file, from whose folder their paths start
+    # Only a benchmark has these. Those of its questions that are asked are among `stimuli` too.
     header: Header | None = None
-    questions: Mapping[str, Question] = field(default_factory=dict)
-    place: str = field(default="", compare=False)  # of the rows' file, for messages
+    pool: Mapping[str, Question] = field(default_factory=dict)
+
+    @property
+    def place(self) -> str:
+        return self.files.place(self.table) if self.table else self.files.origin
+
+    @property
+    def folder(self) -> str:
+        return self.table.rpartition("/")[0]
+
+    @cached_property
+    def questions(self) -> Mapping[str, Question]:
+        """Those of a benchmark that are asked. A study may make any of them a check."""
+        return {
+            item.sample_id: own.model_copy(update={"check": item.attention_check})
+            for item in self.stimuli
+            if (own := self.pool.get(item.sample_id))
+        }
+
+    @cached_property
+    def series(self) -> Mapping[str, tuple[Item, ...]]:
+        """By series_id, the items that vary one scene. No annotator sees two of one."""
+        members = defaultdict(list)
+        for item in self.stimuli:
+            if item.series:
+                members[item.series].append(item)
+        return {series_id: tuple(own) for series_id, own in members.items()}
 
     @property
     def checks(self) -> list[Item]:
@@ -123,6 +163,14 @@ class Design:
         """The names of all images that annotators get."""
         beside = (name for item in self.stimuli for name in item.context.values())
         return list(dict.fromkeys([*self.images.values(), *beside]))
+
+    def as_one_wave(self) -> "Design":
+        """For a copy of a study. The lists that several waves' rows name do not go together."""
+        if {s.wave for s in self.stimuli} | {g.wave for g in self.groups} == {1}:
+            return self
+        stimuli = (replace(item, wave=1, list_number=None) for item in self.stimuli)
+        groups = (replace(g, wave=1, lists=None if g.lists else g.lists) for g in self.groups)
+        return replace(self, stimuli=tuple(stimuli), groups=tuple(groups))
 
     def with_warnings(self, warnings: Iterable[Problem]) -> "Design":
         return replace(self, warnings=(*self.warnings, *warnings))

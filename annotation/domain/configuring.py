@@ -1,26 +1,29 @@
 """Changing a study's settings after its import."""
 
-from collections.abc import Iterator, Mapping
-from functools import partial
-from typing import Any, cast
+from dataclasses import replace
+from typing import cast
 
 from django.db import transaction
 
 from annotation.assignment.lists import SuppliedLists
-from annotation.bundle import DATASET_FOLDER
 from annotation.config import StudyConfig
-from annotation.domain.importing import replace_draft, require_editable
+from annotation.config.read import changed_config, changed_keys
+from annotation.domain.importing import log_changes, replace_draft, require_editable
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import CHANGEABLE
 from annotation.errors import InputError, Problem
+from annotation.files.web_copies import WebCopies
 from annotation.importers.materials import (
+    STUDY_FILE,
     Materials,
     ReadFile,
     check_analysis_model,
-    check_materials,
+    first_of,
+    make_materials,
+    read_own_files,
 )
 from annotation.models import Study
-from annotation.storage import PRACTICE_FOLDER, stored_files
+from annotation.storage import PRACTICE_FOLDER, stored_design, stored_files
 
 # The stored images and lists were made from these.
 STRUCTURAL = frozenset(
@@ -46,7 +49,7 @@ def configure_study(
     study: Study, config: StudyConfig, read_own: ReadFile | None = None
 ) -> tuple[list[str], tuple[Problem, ...]]:
     """The keys that changed, and any warnings from rebuilding the lists."""
-    keys = list(_differences(study.config.model_dump(), config.model_dump()))
+    keys = changed_keys(study.config, config)
     check_analysis_model(config)
     if not needs_rebuilding(study, config):
         if keys:
@@ -54,45 +57,24 @@ def configure_study(
         return keys, ()
     _require_allowed(study, keys)
     materials = stored_materials(study, config, read_own)
-    lost = lost_retirements(study)
-    replace_draft(study, materials, study.dataset_source, partial(_log_changes, keys=keys))
+    replaced = replace_draft(study, materials, study.dataset_source)
     study.refresh_from_db()
-    return keys, materials.plan.warnings + lost
+    return keys, (*materials.notes, *materials.plan.warnings, *replaced.warnings)
 
 
 def stored_materials(
     study: Study, config: StudyConfig, read_own: ReadFile | None = None
 ) -> Materials:
-    """The study's own files, checked against these settings."""
-    files = stored_files(study)
+    """The stored design, fitted to these settings. Files that `read_own` lacks are the stored."""
+    design, notes = stored_design(study), list[Problem]()
+    kind = {"benchmark": design.header and design.header.benchmark}  # the key is only accepted
+    config = changed_config(config, kind, STUDY_FILE)
+    stored = stored_files(study).under(PRACTICE_FOLDER).read
+    own = read_own_files(config, first_of(read_own or stored, stored), notes)
     supplied = cast(SuppliedLists, study.supplied_lists)
-    return check_materials(
-        files.under(DATASET_FOLDER), config, or_stored(study, read_own), supplied
-    )
-
-
-def or_stored(study: Study, read_own: ReadFile | None) -> ReadFile:
-    """Reads the files that the settings name. Those that are not given anew are the stored ones."""
-    stored = stored_files(study).under(PRACTICE_FOLDER)
-    if read_own is None:
-        return stored.read
-
-    def read(name: str) -> bytes:
-        try:
-            return read_own(name)
-        except InputError:
-            if name not in stored:
-                raise
-            return stored.read(name)
-
-    return read
-
-
-def lost_retirements(study: Study) -> tuple[Problem, ...]:
-    retired = study.stimuli.exclude(retired_reason="").values_list("name", flat=True)
-    return tuple(
-        Problem("", f"{name} is no longer retired, as the lists were rebuilt.") for name in retired
-    )
+    copies = WebCopies(config.image_size, config.lossless)
+    materials = make_materials(design.as_one_wave(), config, own, supplied, copies)
+    return replace(materials, notes=(*notes, *materials.notes))
 
 
 @transaction.atomic
@@ -105,25 +87,12 @@ def _change_settings(study: Study, config: StudyConfig, keys: list[str]) -> None
     before, after = study.config.annotators_per_list, config.annotators_per_list
     study.settings = config.model_dump_json()
     study.save(update_fields=["settings"])
-    _log_changes(study, keys)
+    log_changes(study, keys)
     if before != after and study.opened_at:
         text = f"The target went from {before} to {after} annotators a list."
         study.events.create(action="target", text=text, departure=True)
 
 
-def _log_changes(study: Study, keys: list[str]) -> None:
-    study.events.create(action="configured", text=f"Changed: {', '.join(keys)}.")
-
-
 def _require_allowed(study: Study, keys: list[str]) -> None:
     if frozen := [key for key in keys if key.partition(".")[0] not in CHANGEABLE]:
         require_editable(study, f"{', '.join(frozen)} cannot change")
-
-
-def _differences(before: Mapping[str, Any], after: Mapping[str, Any]) -> Iterator[str]:
-    for key in {**after, **before}:
-        old, new = before.get(key), after.get(key)
-        if isinstance(old, dict) and isinstance(new, dict):
-            yield from (f"{key}.{inner}" for inner in _differences(old, new))
-        elif old != new:
-            yield key

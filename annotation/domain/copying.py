@@ -1,7 +1,7 @@
 """A new draft from a study's materials, without anything that belongs to its people."""
 
 from annotation.config import PanelSettings
-from annotation.domain.configuring import lost_retirements, stored_materials
+from annotation.domain.configuring import stored_materials
 from annotation.domain.importing import Step, create_study, require_free
 from annotation.errors import Problem
 from annotation.models import MetricScore, Study
@@ -17,7 +17,10 @@ def copy_study(
     """The copy, and what it could not keep. `then` runs in the transaction that makes it."""
     require_free(slug)
     panel = original.config.panel.model_dump(include=PANEL_KEYS)
-    warnings = lost_retirements(original)
+    retired = original.stimuli.exclude(retired_reason="").values_list("name", flat=True)
+    warnings = tuple(
+        Problem("", f"{name} is no longer retired, as the lists were rebuilt.") for name in retired
+    )
     if panel["name"] == "sona":
         del panel["name"]
         warnings += (Problem("", "Choose SONA again, with the new study’s completion URL."),)

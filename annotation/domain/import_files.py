@@ -5,6 +5,7 @@ such a note names is ever swept, so a file is never removed merely because no ro
 """
 
 import os
+import secrets
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -31,7 +32,7 @@ DEAD_AFTER = timedelta(days=1)
 def storing_files(study: Study, materials: Materials) -> Iterator[None]:
     """Writes the files, then runs the block as the transaction that stores the study's rows."""
     digests = [*materials.dataset_digests.values(), *materials.practice_digests.values()]
-    note = f"{_notes_folder()}/{study.keyed_hash('import')[:16]}"
+    note = f"{_notes_folder()}/{secrets.token_hex(8)}"
     try:
         storage.store(note, "\n".join([study.key, *digests]).encode())
         _store_files(study, materials)
@@ -103,18 +104,19 @@ def _store_files(study: Study, materials: Materials) -> None:
         sha: partial(materials.practice.__getitem__, name) for name, sha in practice.items()
     }
     shown = {digests[name]: name for name in dataset.shown_files}
+    extending = study.pk is not None  # its key is in use, and so may these files be
     practised = {practice[name]: name for name in config.own_images}
 
     def store(sha256: str) -> None:
         content = loaders[sha256]()
-        storage.store(storage.original_path(study, sha256), content)
+        storage.store(storage.original_path(study, sha256), content, extending)
         if sha256 in shown:
             copy = materials.copies.read(shown[sha256])
         elif sha256 in practised:
             copy = web_copy(content, practised[sha256], config.image_size, config.lossless).content
         else:
             return
-        storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy)
+        storage.store(storage.copy_path(storage.copy_name(study, sha256)), copy, extending)
 
     pool = ThreadPoolExecutor(min(8, os.cpu_count() or 1))
     try:

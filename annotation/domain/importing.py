@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict
 from typing import Literal, NamedTuple
 
@@ -11,13 +11,17 @@ from django.utils.text import slugify
 
 from annotation import storage
 from annotation.bundle import DATASET_FOLDER
+from annotation.config.read import changed_keys
+from annotation.design.stored import dump_design
 from annotation.domain.import_files import storing_files
+from annotation.domain.life_cycle import retire_stimulus
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import digest
 from annotation.domain.stimuli import store_stimuli
-from annotation.errors import InputError
+from annotation.errors import InputError, Problem
 from annotation.importers.materials import Materials
-from annotation.models import StoredFile, Study
+from annotation.importers.released import released_files, released_settings
+from annotation.models import Stimulus, StoredFile, Study, Wave
 
 CODE_LETTERS = "BCDFGHJKMNPQRSTVWXZ"
 
@@ -27,7 +31,7 @@ Step = Callable[[Study], object]
 class Imported(NamedTuple):
     study: Study
     outcome: Literal["created", "replaced", "unchanged"]
-    dropped_metrics: tuple[str, ...] = ()
+    warnings: tuple[Problem, ...] = ()  # of what a replaced draft has lost
 
 
 def new_code() -> str:
@@ -53,7 +57,7 @@ def import_study(slug: str, materials: Materials, source: str = "") -> Imported:
     earlier = Study.objects.filter(slug=slug).first()
     if earlier is None:
         return Imported(create_study(slug, materials, source), "created")
-    if earlier.import_digest == _import_digest(materials):
+    if _is_imported(earlier, materials):
         return Imported(earlier, "unchanged")
     return replace_draft(earlier, materials, source)
 
@@ -63,35 +67,40 @@ def create_study(
 ) -> Study:
     """Never replaces a study. `then` runs in the transaction that makes this one."""
     require_free(slug)
-    study = _unsaved(slug, materials, source)
+    study, wave = _unsaved(slug, materials, source), _first_wave(materials)
     with storing_files(study, materials):
-        _store_rows(study, materials)
+        _store_rows(study, materials, wave)
         if then:
             then(study)
     return study
 
 
-def replace_draft(
-    earlier: Study, materials: Materials, source: str = "", then: Step | None = None
-) -> Imported:
+def replace_draft(earlier: Study, materials: Materials, source: str = "") -> Imported:
     """Refused if someone has changed the draft since `earlier` was read."""
     require_editable(earlier, "it cannot be imported differently")
     seen = earlier.settings, earlier.key
-    study = _unsaved(earlier.slug, materials, source)
+    study, wave = _unsaved(earlier.slug, materials, source), _first_wave(materials)
     with storing_files(study, materials):
         lock_study(earlier)
         require_editable(earlier, "it cannot be imported differently")
         if (earlier.settings, earlier.key) != seen:
             raise InputError(f"Study '{earlier}' was changed meanwhile. Try again.")
         stale = list(earlier.files.values_list("sha256", flat=True))
-        dropped = _empty(earlier, same_dataset=earlier.dataset_digest == study.dataset_digest)
+        retired = _retired(earlier)
+        losses = _empty(earlier, same_dataset=earlier.dataset_digest == study.dataset_digest)
         study.pk, study.created_at = earlier.pk, earlier.created_at
         study.generated_code = earlier.generated_code  # it may be on the panel already
-        _store_rows(study, materials)
-        if then:
-            then(study)
+        _store_rows(study, materials, wave)
+        losses += _retire_again(study, retired)
+        if keys := changed_keys(earlier.config, study.config):
+            log_changes(study, keys)
+            losses += [f"The import changed {', '.join(keys)}."] if materials.source else []
     storage.remove_files(earlier, stale)
-    return Imported(study, "replaced", dropped)
+    return Imported(study, "replaced", tuple(Problem("", text) for text in losses))
+
+
+def log_changes(study: Study, keys: list[str]) -> None:
+    study.events.create(action="configured", text=f"Changed: {', '.join(keys)}.")
 
 
 def require_editable(study: Study, consequence: str) -> None:
@@ -112,10 +121,31 @@ def _taken(slug: str) -> InputError:
     return InputError(f"The name '{slug}' is taken. Choose another.")
 
 
+def _is_imported(study: Study, materials: Materials) -> bool:
+    """Whether the study was imported from these files and settings, by this or any version."""
+    source_digest = study.waves.values_list("source_digest", flat=True).first()
+    if not source_digest:
+        files, settings = digest(released_files(materials)), released_settings(materials)
+        parts = [files, materials.practice_digests, settings, materials.supplied_lists]
+        if study.import_digest == digest(parts):
+            return True
+    same_files = study.dataset_digest == digest(materials.dataset_digests)
+    if not same_files and source_digest != digest(materials.source_digests):
+        return False
+    if study.import_digest == _import_digest(materials):
+        return True
+    # Settings that are stated otherwise, but come to the same.
+    own = study.files.filter(name__startswith=f"{storage.PRACTICE_FOLDER}/")
+    return (study.config, study.supplied_lists) == (
+        materials.config,
+        materials.supplied_lists,
+    ) and {*own.values_list("sha256", flat=True)} == {*materials.practice_digests.values()}
+
+
 def _import_digest(materials: Materials) -> str:
-    settings = materials.config.model_dump_json()
-    dataset = digest(materials.dataset_digests)
-    return digest([dataset, materials.practice_digests, settings, materials.supplied_lists])
+    """No default is hashed, since a later version may have others."""
+    stated = materials.stated if materials.source else materials.config.model_dump(mode="json")
+    return digest([stated, materials.practice_digests, materials.supplied_lists])
 
 
 def _unsaved(slug: str, materials: Materials, source: str) -> Study:
@@ -133,7 +163,13 @@ def _unsaved(slug: str, materials: Materials, source: str) -> Study:
     )
 
 
-def _store_rows(study: Study, materials: Materials) -> None:
+def _first_wave(materials: Materials) -> Wave:
+    """Made before the transaction, for which annotators of other studies may wait."""
+    source_digest = digest(materials.source_digests)
+    return Wave(design=dump_design(materials.dataset), source_digest=source_digest)
+
+
+def _store_rows(study: Study, materials: Materials, wave: Wave) -> None:
     try:
         study.save()
     except IntegrityError as error:
@@ -146,22 +182,63 @@ def _store_rows(study: Study, materials: Materials) -> None:
         )
         for name, sha256 in digests.items()
     )
-    store_stimuli(study, materials)
+    wave.study = study
+    wave.save()
+    store_stimuli(wave, materials.dataset, materials.plan, materials.dataset_digests)
     study.events.create(action="imported", text="The dataset was imported.")
     for text in materials.plan.departures:
         study.events.create(action="lists", text=text, departure=True)
 
 
-def _empty(study: Study, same_dataset: bool) -> tuple[str, ...]:
+def _empty(study: Study, same_dataset: bool) -> list[str]:
     study.lists.all().delete()
+    study.waves.all().delete()
     study.stimuli.all().delete()
     study.files.all().delete()
     study.events.filter(departure=True).delete()
     if same_dataset:
-        return ()
+        return []
     # The same id may now name another image, and a stale score would be a wrong number.
     names = tuple(study.metrics.values_list("name", flat=True))
     names += tuple(study.predictions.values_list("name", flat=True))
     study.metrics.all().delete()
     study.predictions.all().delete()
-    return names
+    dropped = ", ".join(names)
+    return [f"The dataset changed, so the scores of {dropped} were dropped."] if names else []
+
+
+def _retired(study: Study) -> dict[str, tuple[str, str]]:
+    """By name: why it was retired, and what it showed."""
+    retired = study.stimuli.exclude(retired_reason="")
+    shown = _contents(study, retired)
+    reasons = {each.item or each.name: each.retired_reason for each in retired}
+    return {name: (reason, shown[name]) for name, reason in reasons.items()}
+
+
+def _retire_again(study: Study, retired: Mapping[str, tuple[str, str]]) -> list[str]:
+    """A stimulus stays retired while it shows the same. Returns a sentence for each other."""
+    if not retired:
+        return []
+    shown, revived = _contents(study, study.stimuli.all()), []
+    for name, (reason, before) in retired.items():
+        if shown.get(name) == before:
+            retire_stimulus(study, name, reason)
+        elif name in shown:
+            revived.append(f"{name} is no longer retired, since it has changed.")
+    return revived
+
+
+def _contents(study: Study, stimuli: Iterable[Stimulus]) -> dict[str, str]:
+    """By name, a digest of each one's words and images that does not depend on the study's key."""
+    digests = study.files.values_list("sha256", flat=True)
+    originals = {storage.copy_name(study, sha256): sha256 for sha256 in digests}
+    return {
+        each.item or each.name: digest(
+            [each.prompt, each.question]
+            + [
+                originals.get(part.get("copy"), part.get("text"))
+                for part in (*each.images, *each.context, *each.options)
+            ]
+        )
+        for each in stimuli
+    }

@@ -26,6 +26,9 @@ def open_study(study: Study) -> None:
         study.plan = current_plan(study)
         study.fingerprint = digest(study.plan)
         study.opened_at = timezone.now()
+        study.waves.update(
+            plan=study.plan, fingerprint=study.fingerprint, opened_at=study.opened_at
+        )
     _change_state(study, Study.State.OPEN, "opened")
 
 

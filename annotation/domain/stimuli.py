@@ -1,37 +1,50 @@
-"""A dataset's stimuli, groups and lists as a study's rows."""
+"""A wave's stimuli, groups and lists as a study's rows."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
 
 from annotation import storage
-from annotation.design import model
-from annotation.importers.materials import Materials
-from annotation.models import Stimulus, Study, StudyList
-from annotation.questions.base import QUALIFICATION
+from annotation.assignment.lists import ListPlan
+from annotation.design.model import Design, GroupMember, Item, flat_labels
+from annotation.models import Stimulus, Study, StudyList, Wave
+from annotation.questions.base import ITEM, QUALIFICATION
 from annotation.questions.instructed import Instructed
+from annotation.questions.ranking import Ranking
+
+CopyOf = Callable[[str], str]  # from a file's name in the design to that of the annotators' copy
 
 
-def store_stimuli(study: Study, materials: Materials) -> None:
-    rows = _steps if materials.dataset.questions else _stimuli
-    samples, groups = defaultdict(list), {}
-    for stimulus in Stimulus.objects.bulk_create(rows(study, materials)):
-        if stimulus.kind == "ranking":
-            groups[stimulus.name] = stimulus.pk
-        else:
-            samples[stimulus.item or stimulus.name].append(stimulus.pk)
-    instructed = Stimulus.objects.bulk_create(_instructed_checks(study))
-    Stimulus.objects.bulk_create(_qualification_trials(study))
+def store_stimuli(wave: Wave, design: Design, plan: ListPlan, digests: Mapping[str, str]) -> None:
+    """Stores what this wave adds to the design. Its lists may hold earlier waves' rows too."""
+    study = wave.study
+
+    def copy_of(name: str) -> str:
+        return storage.copy_name(study, digests[name])
+
+    rows = [*_items(wave, design, copy_of), *_groups(wave, design, copy_of)]
+    if wave.number == 1:
+        rows += [*_instructed_checks(study), *_qualification_trials(study)]
     # In bulk, since on SQLite every annotator of every study waits for this transaction.
-    plans, entry = materials.plan.lists, StudyList.stimuli.through
-    lists = StudyList.objects.bulk_create(StudyList(study=study, number=p.number) for p in plans)
+    Stimulus.objects.bulk_create(rows)
+    ids: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    instructed = []
+    listed = study.stimuli.exclude(kind=QUALIFICATION)
+    for pk, kind, name, item in listed.values_list("pk", "kind", "name", "item"):
+        if kind == Instructed.subject:
+            instructed.append(pk)
+        else:
+            ids[kind == Ranking.subject, item or name].append(pk)
+    lists = StudyList.objects.bulk_create(
+        StudyList(study=study, wave=wave, number=planned.number) for planned in plan.lists
+    )
+    entry = StudyList.stimuli.through
     entry.objects.bulk_create(
         entry(studylist_id=study_list.pk, stimulus_id=stimulus_id)
-        for study_list, planned in zip(lists, plans, strict=True)
+        for study_list, planned in zip(lists, plan.lists, strict=True)
         for stimulus_id in {
-            *(pk for name in planned.sample_ids for pk in samples[name]),
-            *(groups[name] for name in planned.group_ids),
-            *(check.pk for check in instructed),
+            *(pk for name in planned.sample_ids for pk in ids[False, name]),
+            *(pk for name in planned.group_ids for pk in ids[True, name]),
+            *instructed,
         }
     )
 
@@ -55,80 +68,87 @@ def _qualification_trials(study: Study) -> Iterator[Stimulus]:
         yield Stimulus(study=study, kind=QUALIFICATION, name=name, prompt=trial.prompt)
 
 
-def _image(study: Study, materials: Materials, image_id: str) -> dict[str, str]:
-    sha256 = materials.dataset_digests[materials.dataset.images[image_id]]
-    return {"image_id": image_id, "copy": storage.copy_name(study, sha256)}
+def _image(design: Design, image_id: str, copy_of: CopyOf) -> dict[str, str]:
+    return {"image_id": image_id, "copy": copy_of(design.images[image_id])}
 
 
-def _steps(study: Study, materials: Materials) -> Iterator[Stimulus]:
-    for question in materials.dataset.questions.values():
-        for number, step in enumerate(question.steps, 1):
-            right = {
-                "text": {"text": step.reference},
-                "choice": None if step.right is None else {"option": step.right},
-                "region": {"masks": step.masks},
-            }
-            yield Stimulus(
-                study=study,
-                kind=step.kind,
-                name=question.trial_name(step),
-                item=question.id,
-                step=number,
-                prompt=step.prompt,
-                question=step.question,
-                images=[_image(study, materials, name) for name in question.images],
-                options=[{"name": text, "text": text} for text in step.options],
-                right_answer=right[step.kind],
-                attention_check=question.check,
-                labels={**question.labels, "category": question.category, "step": step.name},
-            )
+def _items(wave: Wave, design: Design, copy_of: CopyOf) -> Iterator[Stimulus]:
+    for item in design.stimuli if wave.study.config.asks_about(ITEM) else ():
+        if item.wave == wave.number:
+            images = [_image(design, image_id, copy_of) for image_id in item.image_ids]
+            stepped = item.sample_id in design.questions
+            for row in _steps(design, item) if stepped else [_rated(item, copy_of)]:
+                row.study, row.images, row.attention_check = (
+                    wave.study,
+                    images,
+                    item.attention_check,
+                )
+                yield row
 
 
-def _stimuli(study: Study, materials: Materials) -> Iterator[Stimulus]:
-    dataset, image = materials.dataset, partial(_image, study, materials)
+def _steps(design: Design, item: Item) -> Iterator[Stimulus]:
+    question = design.questions[item.sample_id]
+    for number, step in enumerate(question.steps, 1):
+        right = {
+            "text": {"text": step.reference},
+            "choice": None if step.right is None else {"option": step.right},
+            "region": {"masks": step.masks},
+        }
+        yield Stimulus(
+            kind=step.kind,
+            name=question.trial_name(step),
+            item=question.id,
+            step=number,
+            prompt=step.prompt,
+            question=step.question,
+            options=[{"name": text, "text": text} for text in step.options],
+            right_answer=right[step.kind],
+            labels={**question.labels, "category": question.category, "step": step.name},
+        )
 
-    def option(member: model.GroupMember, axis: str) -> dict[str, object]:
-        rated = dataset.by_id.get(member.sample_id or "")
+
+def _rated(item: Item, copy_of: CopyOf) -> Stimulus:
+    labels = flat_labels(item.labels)
+    if item.attention_check and item.control_type:  # as the reader understood it, for the rules
+        labels["control_type"] = item.control_type
+    return Stimulus(
+        kind=ITEM,
+        name=item.sample_id,
+        prompt=item.prompt,
+        context=[{"name": column, "copy": copy_of(name)} for column, name in item.context.items()],
+        own_questions={
+            name: [
+                {"id": q.question_id, "text": q.text, "options": q.choices, "answer": q.answer}
+                for q in rows
+            ]
+            for name, rows in item.own_questions.items()
+        },
+        right_answer={"fails_from": item.fails_from} if item.fails_from else None,
+        hypothetical_score=item.hypothetical_score,
+        labels=labels,
+    )
+
+
+def _groups(wave: Wave, design: Design, copy_of: CopyOf) -> Iterator[Stimulus]:
+    def option(member: GroupMember, axis: str) -> dict[str, object]:
+        rated = design.by_id.get(member.sample_id or "")
+        shown = {"text": member.prompt}
         return {
             "name": member.name,
             "sample_id": member.sample_id,
             "hypothetical_score": rated.hypothetical_score if rated else None,
-            **(image(member.image_id) if axis == "image" else {"text": member.prompt}),
+            **(_image(design, member.image_id, copy_of) if axis == "image" else shown),
         }
 
-    for each in dataset.stimuli if materials.config.asks_about("rating") else ():
-        labels = model.flat_labels(each.labels)
-        if each.attention_check and each.control_type:  # as the reader understood it, for the rules
-            labels["control_type"] = each.control_type
-        yield Stimulus(
-            study=study,
-            kind="rating",
-            name=each.sample_id,
-            prompt=each.prompt,
-            images=[image(image_id) for image_id in each.image_ids],
-            context=[
-                {"name": column, "copy": storage.copy_name(study, materials.dataset_digests[name])}
-                for column, name in each.context.items()
-            ],
-            own_questions={
-                name: [
-                    {"id": q.question_id, "text": q.text, "options": q.choices, "answer": q.answer}
-                    for q in rows
-                ]
-                for name, rows in each.own_questions.items()
-            },
-            attention_check=each.attention_check,
-            hypothetical_score=each.hypothetical_score,
-            labels=labels,
-        )
-    for group in dataset.groups if materials.config.asks_about("ranking") else ():
-        first = group.members[0]
-        yield Stimulus(
-            study=study,
-            kind="ranking",
-            name=group.group_id,
-            prompt=first.prompt if group.axis == "image" else "",
-            images=[] if group.axis == "image" else [image(first.image_id)],
-            options=[option(member, group.axis) for member in group.members],
-            labels={"ranking_hypothetical": group.ranking_hypothetical},
-        )
+    for group in design.groups if wave.study.config.asks_about(Ranking.subject) else ():
+        if group.wave == wave.number and group.members and group.lists != ():
+            first = group.members[0]
+            yield Stimulus(
+                study=wave.study,
+                kind=Ranking.subject,
+                name=group.group_id,
+                prompt=first.prompt if group.axis == "image" else "",
+                images=[] if group.axis == "image" else [_image(design, first.image_id, copy_of)],
+                options=[option(member, group.axis) for member in group.members],
+                labels={"ranking_hypothetical": group.ranking_hypothetical},
+            )

@@ -7,10 +7,10 @@ import zipfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from typing import IO
+from typing import IO, Any
 
 from annotation import VERSION
-from annotation.bundle import DESCRIPTION, PREDICTIONS, StudyDescription
+from annotation.bundle import DESCRIPTION, DESIGN, FORMAT, PREDICTIONS, StudyDescription
 from annotation.domain.locks import snapshot
 from annotation.domain.plan import planned_lists
 from annotation.exports.rows import keys_sorted, timestamp
@@ -20,7 +20,7 @@ from annotation.files.tables import write_csv
 from annotation.models import MetricScore, Study
 from annotation.origins import MetricDescription
 from annotation.progress import with_progress
-from annotation.storage import stored_files
+from annotation.storage import design_document, stored_files
 
 COMPRESSIBLE = (".csv", ".json", ".jsonl", ".md", ".tsv", ".html")
 
@@ -68,6 +68,8 @@ def _write_tables(
                 write_csv(out, *export_table(study, name, panel_ids and name == "annotators"))
         with create(DESCRIPTION) as out:
             out.write(_describe(study).model_dump_json(indent=2).encode())
+        with create(DESIGN) as out:
+            out.write(design_document(study).encode())
         if study.metrics.exists():
             with create("metrics.csv") as out:
                 _write_scores(out, study)
@@ -85,10 +87,25 @@ def _write_scores(out: IO[bytes], study: Study) -> None:
     write_csv(out, columns, (dict(zip(columns, row, strict=True)) for row in cells))
 
 
+def describe_waves(study: Study) -> list[dict[str, Any]]:
+    return [
+        {
+            "number": wave.number,
+            "opened_at": timestamp(wave.opened_at),
+            "fingerprint": wave.fingerprint or None,
+            "plan": keys_sorted(wave.plan),
+            "lists": list(wave.lists.values_list("number", flat=True)),
+            "anchors": (wave.plan or {}).get("anchors", []),
+        }
+        for wave in study.waves.all()
+    ]
+
+
 def _describe(study: Study) -> StudyDescription:
     retired = study.stimuli.exclude(retired_reason="")
     return StudyDescription.model_validate(
         {
+            "format": FORMAT,
             "version": VERSION,
             "slug": study.slug,
             "state": study.state,
@@ -99,6 +116,7 @@ def _describe(study: Study) -> StudyDescription:
             "plan": keys_sorted(study.plan),
             "dataset_source": study.dataset_source,
             "lists": [asdict(planned) for planned in planned_lists(study)],
+            "waves": describe_waves(study),
             "departures": [
                 {"at": timestamp(event.at), "text": event.text}
                 for event in study.events.filter(departure=True)

@@ -34,6 +34,7 @@ class FileSet:
     origin: str
     loaders: Mapping[str, Callable[[], bytes]]
     names_note: str = ""  # says so, if a zip's names had to be read in an assumed encoding
+    made_from: "FileSet | None" = None  # the user's own, if these are a conversion
 
     def __contains__(self, name: str) -> bool:
         return name in self.loaders

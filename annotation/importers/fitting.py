@@ -1,6 +1,6 @@
 """Fitting a design to its study's settings: what is shown beside each item, and what is asked."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from annotation.config import StudyConfig
@@ -10,15 +10,18 @@ from annotation.design.model import Design, Item, TableQuestion
 from annotation.errors import InputError, Problem, counted, did_you_mean, raise_problems
 from annotation.files.tables import parse_table
 from annotation.files.tables.cells import cell_text
+from annotation.importers.benchmarks.read import asked_questions
 from annotation.importers.entries import field_name
+from annotation.importers.groups import with_prompt_groups
 from annotation.importers.question_tables import TABLE_COLUMNS, closed_questions, prompt_key
 from annotation.questions import ITEM, Question
 from annotation.questions.base import CHECK_ANSWER, CHECK_QUESTION
 
 
-def default_context(design: Design) -> tuple[str, ...]:
-    """The columns whose images are shown without being named."""
-    return tuple(column for column in CAPTIONS if column in design.image_columns)
+def default_context(design: Design, earlier: Sequence[str] = ()) -> tuple[str, ...]:
+    """The columns that are shown without being named, after any others that were shown before."""
+    unnamed = (column for column in CAPTIONS if column in design.image_columns)
+    return (*(column for column in earlier if column not in CAPTIONS), *unnamed)
 
 
 def own_context_faults(config: StudyConfig) -> Iterator[Fault]:
@@ -34,13 +37,26 @@ def own_context_faults(config: StudyConfig) -> Iterator[Fault]:
                 yield (*key, index, "context"), f"'{name}' is no context of this study.{hint}"
 
 
-def fit_design(design: Design, config: StudyConfig, tables: Mapping[str, bytes]) -> Design:
-    """Gives each item its context and own questions. `tables` holds the files of those."""
-    design = _with_tables(_with_context(design, config), config, tables)
-    if not config.asks_about(ITEM):
-        return design
-    raise_problems([*_missing_prompts(design, config), *_broken_checks(design, config)])
-    return design.with_warnings(_idle_checks(design, config))
+def fit_design(
+    design: Design, config: StudyConfig, tables: Mapping[str, bytes]
+) -> tuple[Design, list[Problem]]:
+    """The design as these settings ask it, and warnings. `tables` holds the questions' files.
+
+    It undoes any earlier fit, so a stored design can be fitted to other settings.
+    """
+    fitted = replace(design, warnings=())
+    if design.pool:
+        fitted = asked_questions(fitted, config.lists)
+    elif config.lists.sample or config.lists.gold:
+        message = "lists.sample and lists.gold are for benchmarks, and this dataset is rated."
+        raise InputError(Problem("study.toml", message))
+    else:
+        fitted = with_prompt_groups(fitted, config.rank_by)
+    fitted = _with_tables(_with_context(fitted, config), config, tables)
+    if config.asks_about(ITEM):
+        raise_problems([*_missing_prompts(fitted, config), *_broken_checks(fitted, config)])
+        fitted = fitted.with_warnings(_idle_checks(fitted, config))
+    return replace(fitted, warnings=design.warnings), list(fitted.warnings)
 
 
 def _with_context(design: Design, config: StudyConfig) -> Design:

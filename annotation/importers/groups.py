@@ -1,13 +1,15 @@
 """Groups to rank, from groups.jsonl or from the images that share a prompt."""
 
 import hashlib
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 from typing import Any
 
-from annotation.design.model import Group, GroupMember, Item
+from annotation.design.model import Design, Group, GroupMember, Item
 from annotation.design.vocabulary import AXES
 from annotation.errors import counted
 from annotation.files.tables.table import cell_text
@@ -51,8 +53,22 @@ def read_groups(entries: Iterable[Entry], rows: Rows, images: ImageFiles) -> tup
         ranking = None
         if all(found) and _is_rankable(entry, axis, prompt, members):
             ranking = ranked_names(entry, "ranking_hypothetical", members, len(parts))
-        groups.append(Group(group_id, axis, members, ranking, entry.record, entry.place))
+        lists = _lists(entry)
+        groups.append(Group(group_id, axis, members, ranking, entry.record, entry.place, lists))
     return tuple(groups)
+
+
+def _lists(entry: Entry) -> tuple[int, ...] | None:
+    numbers = entry.fields.get("lists")
+    if entry.flag("human_study") is False:
+        return ()
+    if numbers is None:
+        return None
+    # pandas writes 3 as 3.0.
+    if isinstance(numbers, list) and all(type(n) in (int, float) and n % 1 == 0 for n in numbers):
+        return tuple(sorted({int(number) for number in numbers}))
+    entry.error("lists", "must be the numbers of the lists that rank it, such as [0, 3].")
+    return None
 
 
 def _member(
@@ -128,16 +144,18 @@ def ranked_names(
     return None
 
 
-def groups_by_prompt(
-    stimuli: Iterable[Item], given: Sequence[Group], images: ImageFiles, log: Log
-) -> tuple[Group, ...]:
-    """A group for each prompt that has several images and no group yet."""
+def with_prompt_groups(design: Design, rank_by: str | None) -> Design:
+    """With `rank_by`, a group for each prompt that has several images and no group yet."""
+    given = tuple(group for group in design.groups if not group.derived)
+    if not rank_by:
+        return replace(design, groups=given)
+    log = Log()
     grouped = {member.prompt for g in given if g.axis == "image" for member in g.members}
     by_prompt: dict[str, dict[str, Item]] = defaultdict(dict)
-    for stimulus in stimuli:
+    for stimulus in design.stimuli:
         if stimulus.prompt and not stimulus.attention_check and stimulus.prompt not in grouped:
             by_prompt[stimulus.prompt].setdefault(stimulus.image_id, stimulus)
-    groups = []
+    groups = list(given)
     for rivals in (list(by_image.values()) for by_image in by_prompt.values()):
         if len(rivals) > MAX_MEMBERS:
             message = (
@@ -146,11 +164,14 @@ def groups_by_prompt(
             )
             log.warn(f"{rivals[0].place}, prompt", message)
         elif len(rivals) >= MIN_MEMBERS:
-            groups.append(_derived_group(rivals, images))
-    return tuple(groups)
+            groups.append(_derived_group(rivals, design))
+    if not groups:
+        message = f'rank_by = "{rank_by}" finds no two to nine images with one prompt.'
+        log.warn(design.place, message)
+    return replace(design, groups=tuple(groups)).with_warnings(log.warnings)
 
 
-def _derived_group(rivals: Sequence[Item], images: ImageFiles) -> Group:
+def _derived_group(rivals: Sequence[Item], design: Design) -> Group:
     prompt = rivals[0].prompt
     # The digest tells apart prompts that start alike, whatever other rows come and go.
     start = "-".join(re.findall(r"[^\W_]+", prompt.upper())[:6])[:40]
@@ -166,11 +187,12 @@ def _derived_group(rivals: Sequence[Item], images: ImageFiles) -> Group:
         "members": [
             {
                 "image_id": member.image_id,
-                "file_name": images.file_name(member.image_id),
+                "file_name": (name := design.images.get(member.image_id))
+                and posixpath.relpath(f"/{name}", f"/{design.folder}"),
                 "prompt": prompt,
                 "sample_id": member.sample_id,
             }
             for member in members
         ],
     }
-    return Group(group_id, "image", members, None, record, rivals[0].place)
+    return Group(group_id, "image", members, None, record, rivals[0].place, derived=True)

@@ -41,9 +41,6 @@ class ImageFiles:
         }
         return {column: name for column, name in named.items() if name in self.files}
 
-    def file_name(self, image_id: str) -> str:
-        return self._relative(self.names[image_id])
-
     def add(self, image_id: str, name: str, entry: Entry) -> None:
         first = self.names.setdefault(image_id, name)
         self.users.setdefault(name, entry)

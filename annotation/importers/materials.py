@@ -19,12 +19,7 @@ from annotation.files.fileset import FileSet, read_file
 from annotation.files.images import open_image
 from annotation.files.web_copies import WebCopies
 from annotation.importers.benchmarks.convert import as_questions
-from annotation.importers.benchmarks.read import (
-    asked_questions,
-    decode_images,
-    read_header,
-    read_questions,
-)
+from annotation.importers.benchmarks.read import read_header, read_questions
 from annotation.importers.fitting import default_context, fit_design, own_context_faults
 from annotation.importers.image_files import unlisted_images
 from annotation.importers.read import read_dataset
@@ -32,34 +27,6 @@ from annotation.importers.read import read_dataset
 STUDY_FILE = "study.toml"
 
 ReadFile = Callable[[str], bytes]
-
-
-@dataclass(frozen=True)
-class Materials:
-    dataset: Design
-    config: StudyConfig
-    practice: Mapping[str, bytes]  # by the name that the study file gives each image or table
-    supplied_lists: SuppliedLists
-    plan: ListPlan
-    copies: WebCopies  # of the dataset's images, made as they were checked
-
-    @cached_property
-    def dataset_digests(self) -> dict[str, str]:
-        files = self.dataset.files
-        return {name: hashlib.sha256(files.read(name)).hexdigest() for name in files}
-
-    @cached_property
-    def practice_digests(self) -> dict[str, str]:
-        return {name: hashlib.sha256(image).hexdigest() for name, image in self.practice.items()}
-
-    @property
-    def warnings(self) -> list[Problem]:
-        """With paths from the dataset's own folder, since they outlive the place it was read in."""
-        origin = self.dataset.files.origin
-        return [
-            Problem(each.place.removeprefix(origin).lstrip("/"), each.message)
-            for each in (*self.dataset.warnings, *self.plan.warnings)
-        ]
 
 
 @dataclass(frozen=True)
@@ -71,123 +38,184 @@ class StudyFile:
     text: str = ""
 
 
+NO_STUDY_FILE = StudyFile()
+
+
+@dataclass(frozen=True)
+class Materials:
+    dataset: Design  # with the warnings of reading it, which hold whatever the settings
+    config: StudyConfig
+    practice: Mapping[str, bytes]  # by the name that the study file gives each image or table
+    supplied_lists: SuppliedLists
+    plan: ListPlan
+    copies: WebCopies  # of the dataset's images, made as they were checked
+    notes: tuple[Problem, ...] = ()  # all other warnings
+    # What the user gave, unless a stored design was the source: the files, and the settings.
+    source: FileSet | None = None
+    stated: Mapping[str, Any] = field(default_factory=dict)
+
+    @cached_property
+    def dataset_digests(self) -> dict[str, str]:
+        files = self.dataset.files
+        return {name: _sha256(files.read(name)) for name in files}
+
+    @cached_property
+    def practice_digests(self) -> dict[str, str]:
+        return {name: _sha256(content) for name, content in self.practice.items()}
+
+    @cached_property
+    def source_digests(self) -> list[Any]:
+        """Of the user's own files, whatever we make of them; and of the images that they name."""
+        source, design, known = (
+            self.source or self.dataset.files,
+            self.dataset,
+            self.dataset_digests,
+        )
+        own = {
+            name: known[name] if design.files.loaders.get(name) is load else _sha256(load())
+            for name, load in source.loaders.items()
+            if name != STUDY_FILE
+        }
+        items = (question for question in design.pool.values() if not question.check)
+        return [own, sorted({known[name] for item in items for name in item.images})]
+
+    @property
+    def all_warnings(self) -> tuple[Problem, ...]:
+        return (*self.dataset.warnings, *self.notes, *self.plan.warnings)
+
+    @property
+    def warnings(self) -> list[Problem]:
+        """With paths from the dataset's own folder, since they outlive the place it was read in."""
+        origin = self.dataset.files.origin
+        return [
+            Problem(each.place.removeprefix(origin).lstrip("/"), each.message)
+            for each in self.all_warnings
+        ]
+
+
 def gather_materials(
     files: FileSet,
     config_path: Path | None = None,
     changes: Mapping[str, Any] | None = None,
     supplied_lists: SuppliedLists = "use",
+    base: StudyConfig | None = None,
+    read_stored: ReadFile | None = None,
 ) -> Materials:
-    """Without `config_path`, a study.toml among the dataset's files is used."""
+    """Reads what a user brings. Without `config_path`, a study.toml among the files is used.
+
+    For a new dataset of an existing draft, `base` holds its settings, which stay unless the study
+    file states others, and `read_stored` reads the files that those name.
+    """
     problems: list[Problem] = []
     notes: list[Problem] = []
     questions = as_questions(files)
-    config = default_config(read_header(questions).benchmark if questions else None)
-    study_file = StudyFile()
+    benchmark = read_header(questions).benchmark if questions else None
+    config = default_config(benchmark)
+    if base:
+        config = changed_config(base, {"benchmark": benchmark}, STUDY_FILE)
+    study_file, changes = NO_STUDY_FILE, changes or {}
     with collecting(problems):
         study_file = find_study_file(files, config_path, notes)
         config = changed_config(config, study_file.stated, study_file.origin, study_file.text)
-        config = changed_config(config, changes or {}, "the command line")
-    read_own = beside(config_path) if config_path else partial(_among, files)
+        config = changed_config(config, changes, "the command line")
+        config = changed_config(config, {"benchmark": benchmark}, STUDY_FILE)
+    stated = {**study_file.stated, **changes}
+    read_own = first_of(beside(config_path) if config_path else partial(among, files), read_stored)
+    copies = WebCopies(config.image_size, config.lossless)
     with collecting(problems):
-        materials = check_materials(
-            questions or files, config, read_own, supplied_lists, study_file
-        )
+        own = read_own_files(config, read_own, notes)
+    with collecting(problems):
+        design = read_questions(questions) if questions else read_rated(files, config, copies)
     raise_problems(problems)
+    if "context" not in stated:
+        config = config.model_copy(update={"context": default_context(design, config.context)})
     if not questions:
-        notes += unlisted_images(files, materials.dataset, materials.practice)
-    dataset = replace(materials.dataset, warnings=(*notes, *materials.dataset.warnings))
-    return replace(materials, dataset=dataset)
+        design = design.with_warnings(unlisted_images(files, design, own))
+    materials = make_materials(design, config, own, supplied_lists, copies, study_file)
+    source = files.made_from or files
+    return replace(materials, notes=(*notes, *materials.notes), source=source, stated=stated)
+
+
+def make_materials(
+    design: Design,
+    config: StudyConfig,
+    own: Mapping[str, bytes],
+    supplied_lists: SuppliedLists,
+    copies: WebCopies,
+    study_file: StudyFile = NO_STUDY_FILE,
+) -> Materials:
+    """From a design, just read or stored. `own` holds the files that the settings name."""
+    raise_problems(
+        [
+            Problem(place_in(path, study_file.origin, study_file.text), message)
+            for path, message in own_context_faults(config)
+        ]
+    )
+    design, notes = fit_design(design, config, own)
+    notes += copy_images(design, copies)
+    plan = plan_study(design, config, supplied_lists)
+    materials = Materials(design, config, own, supplied_lists, plan, copies, tuple(notes))
+    require_unpractised(materials)
+    return materials
+
+
+def read_rated(files: FileSet, config: StudyConfig, copies: WebCopies) -> Design:
+    return read_dataset(files, images="decode", copies=copies, prompts=config.shows_prompts)
 
 
 def find_study_file(files: FileSet, path: Path | None, notes: list[Problem]) -> StudyFile:
     if path:
         return StudyFile(str(path), *parse_settings(read_file(path), str(path), notes))
     if STUDY_FILE not in files:
-        return StudyFile()
+        return NO_STUDY_FILE
     origin = files.place(STUDY_FILE)
     return StudyFile(origin, *parse_settings(files.read(STUDY_FILE), origin, notes))
 
 
-def check_materials(
-    files: FileSet,
-    config: StudyConfig,
-    read_own: ReadFile,
-    supplied_lists: SuppliedLists,
-    study_file: StudyFile | None = None,
-) -> Materials:
-    """`read_own` reads the files that the settings name. A `study_file` marks a new import."""
-    questions = as_questions(files)
-    benchmark = read_header(questions).benchmark if questions else None
-    config = changed_config(config, {"benchmark": benchmark}, STUDY_FILE)
+def read_own_files(config: StudyConfig, read: ReadFile, notes: list[Problem]) -> dict[str, bytes]:
+    """The images and tables that the settings name."""
     problems: list[Problem] = []
-    own, copies = {}, WebCopies(config.image_size, config.lossless)
-    cautions: dict[str, list[str]] = {}
+    own = {}
     for name in config.own_files:
+        cautions: list[str] = []
         with collecting(problems):
-            own[name] = read_own(name)
+            own[name] = read(name)
             if name in config.own_images:
-                open_image(own[name], name, cautions.setdefault(name, []))
+                open_image(own[name], name, cautions)
+        notes += (Problem(name, caution) for caution in cautions)
     with collecting(problems):
         check_analysis_model(config)
-    with collecting(problems):
-        dataset = _asked(questions, config, copies) if questions else _rated(files, config, copies)
     raise_problems(problems)
-    if study_file and "context" not in study_file.stated:
-        config = config.model_copy(update={"context": default_context(dataset)})
-    where = study_file or StudyFile()
-    raise_problems(
-        [
-            Problem(place_in(path, where.origin, where.text), message)
-            for path, message in own_context_faults(config)
-        ]
-    )
-    if not questions:
-        dataset = fit_design(dataset, config, own)
-    dataset = dataset.with_warnings(_copy_context(dataset, copies))
-    plan = plan_study(dataset, config, supplied_lists)
-    noted = (Problem(name, text) for name, texts in cautions.items() for text in texts)
-    materials = Materials(dataset.with_warnings(noted), config, own, supplied_lists, plan, copies)
-    in_study = {materials.dataset_digests[name] for name in dataset.images.values()}
+    return own
+
+
+def copy_images(design: Design, copies: WebCopies) -> list[Problem]:
+    """Completes `copies`, and returns warnings of images that may look otherwise in them."""
+    users = {name: design.files.place(name) for name in design.images.values()}
+    for item in reversed(design.stimuli):
+        users |= {name: f"{item.place}, {column}" for column, name in item.context.items()}
+    for question in design.questions.values():
+        users |= dict.fromkeys(question.images, f"Question {question.id}, an image")
+    problems: list[Problem] = []
+    warnings: list[Problem] = []
+    for name, copy in copies.make(design.files, [name for name in users if name not in copies]):
+        if isinstance(copy, InputError):
+            problems.append(Problem(users[name], copy.problems[0].message))
+        else:
+            warnings += [Problem(users[name], caution) for caution in copy.cautions]
+    raise_problems(problems)
+    return warnings
+
+
+def require_unpractised(materials: Materials) -> None:
+    design = materials.dataset
+    in_study = {materials.dataset_digests[name] for name in design.images.values()}
     raise_problems(
         [
             Problem(name, "is in the study, so practising on it would prime its ratings.")
             for name, sha256 in materials.practice_digests.items()
             if sha256 in in_study
         ]
-    )
-    return materials
-
-
-def _copy_context(design: Design, copies: WebCopies) -> list[Problem]:
-    """Fills `copies`, and returns warnings of images that may look otherwise in them."""
-    users = {
-        name: f"{item.place}, {column}"
-        for item in reversed(design.stimuli)
-        for column, name in item.context.items()
-        if name not in copies
-    }
-    problems: list[Problem] = []
-    warnings: list[Problem] = []
-    for name, copy in copies.make(design.files, users):
-        if isinstance(copy, InputError):
-            problems.append(Problem(users[name], f"{name} {copy.problems[0].message}"))
-        else:
-            warnings += [Problem(users[name], f"{name} {caution}") for caution in copy.cautions]
-    raise_problems(problems)
-    return warnings
-
-
-def _asked(questions: FileSet, config: StudyConfig, copies: WebCopies) -> Design:
-    dataset = asked_questions(read_questions(questions), config.lists)
-    return replace(dataset, warnings=(*dataset.warnings, *decode_images(dataset, copies)))
-
-
-def _rated(files: FileSet, config: StudyConfig, copies: WebCopies) -> Design:
-    if config.lists.sample or config.lists.gold:
-        message = "lists.sample and lists.gold are for benchmarks, and this dataset is rated."
-        raise InputError(Problem(STUDY_FILE, message))
-    return read_dataset(
-        files, rank_by=config.rank_by, images="decode", copies=copies, prompts=config.shows_prompts
     )
 
 
@@ -210,8 +238,23 @@ def beside(config_path: Path) -> ReadFile:
     return read
 
 
-def _among(files: FileSet, name: str) -> bytes:
+def among(files: FileSet, name: str) -> bytes:
     return files.read(posixpath.normpath(name.replace("\\", "/")))
+
+
+def first_of(preferred: ReadFile, other: ReadFile | None) -> ReadFile:
+    """Where neither has a file, the error is that of the preferred."""
+
+    def read(name: str) -> bytes:
+        try:
+            return preferred(name)
+        except InputError:
+            with collecting([]):
+                if other:
+                    return other(name)
+            raise
+
+    return read
 
 
 @contextmanager
@@ -220,3 +263,7 @@ def collecting(problems: list[Problem]) -> Iterator[None]:
         yield
     except InputError as error:
         problems.extend(error.problems)
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()

@@ -12,7 +12,7 @@ from annotation.files.fileset import FileSet
 from annotation.files.paths import name_within
 from annotation.files.web_copies import WebCopies
 from annotation.importers.entries import Entry, Log, file_and_line, read_entries
-from annotation.importers.groups import groups_by_prompt, read_groups
+from annotation.importers.groups import read_groups, with_prompt_groups
 from annotation.importers.image_files import ImageFiles
 from annotation.importers.layouts import find_metadata
 from annotation.importers.layouts.metadata import Metadata
@@ -78,10 +78,6 @@ def read_leniently(
     stimuli = tuple(rows.stimuli.values())
     pairs = _pairs(pair_entries, rows, log)
     groups = read_groups(group_entries or (), rows, image_files)
-    if rank_by:
-        groups += groups_by_prompt(stimuli, groups, image_files, log)
-        if not groups:
-            log.warn(origin, f'rank_by = "{rank_by}" finds no two to nine images with one prompt.')
     if images == "decode":
         image_files.decode_all(copies or WebCopies())
     _review(rows, origin, log)
@@ -98,9 +94,17 @@ def read_leniently(
         groups=groups,
         segmentations=segmentations,
         warnings=tuple(log.warnings),
-        place=origin,
+        table=metadata.name,
     )
-    return Reading(dataset, metadata, rows, image_files, pair_entries, group_entries, log)
+    return Reading(
+        with_prompt_groups(dataset, rank_by),
+        metadata,
+        rows,
+        image_files,
+        pair_entries,
+        group_entries,
+        log,
+    )
 
 
 def _pairs(entries: list[Entry] | None, rows: Rows, log: Log) -> tuple[Pair, ...]:

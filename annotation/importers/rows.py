@@ -11,6 +11,7 @@ from annotation.importers.image_files import ImageFiles
 from annotation.scale import plain_number
 
 MAX_LIST_NUMBER = 99_999
+NOTHING_THERE = ("absent", "missing_object")  # kinds of check that "partly" does not pass
 REQUIRED = ("file_name", "prompt")
 NOT_LABELS = {*REQUIRED, "sample_id", "image_id", "attention_check", "hypothetical_score", "list"}
 
@@ -80,19 +81,25 @@ def is_check_by_category(entry: Entry) -> bool:
 def _stimulus(
     entry: Entry, sample_id: str, image_id: str, images: ImageFiles, prompts: bool
 ) -> Item:
-    control_type = entry.identifier("control_type")
+    control_type, prompt = entry.identifier("control_type"), entry.text("prompt", required=prompts)
+    is_check = entry.flag("attention_check") or is_check_by_category(entry)
+    score, fails_from = _score(entry), None
     if is_check_by_category(entry):
         control_type = entry.identifier("level") or control_type
+        if score is None or score <= 3:  # a check that expects a high rating is failed from below
+            fails_from = 3 if (control_type or "").lower() in NOTHING_THERE else 4
     return Item(
         sample_id=sample_id,
-        prompt=entry.text("prompt", required=prompts) or "",
+        prompt=prompt or "",
         image_ids=(image_id,),
-        attention_check=entry.flag("attention_check") or is_check_by_category(entry),
+        attention_check=is_check,
         control_type=control_type and control_type.lower(),
-        hypothetical_score=_score(entry),
+        hypothetical_score=score,
         list_number=_list_number(entry),
         labels={name: value for name, value in entry.fields.items() if name not in NOT_LABELS},
         place=entry.place,
+        series="" if is_check else entry.identifier("series_id") or "",
+        fails_from=fails_from,
         other_images=images.others_in(entry),
     )
 

@@ -11,6 +11,7 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from annotation.errors import InputError, Problem
+from annotation.storage import recover_designs
 
 MIGRATION_LOCK = 0x57D1A99
 
@@ -45,6 +46,7 @@ def _migrate() -> None:
         raise InputError("This database was written by a newer studyapp. Upgrade studyapp.")
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        recover_designs()
 
 
 @contextmanager

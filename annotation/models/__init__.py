@@ -14,7 +14,7 @@ from annotation.models.panel import (
 )
 from annotation.models.predictions import Predictions
 from annotation.models.stimulus import Stimulus, StoredFile, StudyList
-from annotation.models.study import Event, Study
+from annotation.models.study import Event, Study, Wave
 
 __all__ = [
     "Annotator",
@@ -39,5 +39,6 @@ __all__ = [
     "StudyList",
     "Submission",
     "Trial",
+    "Wave",
     "Withdrawal",
 ]

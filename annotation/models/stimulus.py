@@ -1,7 +1,7 @@
 from django.db import models
 from django.db.models import Q
 
-from annotation.models.study import Study
+from annotation.models.study import Study, Wave
 
 
 class StoredFile(models.Model):
@@ -62,6 +62,7 @@ class StudyList(models.Model):
     """The stimuli that one annotator is shown."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="lists")
+    wave = models.ForeignKey(Wave, models.CASCADE, related_name="lists")
     number = models.PositiveIntegerField()
     stimuli = models.ManyToManyField(Stimulus, related_name="lists")
     retired = models.BooleanField(default=False)  # nothing but checks is left in it

@@ -41,7 +41,7 @@ class Study(models.Model):
     dataset_digest = models.CharField(max_length=64)
     dataset_source = models.TextField(blank=True)
     supplied_lists = models.CharField(max_length=10, default="use")  # or "keep", "rebuild"
-    import_digest = models.CharField(max_length=64)
+    import_digest = models.CharField(max_length=64)  # of what the user stated beside the dataset
     warnings = models.JSONField(default=list)  # of the import: [{"place", "message"}]
 
     plan = models.JSONField(null=True)
@@ -87,6 +87,36 @@ class Study(models.Model):
 
     def keyed_hash(self, *parts: str) -> str:
         return hmac.digest(self.key.encode(), "\0".join(parts).encode(), "sha256").hex()
+
+
+class WaveManager(models.Manager["Wave"]):
+    def get_queryset(self) -> models.QuerySet["Wave"]:
+        return super().get_queryset().defer("design")  # it can be megabytes
+
+
+class Wave(models.Model):
+    """One round of collecting: the import is the first, and `study extend` adds others."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="waves")
+    number = models.PositiveIntegerField(default=1)
+    # The whole study's design as of this wave; see design/stored.py. Format 1 stored none, so
+    # this is empty until the originals have been read once more.
+    design = models.TextField(blank=True)
+    # Of the user's own files, to tell when they bring the same again. Format 1 has none.
+    source_digest = models.CharField(max_length=64, blank=True)
+    # Those of the first wave are the study's, and are set when it opens.
+    plan = models.JSONField(null=True)
+    fingerprint = models.CharField(max_length=64, blank=True)
+    opened_at = models.DateTimeField(null=True)
+
+    objects = WaveManager()
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint("study", "number", name="one_wave_a_number")]
+
+    def __str__(self) -> str:
+        return f"wave {self.number}"
 
 
 class Event(models.Model):

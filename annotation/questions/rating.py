@@ -118,4 +118,5 @@ class Rating(Question):
 
 
 def check_of(stimulus: Stimulus) -> Check:
-    return Check(stimulus.hypothetical_score, stimulus.labels.get("control_type"))
+    fails_from = (stimulus.right_answer or {}).get("fails_from")
+    return Check(stimulus.hypothetical_score, stimulus.labels.get("control_type"), fails_from)

@@ -5,12 +5,10 @@ from collections.abc import Sequence
 from django.db import transaction
 
 from analysis.benchmarks.people.benchmarks import SCORED
-from annotation.bundle import DATASET_FOLDER
 from annotation.domain.locks import lock_study
 from annotation.errors import InputError, Problem, counted
-from annotation.importers.benchmarks.read import asked_questions, read_questions
 from annotation.models import Study
-from annotation.storage import stored_files
+from annotation.storage import stored_design
 
 MAX_NAME, MAX_MODELS = 200, 100
 
@@ -24,15 +22,15 @@ def import_predictions(
             f"Study '{study}' is not of PerceptionBench, Partonomy or OKD-CL, so it takes no "
             "model's answers. `import_metrics` adds scores to a study with ratings."
         )
-    dataset, key = read_questions(stored_files(study).under(DATASET_FOLDER)), study.key
-    items = {item: question for item, question in dataset.questions.items() if not question.check}
+    dataset, key = stored_design(study), study.key
+    items = {item: question for item, question in dataset.pool.items() if not question.check}
     usual, answers, warnings = SCORED[study.config.benchmark].read_answers(files, items)
     name = " ".join((name or usual).split())
     if not (0 < len(name) <= MAX_NAME and name.isprintable()) or name.casefold() == "people":
         raise InputError(
             f"Name the model (--name) in 1 to {MAX_NAME} characters, and not 'people'."
         )
-    asked = asked_questions(dataset, study.config.lists).questions
+    asked = dataset.questions
     wanted = [item for item, question in asked.items() if not question.check]
     if not (covered := sum(item in answers for item in wanted)):
         message = f"answers none of the questions of study '{study}', such as {wanted[0]}."

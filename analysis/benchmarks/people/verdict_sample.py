@@ -12,7 +12,7 @@ from annotation.errors import InputError
 from annotation.importers.benchmarks.writer import GOLD_ITEMS, QuestionWriter
 from annotation.importers.materials import STUDY_FILE
 from annotation.models import Grade, Study
-from annotation.storage import stored_questions
+from annotation.storage import stored_design
 
 QUOTED = 5000  # characters of a question or a reference
 
@@ -29,7 +29,7 @@ def sample_verdicts(study: Study, size: int, seed: int) -> tuple[dict[str, bytes
     """The dataset's files and its size: half judged right, where there are so many, half wrong."""
     if study.config.benchmark != "perception":
         raise InputError(f"Study '{study}' is not of PerceptionBench, so it has no judge.")
-    asked = stored_questions(study).questions
+    asked = stored_design(study).questions
     random, language = Random(seed), study.config.language
     judged = shuffled(_judged(study, {i: q for i, q in asked.items() if not q.check}), random)
     judges = {json.dumps(each.judge, sort_keys=True) for each in judged}

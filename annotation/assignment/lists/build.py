@@ -52,7 +52,8 @@ class Builder:
             enough = len(self.fewest(count + 1))
             summary = (
                 f"The hard rules cannot be met with {counted(count, 'list')}: a list may show no "
-                f"image twice and no two members of a pair. {enough} lists would do."
+                f"image twice and no two members of a pair or a series. "
+                f"{enough} lists would do."
             )
             raise InputError(summary, *self._obstacles(count))
         return lists

@@ -1,4 +1,4 @@
-"""The hard rules: a list shows no image twice, and no two members of a pair."""
+"""The hard rules: a list shows no image twice, and no two members of a pair or a series."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,7 +24,9 @@ class Clash(NamedTuple):
     stimuli: Sequence[Item]
 
     def __str__(self) -> str:
-        shared = "show the same image," if self.tie.kind == "image" else "are members of the pair"
+        shared = f"are members of the {self.tie.kind}"
+        if self.tie.kind == "image":
+            shared = "show the same image,"
         return f"{named(s.sample_id for s in self.stimuli)} {shared} {self.tie.name}"
 
 
@@ -40,6 +42,9 @@ def ties_of(dataset: Design) -> Ties:
     for pair in dataset.pairs:
         for member in pair.members:
             ties[member.sample_id].append(Tie("pair", pair.pair_id))
+    for series_id, members in dataset.series.items():
+        for item in members:
+            ties[item.sample_id].append(Tie("series", series_id))
     return {sample_id: tuple(dict.fromkeys(own)) for sample_id, own in ties.items()}
 
 

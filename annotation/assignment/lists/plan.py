@@ -16,10 +16,11 @@ from annotation.assignment.lists.supplied import (
     broken_rules,
     complete,
     supplied_lists,
+    unknown_lists,
 )
 from annotation.config import ListRules, StudyConfig
 from annotation.design.model import Design, Group, Item, PlannedList
-from annotation.errors import InputError, Problem, counted
+from annotation.errors import InputError, Problem, counted, raise_problems
 from annotation.importers.groups import MIN_MEMBERS
 from annotation.questions import ITEM
 from annotation.questions.ranking import Ranking
@@ -28,9 +29,9 @@ SuppliedLists = Literal["use", "keep", "rebuild"]
 
 WAYS_OUT = (
     "The dataset's lists break a hard rule: every item has a list, and no list shows an image "
-    "twice or two members of a pair. Correct the `list` field, or import with --rebuild-lists, "
-    "or with --keep-lists (the report then states the departure). The console's upload form has "
-    "both choices."
+    "twice or two members of a pair or a series. Correct the `list` field, or import with "
+    "--rebuild-lists, or with --keep-lists (the report then states the departure). The console's "
+    "upload form has both choices."
 )
 
 
@@ -80,6 +81,7 @@ def plan_lists(
         raise InputError(Problem(dataset.files.origin, message))
     ties = ties_of(dataset)
     lists = {} if supplied == "rebuild" else supplied_lists(dataset.stimuli)
+    own_numbers = list(lists)
     warnings, departures = [], []
     if lists:
         if supplied == "use" and (broken := broken_rules(lists, dataset.stimuli, ties)):
@@ -98,8 +100,16 @@ def plan_lists(
         warnings += _missing_checks(lists, rules.checks)
 
     groups = _ranked(dataset, rules)
-    shares = share_groups(groups, len(lists), rules.rankings, Random(rules.seed))
-    if (longest := max(map(len, shares))) > rules.rankings:
+    pinned = [group for group in groups if group.lists]
+    if pinned and not own_numbers:
+        warnings.append("The groups' `lists` are not used, since the lists were built anew.")
+        pinned = []
+    shares = _pinned_shares(pinned, list(lists))
+    free = [group for group in groups if not (pinned and group.lists)]
+    seats = max(0, rules.rankings - max(map(len, shares)))
+    dealt = share_groups(free, len(lists), seats, Random(rules.seed))
+    shares = [[*own, *more] for own, more in zip(shares, dealt, strict=True)]
+    if free and (longest := max(map(len, shares))) > rules.rankings:
         warnings.append(
             f"A list has up to {longest} rankings, not {rules.rankings}, so that each of the "
             f"{len(groups):,} groups is in one. For fewer, make more lists (a smaller lists.size)."
@@ -117,7 +127,14 @@ def plan_lists(
 
 
 def _ranked(design: Design, rules: ListRules) -> list[Group]:
-    return [g for g in design.groups if len(g.members) >= MIN_MEMBERS and rules.rankings]
+    groups = design.groups if rules.rankings else ()
+    return [group for group in groups if len(group.members) >= MIN_MEMBERS and group.lists != ()]
+
+
+def _pinned_shares(groups: Sequence[Group], numbers: Sequence[int]) -> list[list[Group]]:
+    """For each list, the groups that name it."""
+    raise_problems([problem for group in groups for problem in unknown_lists(group, numbers)])
+    return [[group for group in groups if number in (group.lists or ())] for number in numbers]
 
 
 def _topped_up(

@@ -1,10 +1,10 @@
 """Lists that a dataset brings in its `list` field."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from annotation.assignment.lists.clashes import Ties, clashes_among, named
-from annotation.design.model import Item
+from annotation.design.model import Group, Item
 from annotation.errors import Problem, counted
 
 NumberedLists = dict[int, list[Item]]
@@ -37,6 +37,13 @@ def broken_rules(lists: NumberedLists, stimuli: Sequence[Item], ties: Ties) -> l
         )
         problems.append(Problem(f"{unlisted[0].place}, list", message))
     return problems
+
+
+def unknown_lists(group: Group, numbers: Collection[int]) -> list[Problem]:
+    if unknown := [number for number in group.lists or () if number not in numbers]:
+        message = f"no row is in list {named(unknown)}. The lists are {named(numbers)}."
+        return [Problem(f"{group.place}, lists", message)]
+    return []
 
 
 def complete(lists: NumberedLists, stimuli: Sequence[Item], ties: Ties) -> list[str]:

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -33,12 +34,16 @@ def open_dataset(path: Path) -> FileSet:
     with suppress(InputError):  # it is no text, and `open_files` says what would do
         start = next(text_lines(path, MAX_LINE_BYTES), (0, ""))[1]
     if start.startswith("[") and path.suffix.lower() == ".json":
-        return from_partonomy.convert(with_its_images(path), path.name)
+        return _converted(from_partonomy.convert, with_its_images(path), path.name)
     if path.suffix.lower() == ".jsonl" or re.search(r'(?i)"problem"\s*:', start):
         alone = FileSet(str(path.parent), {path.name: partial(read_file, path)})
         if path.name.lower() not in TABLE_NAMES:
-            return from_perception.convert(alone, path.name)
+            return _converted(from_perception.convert, alone, path.name)
     return open_files(path)
+
+
+def _converted(convert: Callable[[FileSet, str], FileSet], files: FileSet, name: str) -> FileSet:
+    return replace(convert(files, name), made_from=files)
 
 
 def with_its_images(path: Path) -> FileSet:

@@ -16,7 +16,6 @@ from annotation.design.model import Design, Item
 from annotation.errors import InputError, Problem, counted, did_you_mean, raise_problems
 from annotation.files.fileset import FileSet
 from annotation.files.tables.text import decode_text, json_document, json_values
-from annotation.files.web_copies import WebCopies
 from annotation.importers.entries import MAX_LINES
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -54,13 +53,13 @@ def read_questions(files: FileSet) -> Design:
     names = {HEADER_FILE, QUESTIONS_FILE, *(name for q in questions.values() for name in q.images)}
     own = FileSet(files.origin, {name: files.loaders[name] for name in names})
     warnings = tuple(Problem("", text) for text in header.warnings)
-    empty = Design("questions", own, {}, (), (), warnings=warnings, header=header)
+    empty = Design("questions", own, warnings=warnings, header=header, pool=questions)
     return _holding(empty, questions.values())
 
 
 def asked_questions(dataset: Design, rules: ListRules) -> Design:
     """With the researcher's gold items in place of ours, and cut to their sample."""
-    questions: Mapping[str, Question] = dataset.questions
+    questions = dataset.pool
     raise_problems(
         [
             Problem("lists.gold", f"'{name}' is no question's id.{did_you_mean(name, questions)}")
@@ -81,21 +80,6 @@ def asked_questions(dataset: Design, rules: ListRules) -> Design:
         message = f"lists.sample is {rules.sample:,}, but there are {counted(len(items), 'item')}."
         warnings.append(Problem("", message))
     return replace(asked, warnings=tuple(warnings))
-
-
-def decode_images(dataset: Design, copies: WebCopies) -> list[Problem]:
-    """Fills `copies`, and returns warnings of images that may look otherwise in them."""
-    problems: list[Problem] = []
-    warnings: list[Problem] = []
-    users = {name: q.id for q in dataset.questions.values() for name in q.images}
-    for name, copy in copies.make(dataset.files, users):
-        place = f"Question {users[name]}, an image"
-        if isinstance(copy, InputError):
-            problems += [Problem(place, problem.message) for problem in copy.problems]
-        else:
-            warnings += [Problem(place, caution) for caution in copy.cautions]
-    raise_problems(problems)
-    return warnings
 
 
 def validated(model: type[Model], record: Any, place: str) -> Model:
@@ -149,4 +133,4 @@ def _holding(dataset: Design, questions: Iterable[Question]) -> Design:
     # Lists keep equal prompts apart, and here only the id tells questions apart.
     stimuli = (Item(q.id, q.id, q.images, q.check, category=q.category) for q in by_id.values())
     images = {name: name for question in by_id.values() for name in question.images}
-    return replace(dataset, questions=by_id, stimuli=tuple(stimuli), images=images)
+    return replace(dataset, stimuli=tuple(stimuli), images=images)

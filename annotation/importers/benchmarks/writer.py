@@ -4,7 +4,7 @@ import hashlib
 import tempfile
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,10 @@ from annotation.importers.benchmarks.read import validated
 
 GOLD_ITEMS = 8
 ENDINGS = {b"\x89PNG": ".png", b"\xff\xd8": ".jpg", b"RIFF": ".webp", b"GIF8": ".gif"}
+
+
+def questions_file(questions: Iterable[Question]) -> bytes:
+    return "".join(f"{q.model_dump_json(exclude_defaults=True)}\n" for q in questions).encode()
 
 
 class QuestionWriter:
@@ -51,8 +55,8 @@ class QuestionWriter:
 
     def files(self, **stated: Any) -> FileSet:
         header = Header(benchmark=self.benchmark, **stated).model_dump_json(indent=2).encode()
-        lines = "".join(f"{q.model_dump_json(exclude_defaults=True)}\n" for q in self.questions)
-        made = {HEADER_FILE: lambda: header, QUESTIONS_FILE: lambda: lines.encode()}
+        lines = questions_file(self.questions)
+        made = {HEADER_FILE: lambda: header, QUESTIONS_FILE: lambda: lines}
         return FileSet(self.origin, {**self._loaders, **made})
 
     def _read(self, start: int, size: int) -> bytes:

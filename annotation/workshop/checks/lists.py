@@ -2,7 +2,7 @@
 
 from annotation.assignment.lists.attention import count_checks
 from annotation.assignment.lists.clashes import named, ties_of
-from annotation.assignment.lists.supplied import broken_rules, supplied_lists
+from annotation.assignment.lists.supplied import broken_rules, supplied_lists, unknown_lists
 from annotation.importers.read import Reading
 
 CHECKS_PER_LIST = 2
@@ -15,6 +15,8 @@ def check_lists(reading: Reading) -> None:
         return
     for problem in broken_rules(lists, dataset.stimuli, ties_of(dataset)):
         log.error(problem.place, f"{problem.message} `assign_lists` makes new lists.")
+    for group in dataset.groups:
+        log.errors += unknown_lists(group, lists)
     origin = dataset.files.place(reading.metadata.name)
     checks = {number: count_checks(own) for number, own in lists.items()}
     sizes = [len(own) - checks[number] for number, own in lists.items()]

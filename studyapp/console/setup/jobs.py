@@ -5,15 +5,13 @@ from typing import Any
 from django.urls import reverse
 
 from annotation.config import StudyConfig
-from annotation.domain.configuring import configure_study, lost_retirements
+from annotation.domain.configuring import configure_study
 from annotation.domain.copying import copy_study
 from annotation.domain.importing import create_study, replace_draft
 from annotation.domain.plan import digest
 from annotation.errors import InputError
 from annotation.importers.materials import (
-    STUDY_FILE,
     SuppliedLists,
-    check_materials,
     gather_materials,
 )
 from annotation.models import Study
@@ -35,18 +33,16 @@ def import_upload(
 
 
 def replace_dataset(job: Job, content: str, listing: str, lists: SuppliedLists) -> dict[str, Any]:
-    """The settings stay, unless the upload brings a study file."""
+    """The settings stay, but for those that a study file in the upload states."""
     assert job.study
-    warnings = [str(each) for each in lost_retirements(job.study)]
+    stored = stored_files(job.study).under(PRACTICE_FOLDER).read
     with uploads.uploaded_files(content, listing) as files:
-        if STUDY_FILE in files:
-            materials = gather_materials(files, supplied_lists=lists)
-        else:
-            practice = stored_files(job.study).under(PRACTICE_FOLDER)
-            materials = check_materials(files, job.study.config, practice.read, lists)
+        materials = gather_materials(
+            files, supplied_lists=lists, base=job.study.config, read_stored=stored
+        )
         imported = replace_draft(job.study, materials)
     uploads.forget(content, listing)
-    warnings += [f"The scores of {name} were dropped." for name in imported.dropped_metrics]
+    warnings = [str(each) for each in imported.warnings]
     message = f"The study now holds {contents_in_words(imported.study)}."
     return _ready(job, imported.study, message) | {"warnings": warnings}
 

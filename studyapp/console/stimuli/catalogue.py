@@ -10,7 +10,7 @@ from annotation.design.model import Design, Pair, flat_labels
 from annotation.files.tables.table import cell_text
 from annotation.models import Study
 from annotation.questions import GROUP
-from annotation.storage import stored_dataset, stored_questions
+from annotation.storage import stored_design
 
 MAX_LEVELS = 20  # a label with more values than this is searched for, not chosen from
 # Shown in a place of their own, or of no use to a reader.
@@ -61,7 +61,7 @@ class Catalogue:
 
     @cached_property
     def design(self) -> Design:
-        return (stored_questions if self.study.config.benchmark else stored_dataset)(self.study)
+        return stored_design(self.study)
 
     @property
     def masked(self) -> Collection[str]:
@@ -115,12 +115,12 @@ class Catalogue:
 
 
 def catalogue_of(study: Study) -> Catalogue:
-    return _catalogue(study.key, study)
+    return _catalogue(study.key, study.waves.count(), study)
 
 
 @lru_cache(maxsize=4)
-def _catalogue(key: str, study: Study) -> Catalogue:
-    """Every import gives a study a new key, so nothing here goes stale."""
+def _catalogue(key: str, waves: int, study: Study) -> Catalogue:
+    """Every import gives a study a new key, and only a wave adds to it, so none goes stale."""
     return Catalogue(study)
 
 

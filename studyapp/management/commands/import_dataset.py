@@ -76,10 +76,7 @@ class Command(UserCommand):
         if imported.outcome == "unchanged":
             self.say(f"Study '{study}' was already imported from this; nothing changed.")
             return
-        self.warn([*materials.dataset.warnings, *materials.plan.warnings])
-        if imported.dropped_metrics:
-            names = ", ".join(imported.dropped_metrics)
-            self.warn([f"The dataset changed, so the scores of {names} were dropped."])
+        self.warn([*materials.all_warnings, *imported.warnings])
         verb = "Imported" if imported.outcome == "created" else "Replaced the draft of"
         source = f" from {study.dataset_source}" if study.dataset_source else ""
         self.say(f"{verb} study '{study}'{source}: {contents_in_words(study)}.")

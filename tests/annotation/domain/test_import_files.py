@@ -39,7 +39,7 @@ def killed_import(folder):
     """The files that an import leaves if it dies with its rows half stored."""
     before = files_on_disk()
 
-    def die(study, materials):
+    def die(*_):
         shutil.copytree(settings.MEDIA_ROOT, folder / "at-death")
         raise KeyboardInterrupt
 

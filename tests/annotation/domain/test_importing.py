@@ -66,7 +66,7 @@ def test_every_problem_is_reported_at_once_and_nothing_is_stored(folder):
 
 
 def test_a_failure_while_storing_leaves_nothing(folder, monkeypatch):
-    def interrupted(study, materials):
+    def interrupted(*_):
         raise KeyboardInterrupt
 
     monkeypatch.setattr(importing, "store_stimuli", interrupted)
