@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from analysis.figures.panels import MISSING, Mark, draw_estimates, finish_panels, row_panels
-from analysis.figures.style import BLUE, GREY, VERMILION, new_figure
+from analysis.figures.style import BLUE, GREY, VERMILION, is_narrow, new_panels
 from analysis.findings.annotators import AnnotatorsFinding
 
 MAX_NAMED = 25
@@ -43,8 +43,7 @@ def _named(found: AnnotatorsFinding) -> Figure:
 
 
 def _crowd(found: AnnotatorsFinding) -> Figure:
-    figure = new_figure(2.9)
-    left, right = figure.subplots(1, 2, sharey=True)
+    figure, (left, right) = new_panels(2, 2.9, sharey=True)
     for mark, people in ((INCLUDED, found.included), (EXCLUDED, found.excluded)):
         values = [
             [getattr(one, name).value for name in MEASURES] for one in people.values() if one.n
@@ -66,6 +65,6 @@ def _crowd(found: AnnotatorsFinding) -> Figure:
             )
     left.axvline(0, color=GREY, linewidth=0.6, zorder=1)
     left.set(xlabel=MEASURES["bias"], ylabel=MEASURES["inconsistency"])
-    right.set_xlabel(MEASURES["correlation"])
+    right.set(xlabel=MEASURES["correlation"], ylabel=left.get_ylabel() * is_narrow())
     finish_panels(figure, [left, right])
     return figure

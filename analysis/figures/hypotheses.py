@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from analysis.data import StudyData
 from analysis.figures.rows import Band, Row, draw_rows
-from analysis.figures.style import BLUE, GREY, INK, RELATIONS, VERMILION, new_figure
+from analysis.figures.style import BLUE, GREY, INK, RELATIONS, VERMILION, is_narrow, new_panels
 from analysis.findings.factors import Factor
 from analysis.findings.hypotheses import FIVE_POINTS, Hypotheses, rated_items
 from annotation.scale import Scale
@@ -17,8 +17,7 @@ MAX_VECTOR_POINTS = 2000
 
 
 def draw_hypotheses(data: StudyData, found: Hypotheses) -> Figure:
-    figure = new_figure(3.1)
-    left, right = figure.subplots(1, 2, width_ratios=(1.35, 1))
+    figure, (left, right) = new_panels(2, 3.1, width_ratios=(1.35, 1))
     items, scale = rated_items(data).dropna(subset="expected"), data.scale
     spread = data.random("jitter").uniform(-0.05, 0.05, len(items)) * scale.span
     left.plot([scale.low, scale.high], [scale.low, scale.high], color=GREY, linewidth=0.7)
@@ -48,7 +47,8 @@ def scatter_by_relation(
 
 def add_relation_legend(axes: Axes) -> None:
     if axes.get_legend_handles_labels()[1] != ["other"]:
-        axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=4, handletextpad=0,
+        above = 1.1 if is_narrow() else 0.98  # in one column, above the title too
+        axes.legend(loc="lower right", bbox_to_anchor=(1, above), ncols=4, handletextpad=0,
                     columnspacing=0.5, borderaxespad=0)  # fmt: skip
 
 

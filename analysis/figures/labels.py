@@ -4,8 +4,11 @@ from collections.abc import Iterable
 from functools import cache
 from itertools import accumulate, takewhile
 
-from matplotlib.font_manager import FontProperties
+from anyascii import anyascii
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.textpath import text_to_path
+
+from analysis.figures.fonts import WHOLE
 
 BOLD = 1.15  # how much wider than regular
 CONTEXT, SHOWN_PAST = 12, 6  # characters before and after the place where two labels part
@@ -18,12 +21,12 @@ def shortened(
 
     Alone it is cut in the middle, since the names of one series often differ at the end.
     """
-    line = " ".join(text.split())
+    line = _printable(text)
     room = inches * 72 / size / (BOLD if bold else 1)
     fitting = _fitting(line, room)
     if fitting == len(line):
         return line
-    alike = [_common_start(line, " ".join(other.split())) for other in among if other != text]
+    alike = [_common_start(line, _printable(other)) for other in among if other != text]
     if not alike:
         half = (room - _width("…")) / 2
         start, end = _fitting(line, half), len(line) - _fitting(line[::-1], half)
@@ -39,7 +42,17 @@ def shortened(
 
 def text_width(text: str, size: float) -> float:
     """In inches."""
-    return sum(map(_width, " ".join(text.split()))) * size / 72
+    return sum(map(_width, _printable(text))) * size / 72
+
+
+def _printable(text: str) -> str:
+    """On one line, and in Latin letters where the font has none of a script's."""
+    return "".join(c if ord(c) in _glyphs() else anyascii(c) or "?" for c in " ".join(text.split()))
+
+
+@cache
+def _glyphs() -> frozenset[int]:
+    return frozenset(get_font(findfont(WHOLE)).get_charmap())
 
 
 def _common_start(first: str, second: str) -> int:
@@ -59,7 +72,7 @@ def _fitting(text: str, ems: float) -> int:
 @cache
 def _width(character: str) -> float:
     """In ems, measured between two bars so that side bearings and spaces count."""
-    font = FontProperties(family="DejaVu Sans", size=1)
+    font = FontProperties(family=WHOLE, size=1)
     with_it, without = (
         text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]
         for text in (f"|{character}|", "||")

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from analysis.figures.labels import shortened
-from analysis.figures.style import BLUE, GREY, PALE, new_figure
+from analysis.figures.style import BLUE, GREY, PALE, is_narrow, new_panels
 from analysis.stats.estimate import Estimate
 
 MAX_TERMS = 45
@@ -25,13 +25,15 @@ class Panel:
 
 
 def draw_effects(labels: Sequence[str], panels: Sequence[Panel]) -> Figure:
-    figure = new_figure(0.95 + ROW_HEIGHT * len(labels))
-    row = figure.subplots(1, len(panels), squeeze=False, gridspec_kw={"wspace": 0.08})[0]
+    height = 0.95 + ROW_HEIGHT * len(labels)
+    figure, row = new_panels(len(panels), height, gridspec_kw={"wspace": 0.08})
     for axes, panel in zip(row, panels, strict=True):
         _draw_panel(axes, panel)
-    names = [shortened(label, LABEL_WIDTH, LABEL_SIZE) for label in labels]
-    row[0].set_yticks(range(len(labels)), names)
-    row[0].tick_params(axis="y", length=0)
+    room = LABEL_WIDTH / 2 if is_narrow() else LABEL_WIDTH
+    names = [shortened(label, room, LABEL_SIZE) for label in labels]
+    for axes in row if is_narrow() else row[:1]:
+        axes.set_yticks(range(len(labels)), names)
+        axes.tick_params(axis="y", length=0)
     return figure
 
 

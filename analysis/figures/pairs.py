@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from analysis.figures.style import FAMILIES, GREY, INK, PALE, new_figure
+from analysis.figures.style import FAMILIES, GREY, INK, PALE, is_narrow, legend_columns, new_figure
 from analysis.findings.pairs import PairContrast, PairFinding
 from analysis.stats.estimate import Estimate
 
@@ -47,13 +47,13 @@ def forest_pages(pairs: Sequence[PairFinding]) -> list[list[Row]]:
 
 
 def draw_forest(rows: Sequence[Row], margin: float, span: float) -> Figure:
-    two = len(rows) > ONE_COLUMN_ROWS
+    two = len(rows) > ONE_COLUMN_ROWS and not is_narrow()
     columns = _halves(rows) if two else [rows]
     height = max(map(len, columns))
-    pitch, size = (0.108, 6) if height > 45 else (0.16, 6.5 if two else 7.5)
+    pitch, size = (0.108, 6) if height > 45 else (0.16, 6.5 if two or is_narrow() else 7.5)
     figure = new_figure(1.0 + pitch * height)
     labels = max(len(row.label) for row in rows) * LABEL_INCHES_A_CHARACTER * size / 6 + 0.1
-    labels = min(labels, 1.9) if two else labels
+    labels = min(labels, 1.9) if two or is_narrow() else labels
     widths = [labels, figure.get_figwidth() / len(columns) - labels] * len(columns)
     axes = figure.subplots(1, len(widths), width_ratios=widths)
     ends = [e for row in rows if row.estimate for e in _ends(row.estimate)]
@@ -70,7 +70,8 @@ def draw_forest(rows: Sequence[Row], margin: float, span: float) -> Figure:
         if style in used
     ]
     band = Patch(color=BAND, label=f"within ±{margin:g}")
-    figure.legend(handles=[*handles, band], loc="outside lower center", ncols=len(handles) + 1)
+    columns_of_key = legend_columns(len(handles) + 1)
+    figure.legend(handles=[*handles, band], loc="outside lower center", ncols=columns_of_key)
     return figure
 
 
@@ -100,8 +101,9 @@ def _draw_contrasts(panel: Axes, rows: Sequence[Row], margin: float) -> None:
             places, lows, values, highs = zip(*found, strict=True)
             panel.hlines(places, lows, highs, color=colour, lw=0.9)
             panel.plot(values, places, marker, color=colour, mfc=_fill(style), ms=3.2, mew=0.7)
-    panel.set(yticks=[], xlabel="Test minus reference (points)")
-    panel.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    gap = "\n" if is_narrow() else " "
+    panel.set(yticks=[], xlabel=f"Test minus reference{gap}(points)")
+    panel.xaxis.set_major_locator(MaxNLocator(4 if is_narrow() else 6, steps=[1, 2, 5, 10]))
     panel.spines["left"].set_visible(False)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -10,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from analysis.figures.labels import shortened
-from analysis.figures.style import BLUE, GREY, INK, PALE, new_figure
+from analysis.figures.style import BLUE, GREY, INK, PALE, is_narrow, legend_columns, new_panels
 from analysis.stats.estimate import Estimate
 
 MAX_ROWS = 40
@@ -30,8 +31,9 @@ class Mark:
 def row_panels(
     names: Sequence[str], titles: Sequence[str], row_height: float = 0.19
 ) -> tuple[Figure, list[Axes]]:
-    figure = new_figure(1.3 + row_height * max(len(names), 1.5))
-    panels = list(figure.subplots(1, len(titles), squeeze=False, gridspec_kw={"wspace": 0.08})[0])
+    row_height, name_width = (0.7 * row_height, 1.2) if is_narrow() else (row_height, NAME_WIDTH)
+    height = 1.3 + row_height * max(len(names), 1.5)
+    figure, panels = new_panels(len(titles), height, gridspec_kw={"wspace": 0.08})
     rows = np.arange(len(names))
     for axes, title in zip(panels, titles, strict=True):
         axes.set(ylim=(len(names) - 0.5, -0.5), yticks=[])
@@ -39,10 +41,9 @@ def row_panels(
         axes.spines["left"].set_visible(False)
         axes.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         axes.hlines(rows, 0, 1, PALE, linewidth=0.5, transform=axes.get_yaxis_transform(), zorder=0)
-    across = panels[0].get_yaxis_transform()
-    for row, name in enumerate(names):
-        label = shortened(name, NAME_WIDTH, NAME_SIZE)
-        panels[0].text(
+    for axes, (row, name) in product(panels if is_narrow() else panels[:1], enumerate(names)):
+        label, across = shortened(name, name_width, NAME_SIZE), axes.get_yaxis_transform()
+        axes.text(
             -0.05, row, label, size=NAME_SIZE, ha="right", va="center_baseline", transform=across
         )
     return figure, panels
@@ -85,7 +86,7 @@ def finish_panels(figure: Figure, panels: Sequence[Axes]) -> None:
             handles=entries.values(),
             labels=list(entries),
             loc="outside lower center",
-            ncols=len(entries),
+            ncols=legend_columns(len(entries)),
             columnspacing=1,
             handletextpad=0.4,
             handlelength=1.6,

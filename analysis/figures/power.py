@@ -5,7 +5,7 @@ from collections import Counter
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from analysis.figures.style import FAMILIES, GREY, INK, new_figure
+from analysis.figures.style import FAMILIES, GREY, INK, legend_columns, new_panels
 from analysis.power.curve import Power
 from analysis.power.text import kind_label
 from annotation.errors import counted
@@ -14,8 +14,7 @@ from annotation.errors import counted
 def draw_power(power: Power) -> Figure:
     kinds, pairs = list(power.curve[0].by_kind), Counter(power.kinds.values())
     sizes = [point.per_list for point in power.curve]
-    figure = new_figure(2.9, width=min(7.0, 2.2 + 2.2 * len(kinds)))
-    panels = figure.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
+    figure, panels = new_panels(len(kinds), 2.9, 2.2 + 2.2 * len(kinds), sharey=True)
     for kind, panel in zip(kinds, panels, strict=True):
         for family, (colour, marker) in FAMILIES.items():
             chances = [point.by_kind[kind][family] for point in power.curve]
@@ -29,6 +28,6 @@ def draw_power(power: Power) -> Figure:
     panels[0].set_ylabel("Chance of the verdict")
     panels[0].yaxis.set_major_formatter(PercentFormatter(1))
     handles, labels = panels[0].get_legend_handles_labels()
-    columns = 5 if len(kinds) > 1 else 3
+    columns = legend_columns(5 if len(kinds) > 1 else 3)
     figure.legend(handles, labels, loc="outside lower center", ncols=columns)
     return figure

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.figures.style import MARKERS, PAGE_WIDTH, PALE, SERIES, new_figure
+from analysis.figures.style import MARKERS, PAGE_WIDTH, PALE, SERIES, is_narrow, new_figure
 from analysis.findings.questions import Answer
 from annotation.scale import Scale
 
@@ -16,9 +16,11 @@ DODGE = 0.07  # between neighbouring series, in levels
 
 
 def draw_questions(answers: Sequence[Answer], scale: Scale) -> Figure:
-    columns = min(COLUMNS, len(answers))
+    columns = 1 if is_narrow() else min(COLUMNS, len(answers))
     rows = ceil(len(answers) / columns)
-    figure = new_figure(2.1 * rows + 0.2, PAGE_WIDTH * max(columns, 1.5) / COLUMNS)
+    figure = new_figure(
+        (1.5 if is_narrow() else 2.1) * rows + 0.2, PAGE_WIDTH * max(columns, 1.5) / COLUMNS
+    )
     margin, points = 0.04 * scale.span, [scale.from_five_points(n) for n in range(1, 6)]
     for place, answer in enumerate(answers):
         axes = figure.add_subplot(rows, columns, place + 1)

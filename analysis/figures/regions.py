@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter
 from analysis.data import StudyData
 from analysis.figures.hypotheses import add_relation_legend, scatter_by_relation
 from analysis.figures.labels import shortened
-from analysis.figures.style import GREY, PAGE_WIDTH, new_figure
+from analysis.figures.style import GREY, PAGE_WIDTH, is_narrow, new_figure, new_panels, page_width
 from analysis.findings.areas import Areas
 from annotation.design.model import Design
 from annotation.errors import InputError, counted
@@ -27,13 +27,14 @@ BLUR = 0.03  # of the longer side
 
 def draw_areas(data: StudyData, found: Areas) -> Figure:
     table, scale = found.stimuli, data.scale
-    figure = new_figure(2.8, PAGE_WIDTH if len(found.effects) > 1 else 4.2)
-    panels = figure.subplots(1, len(found.effects), sharey=True, squeeze=False)[0]
+    width = PAGE_WIDTH if len(found.effects) > 1 else 4.2
+    figure, panels = new_panels(len(found.effects), 2.8, width, sharey=True)
+    gap = "\n" if is_narrow() else " "
     for axes, measure in zip(panels, found.effects, strict=True):
         scatter_by_relation(axes, data, table.index, table[measure], table["mean"])
         axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
         axes.locator_params(axis="x", nbins=5, steps=[1, 2, 5, 10])
-        axes.set_xlabel(f"{AXES[measure]} (share of the image)")
+        axes.set_xlabel(f"{AXES[measure]}{gap}(share of the image)")
     add_relation_legend(panels[-1])
     margin = 0.04 * scale.span
     panels[0].set(ylabel="Mean rating", ylim=(scale.low - margin, scale.high + margin))
@@ -44,9 +45,10 @@ def draw_areas(data: StudyData, found: Areas) -> Figure:
 def draw_heat_maps(dataset: Design, marked: Sequence[tuple[str, np.ndarray]]) -> Figure:
     """`marked` holds sample ids with their marks, as rows of x and y."""
     tiles = [heat_map(_picture(dataset, sample_id), points) for sample_id, points in marked]
-    columns, row_height = min(COLUMNS, len(tiles)), max(tile.height for tile in tiles) + CAPTION
+    most = COLUMNS // 2 if is_narrow() else COLUMNS
+    columns, row_height = min(most, len(tiles)), max(tile.height for tile in tiles) + CAPTION
     size = (columns * (TILE + GAP) - GAP, math.ceil(len(tiles) / columns) * (row_height + GAP))
-    inch = (COLUMNS * (TILE + GAP)) / PAGE_WIDTH
+    inch = (most * (TILE + GAP)) / page_width()
     sheet, figure = (
         Image.new("RGB", size, "white"),
         new_figure(size[1] / inch + 0.25, size[0] / inch + 0.1),

@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from analysis.figures.labels import shortened, text_width
-from analysis.figures.style import BLUE, PAGE_WIDTH, PALE, new_figure
+from analysis.figures.style import BLUE, PALE, is_narrow, new_figure, page_width
 from analysis.stats.estimate import Estimate
 
 MAX_ROWS = 180  # what a page holds, headings included
 ONE_COLUMN_ROWS = 24
-ROW_HEIGHT, MAX_HEIGHT = 0.16, 9.4  # inches
+ROW_HEIGHT, MIN_ROW_HEIGHT, MAX_HEIGHT = 0.16, 0.1, 9.4  # inches
 MAX_LABEL_SHARE = 0.56  # of a column's width
 
 
@@ -44,13 +44,15 @@ def draw_rows(
     """Also gives each column's axes, which of all the rows it holds, and their heights."""
     used = np.cumsum([len(band.rows) + 1 for band in bands])
     columns = [bands]
-    if used[-1] > ONE_COLUMN_ROWS and len(bands) > 1:
+    if used[-1] > ONE_COLUMN_ROWS and len(bands) > 1 and not is_narrow():
         cut = int(np.abs(used[:-1] - used[-1] / 2).argmin()) + 1
         columns = [bands[:cut], bands[cut:]]
     height = max(sum(len(band.rows) + 1 for band in column) for column in columns)
-    row_height = min(ROW_HEIGHT, MAX_HEIGHT / height)
+    row_height = max(
+        min(ROW_HEIGHT, (MAX_HEIGHT - 0.6 * is_narrow()) / height), MIN_ROW_HEIGHT * is_narrow()
+    )
     figure = new_figure(height * row_height + 0.65)
-    width, size = PAGE_WIDTH / len(columns) - 0.15, min(7.5, row_height * 58)
+    width, size = page_width() / len(columns) - 0.15, min(7.5, row_height * 58)
     drawn, done = [], 0
     for place, column in enumerate(columns, 1):
         axes = figure.add_subplot(1, len(columns), place)

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import IO, Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.figures.fonts import font_families
 from annotation.files.fileset import atomic_write
 
 PAGE_WIDTH, COLUMN_WIDTH = 7.0, 3.25  # inches: two columns of a paper, and one
+COLUMN_HEIGHT = 9.5
 PNG_DPI = 170
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -86,6 +88,23 @@ def page_width() -> float:
 
 def new_figure(height: float, width: float = PAGE_WIDTH) -> Figure:
     return Figure(figsize=(min(width, page_width()), height), dpi=PNG_DPI, layout="constrained")
+
+
+def new_panels(
+    count: int, height: float, width: float = PAGE_WIDTH, **options: Any
+) -> tuple[Figure, list[Axes]]:
+    """Panels side by side, or stacked in one column. `options` go to `Figure.subplots`."""
+    if is_narrow():
+        figure = new_figure(count * (height - 0.45) + 0.3)
+        return figure, list(
+            figure.subplots(count, squeeze=False, sharey=options.get("sharey", False))[:, 0]
+        )
+    figure = new_figure(height, width)
+    return figure, list(figure.subplots(1, count, squeeze=False, **options)[0])
+
+
+def legend_columns(entries: int) -> int:
+    return min(entries, 2) if is_narrow() else entries
 
 
 def label_simulated(figure: Figure) -> None:

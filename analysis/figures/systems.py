@@ -34,11 +34,12 @@ def draw_scores(names: Sequence[str], panels: Sequence[Panel]) -> Figure:
     frame = 0.5 + 0.22 * any(panel.title for panel in panels)
     pitch = max(min(ROW_HEIGHT, (MAX_HEIGHT / rows - frame) / len(names)), 0.09)
     figure = new_figure(rows * (frame + pitch * len(names)) + 0.15)
+    grid = figure.add_gridspec(rows, columns, wspace=0.1)
     size = min(SIZE, pitch * 62)
     room = min(1.15 if is_narrow() else 1.7, max(text_width(name, size) for name in names) + 0.01)
     labels = [shortened(name, room, size, among=names) for name in names]
     for place, panel in enumerate(panels):
-        axes = figure.add_subplot(rows, columns, place + 1)
+        axes = figure.add_subplot(grid[place])
         estimates = [panel.scores.get(name, MISSING) for name in names]
         _name_rows(axes, labels if place % columns == 0 else [""] * len(names), size)
         across = axes.get_yaxis_transform()

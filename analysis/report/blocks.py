@@ -49,12 +49,14 @@ class TableBlock:
 
 @dataclass(frozen=True)
 class FigureBlock:
-    """Shown in the page and written to figures/NAME.png and NAME.pdf; drawn only if wanted."""
+    """Shown in the page and written to figures/NAME.png and NAME.pdf; drawn only if wanted.
+
+    It is drawn again within `one_column()`, for NAME_column.pdf.
+    """
 
     name: str
     caption: str
     draw: Callable[[], "Figure"]
-    one_column: bool = False  # it follows `page_width()`, and is also written as NAME_column.pdf
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
 
+from anyascii import anyascii
+
 from analysis.report.blocks import TableBlock
 from analysis.report.page_tables import Cell, shown_table
 
@@ -40,8 +42,8 @@ OTHER_SCRIPT = re.compile(
 )
 MACROS = {
     r"\nonlatin": (
-        "% pdfLaTeX prints other scripts as code points. Define \\nonlatin first to change that.\n"
-        r"\providecommand{\nonlatin}[2]{\ifdefined\Umathchar#1\else[#2]\fi}"
+        "% pdfLaTeX prints other scripts in Latin letters. Define \\nonlatin first to change that.\n"
+        r"\providecommand{\nonlatin}[2]{\ifdefined\Umathchar#1\else#2\fi}"
     ),
     r"\fitwidth": (
         "% Needs booktabs. With graphicx, a table that is too wide is shrunk to fit.\n"
@@ -55,15 +57,15 @@ def escape(text: str) -> str:
     """On one line. The result may need `with_macros`."""
     line = re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", " ", unicodedata.normalize("NFC", text))
     parts = OTHER_SCRIPT.split(line)
-    parts[::2] = [
-        re.sub("-(?=-)", "\0", part).translate(str.maketrans(COMMANDS | {"\0": "-{}"}))
-        for part in parts[::2]
-    ]
+    parts[::2] = [_plain(part) for part in parts[::2]]
     parts[1::2] = [
-        f"\\nonlatin{{{part}}}{{{' '.join(f'U+{ord(sign):04X}' for sign in part)}}}"
-        for part in parts[1::2]
+        f"\\nonlatin{{{part}}}{{{_plain(anyascii(part) or '?')}}}" for part in parts[1::2]
     ]
     return "".join(parts)
+
+
+def _plain(text: str) -> str:
+    return re.sub("-(?=-)", "\0", text).translate(str.maketrans(COMMANDS | {"\0": "-{}"}))
 
 
 def with_macros(source: str) -> str:

@@ -151,12 +151,15 @@ def _cluster_meat(
 ) -> tuple[Floats, Floats]:
     """The clusters' summed outer products, and the effective clusters behind each parameter."""
     shape = (int(codes.max()) + 1, size)
-    # The real part adds up residuals and the imaginary part counts rows, in one pass.
-    entries = np.concatenate([1j + residuals, 1j - residuals])
-    places = (np.tile(codes, 2), np.concatenate([first, second]))
-    totals: Any = sparse.coo_array((entries, places), shape=shape)
-    totals = totals.toarray() if shape[0] * size <= 4 * len(codes) else totals.tocsr()
-    sums, sizes = totals.real, totals.imag
+
+    def totals(side: Codes, values: Floats) -> Any:
+        """Clusters by parameters. It stays sparse if nearly every row is a cluster of its own."""
+        table = sparse.coo_array((values, (codes, side)), shape=shape)
+        return table.toarray() if shape[0] * size <= 4 * len(codes) else table.tocsr()
+
+    ones = np.ones(len(codes))
+    sums = totals(first, residuals) - totals(second, residuals)
+    sizes = totals(first, ones) + totals(second, ones)
     shares = np.bincount(codes) / len(codes)
     meat = sums.T @ (sums * _inflation(shares, 1 / (shares @ shares))[:, None])
     counts = sizes.sum(axis=0) ** 2 / (sizes**2).sum(axis=0)

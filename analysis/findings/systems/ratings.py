@@ -62,9 +62,7 @@ def rank_by_ratings(
 ) -> RatingBoard:
     coded = _Coded(ratings)
     means = mean_ratings(ratings, bounds)
-    differences = with_adjusted(
-        [coded.difference(*pair) for pair in with_progress([*combinations(means, 2)], "Systems")]
-    )
+    differences = paired_differences(ratings, list(means))
     verdicts = tuple(found.verdict for found in differences if found.verdict)
     ranges = rank_ranges(list(means), verdicts)
     systems = {
@@ -88,6 +86,12 @@ def mean_ratings(ratings: pd.DataFrame, bounds: tuple[float, float]) -> dict[str
         coded.names[i]: errors.estimate(i, np.clip(means[i], *bounds), bounds)
         for i in np.argsort(-means.round(9), kind="stable")
     }
+
+
+def paired_differences(ratings: pd.DataFrame, order: list[str]) -> tuple[Difference, ...]:
+    """Each system minus each that follows it in `order`."""
+    coded, pairs = _Coded(ratings), list(combinations(order, 2))
+    return with_adjusted([coded.difference(*pair) for pair in with_progress(pairs, "Systems")])
 
 
 class _Coded:

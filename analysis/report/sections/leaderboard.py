@@ -51,7 +51,7 @@ class _Question:
 
     @property
     def on(self) -> str:
-        return f" on {self.label}" if self.label else ""
+        return f" on “{self.label}”" if self.label else ""
 
 
 def section(data: StudyData) -> Section:
@@ -112,7 +112,7 @@ def _opening(questions: list[_Question]) -> Iterator[Block]:
         if shown[MAX_PANELS:]:
             caption += f" These are the first {MAX_PANELS} of {len(shown)} questions."
         draw = partial(draw_scores, names[:MAX_ROWS], panels)
-        yield FigureBlock(KEY, caption, draw, one_column=True)
+        yield FigureBlock(KEY, caption, draw)
     yield from map(Caution, dict.fromkeys(c for q in questions for c in wording.cautions(q.board)))
 
 
@@ -151,7 +151,7 @@ def _bars(board: VoteBoard, stem: str, on: str) -> FigureBlock:
             f"Wins, ties and losses{on} of {len(shown)} of the {len(board.matchups):,} pairs: each "
             "system from the top, against the next one that it met."
         )
-    return FigureBlock(f"{stem}_matchups", caption, partial(draw_matchups, shown), one_column=True)
+    return FigureBlock(f"{stem}_matchups", caption, partial(draw_matchups, shown))
 
 
 def _galleries(data: StudyData, question: _Question) -> Iterator[Block]:

@@ -16,7 +16,7 @@ FEW_PROMPTS = 20
 def headline(board: Board, question: str) -> str:
     """Who leads, and whether that is settled. `question` is empty if there is only one."""
     (leader, score), *others = board.scores.items()
-    opening = f"On {question}, " if question else ""
+    opening = f"On “{question}”, " if question else ""
     if isinstance(board, VoteBoard) and score.value is None:
         own = board.systems[leader]
         record = f"{counted(own.wins, 'win')}, {counted(own.ties, 'tie')}"

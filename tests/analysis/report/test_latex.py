@@ -18,7 +18,7 @@ def test_names_stay_text(tmp_path):
     text, _ = compile_latex(tmp_path, [written(tmp_path, table, True)], ["booktabs"])
     for shown in ("[ours]", "*best*", r"\input{secret}", "50% & #1", "a--b", "two lines", "}{"):
         assert shown in text
-    assert "[U+6A21 U+578B]" in text
+    assert "MoXing" in text
     assert "β-VAE" in text
     assert "Simulated data. About 100% of {them}." in " ".join(text.split())
     assert text.count("−0.50 [−1.00, 0.25]") == len(names)
@@ -30,7 +30,7 @@ def test_every_character_compiles(tmp_path):
     lines = (escape(f"a{chr(code)}b") for code in codes)
     (tmp_path / "all.tex").write_text(with_macros("\n".join(lines)), encoding="utf-8")
     text, log = compile_latex(tmp_path, ["all"])
-    assert "[U+1F600]" in text
+    assert "aZhongb" in text
     assert "Missing character" not in (tmp_path / "paper.log").read_text(errors="replace") + log
 
 

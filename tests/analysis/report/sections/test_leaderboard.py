@@ -57,13 +57,14 @@ def test_the_leaderboard_comes_first_with_its_results(out):
 def test_tables_figures_and_methods_compile_into_a_paper(out):
     figures = [f"figures/{path.name}" for path in out.glob("figures/leaderboard*_column.pdf")]
     assert len(figures) == 3
+    assert b"TongYiWanXiang" in subprocess.check_output(["pdftotext", out / figures[0], "-"])
     (out / "plates.tex").write_text(
         "".join(f"\\noindent\\includegraphics{{{f}}}\n\n" for f in figures)
     )
     tables = [f"tables/{path.stem}" for path in sorted(out.glob("tables/*.csv"))]
     text, log = compile_latex(out, ["methods", *tables, "plates"])
     assert "[ours] 100% &" in text
-    assert "U+901A" in text
+    assert "TongYiWanXiang" in text
     assert "Holm" in text
     assert "too large" not in log
     size = subprocess.check_output(["pdfinfo", out / figures[0]], text=True)
