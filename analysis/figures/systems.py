@@ -51,7 +51,7 @@ def draw_scores(names: Sequence[str], panels: Sequence[Panel]) -> Figure:
         width = (page_width() - room) / columns - 0.3
         axes.set_title(shortened(panel.title, width, 8.5, bold=True))
         axes.set_xlabel(panel.axis)
-        axes.xaxis.set_major_locator(MaxNLocator(4 if width < 3 else 7, steps=[1, 2, 5, 10]))
+        axes.xaxis.set_major_locator(MaxNLocator(5 if width < 3 else 7, steps=[1, 2, 5, 10]))
         axes.ticklabel_format(axis="x", useOffset=False)
         if not axes.lines:
             axes.set_xticks([])

@@ -12,6 +12,8 @@ from annotation.config import StudyConfig
 from annotation.design.model import Design, PlannedList
 from annotation.errors import InputError, Problem
 
+USUAL_WIN_RATE = 0.6
+
 
 def planned_design(
     path: Place, config_path: Place | None
@@ -34,6 +36,16 @@ def count_systems(dataset: Design, config: StudyConfig) -> tuple[int, int]:
     column = next((name for name in names if any(name in item.labels for item in items)), "")
     systems = {str(item.labels[column]) for item in items if item.labels.get(column) is not None}
     return len(systems), len({str(item.labels.get("prompt_id") or item.prompt) for item in items})
+
+
+def usual_effect(dataset: Design, config: StudyConfig) -> dict[str, float]:
+    """The `win_rate` or `difference` to plan for if the study is set up to compare systems."""
+    declared = config.listed or config.analysis.system
+    if dataset.pairs or not declared or count_systems(dataset, config)[0] < 2:
+        return {}
+    if any(question.type == "comparison" for question in config.listed):
+        return {"win_rate": USUAL_WIN_RATE}
+    return {"difference": config.analysis.margin_on(config.rating_scale) / 2}
 
 
 def read_pilot_variances(

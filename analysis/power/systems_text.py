@@ -1,7 +1,7 @@
 """The plan for a comparison of systems, in words and as a table."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from analysis.power.systems import MAX_PROMPTS, MINUTES_TO_START, Size, SystemsPower
 from analysis.report.phrases import number, percent
@@ -20,7 +20,12 @@ def comparison_report(found: SystemsPower) -> str:
     return "\n\n".join([*parts, _filled(_advice(found))])
 
 
-def _filled(lines: Iterator[str]) -> str:
+def comparison_summary(found: SystemsPower) -> str:
+    more = "`power` gives the tables, and takes your own effect, pay and pilot."
+    return _filled([next(_assumptions(found)), *_advice(found), more])
+
+
+def _filled(lines: Iterable[str]) -> str:
     return "\n".join(textwrap.fill(line, WIDTH, subsequent_indent="  ") for line in lines)
 
 

@@ -42,7 +42,7 @@ OTHER_SCRIPT = re.compile(
 )
 MACROS = {
     r"\nonlatin": (
-        "% pdfLaTeX prints other scripts in Latin letters. Define \\nonlatin first to change that.\n"
+        "% pdfLaTeX transliterates other scripts. To change that, define \\nonlatin.\n"
         r"\providecommand{\nonlatin}[2]{\ifdefined\Umathchar#1\else#2\fi}"
     ),
     r"\fitwidth": (

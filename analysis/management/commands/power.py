@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from annotation.config import StudyConfig
     from annotation.design.model import Design, PlannedList
 
+    Planned = tuple[Design, Sequence[PlannedList], StudyConfig]
+
 PAIR_FLAGS = ("sd", "margin", "sizes", "runs")
 SYSTEM_FLAGS = (
     "win_rate",
@@ -87,6 +89,7 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, **flags: Any) -> None:
         from analysis.inputs import Options
+        from analysis.power.inputs import usual_effect
 
         flags["against_one"] = flags["against_one"] or None
         budget = Budget(**_given(flags, "minutes", "hourly_pay", "fee", "exclusion_rate"))
@@ -98,12 +101,17 @@ class Command(UserCommand):
                 next(iter(each)).replace("_", "-") for each in (for_pairs, for_systems)
             )
             raise InputError(f"--{first} plans pairs, and --{second} systems. Plan one at a time.")
-        if for_systems:
-            self.plan_systems(flags, budget, options)
-        else:
-            self.plan_pairs(flags, budget, options)
+        effect = _given(flags, "win_rate", "difference")
+        if for_systems and not _given(flags, "study", "dataset", "config"):
+            return self.plan_systems(flags, budget, options, None)
+        design = self.design(flags)
+        if not effect and not for_pairs:
+            effect = usual_effect(design[0], design[2])
+        if for_systems or effect:
+            return self.plan_systems(flags | effect, budget, options, design)
+        return self.plan_pairs(flags, budget, options, design)
 
-    def design(self, flags: dict[str, Any]) -> "tuple[Design, Sequence[PlannedList], StudyConfig]":
+    def design(self, flags: dict[str, Any]) -> "Planned":
         from analysis.power.inputs import planned_design
 
         if flags["dataset"]:
@@ -117,12 +125,14 @@ class Command(UserCommand):
         study = chosen_study(flags["study"], note=self.note)
         return stored_dataset(study), planned_lists(study), study.config
 
-    def plan_pairs(self, flags: dict[str, Any], budget: Budget, options: "Options") -> None:
+    def plan_pairs(
+        self, flags: dict[str, Any], budget: Budget, options: "Options", design: "Planned"
+    ) -> None:
         from analysis.power import find_power
         from analysis.power.inputs import read_pilot, with_plan
         from analysis.power.text import power_report
 
-        dataset, lists, config = self.design(flags)
+        dataset, lists, config = design
         pilot = None
         if flags["pilot"]:
             pilot, warnings = read_pilot(flags["pilot"], dataset, config, options)
@@ -144,15 +154,17 @@ class Command(UserCommand):
             write_power(power, flags["out"].expanduser())
             self.say(f"Figure: {flags['out'] / 'power.png'}")
 
-    def plan_systems(self, flags: dict[str, Any], budget: Budget, options: "Options") -> None:
+    def plan_systems(
+        self, flags: dict[str, Any], budget: Budget, options: "Options", design: "Planned | None"
+    ) -> None:
         from analysis.power.inputs import count_systems, read_pilot_variances
         from analysis.power.systems import Comparison, plan_comparison
         from analysis.power.systems_text import comparison_report
         from annotation.config import StudyConfig
 
         dataset, config, pilot, known = None, StudyConfig(), None, {}
-        if _given(flags, "study", "dataset", "config"):
-            dataset, _, config = self.design(flags)
+        if design:
+            dataset, _, config = design
             systems, prompts = count_systems(dataset, config)
             known = {"systems": max(systems, 2), "prompts": max(prompts, 2)}
         given = known | _given(flags, *SYSTEM_FLAGS)

@@ -34,6 +34,17 @@ def test_the_arena_gives_the_published_ratings(public_data):
     assert (met.wins, met.ties, met.losses, met.win_rate.value) == (47, 22, 17, 58 / 86)
 
 
+def test_imagenhub_gives_the_published_means_and_difference(public_data):
+    boards = studyapp.leaderboard(public_data / "imagenhub/editing.csv", scale="0,0.5,1").ratings
+    published = {"MagicBrush": [0.5112, 0.648], "InstructPix2Pix": [0.2849, 0.6965]}
+    for name, means in (published | {"Text2Live": [0.0223, 0.8184]}).items():
+        assert [round(boards[q].systems[name].mean.value, 4) for q in ("sc", "pq")] == means
+    alphas = [round(boards[q].systems["MagicBrush"].alpha.value, 4) for q in ("sc", "pq")]
+    assert alphas == [0.6619, 0.4703]
+    gap = boards["sc"].differences[0].difference
+    assert [round(end, 4) for end in (gap.value, gap.low, gap.high)] == [0.2263, 0.1633, 0.2892]
+
+
 def test_two_systems_are_apart_by_the_log_of_their_odds():
     board = board_of({"ba": (5, 10, 85)})
     assert list(board.systems) == ["a", "b"]

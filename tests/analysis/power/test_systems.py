@@ -8,10 +8,13 @@ from django.core.management import call_command
 from statsmodels.stats.power import TTestPower
 
 import studyapp
+from analysis.power import power_summary
+from analysis.power.inputs import planned_design
 from analysis.power.systems import Comparison, plan_comparison
 from analysis.power.variances import Variances
 from analysis.stats.clustered import Clusters, group_means
 from tests.simulated_systems import simulated_ratings, simulated_votes
+from tests.studies import write_folder
 
 
 def printed(*flags):
@@ -87,6 +90,16 @@ def test_too_few_prompts_are_called_so(tmp_path):
     assert "Your prompts are too few" in text
     assert "corrected for 6 pairs" in text
     assert len(json.loads((tmp_path / "power.json").read_text())["options"]) == 5
+
+
+def test_a_study_of_systems_is_planned_as_one(tmp_path):
+    folder = write_folder(tmp_path, toml='[analysis]\nsystem = "maker"')
+    table = pd.read_csv(folder / "metadata.csv")
+    table.assign(maker=["a", "b"] * 5).to_csv(folder / "metadata.csv", index=False)
+    text = printed("--dataset", folder)
+    assert "a difference of 0.25 points among 2 systems" in text
+    assert "With your 8 prompts" in text
+    assert "Your prompts are too few" in power_summary(*planned_design(folder, None))
 
 
 @pytest.mark.parametrize(
