@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 
+from annotation.config import StudyConfig
+from annotation.config.wording import BUILTIN_IMAGES, asks_about_the_match, stock_wording
 from annotation.domain.plan import planned_lists
 from annotation.models import Study
+from annotation.questions import ITEM
 from annotation.storage import stored_dataset
 from studyapp.overview import links_to_hand_out
 
@@ -15,12 +18,35 @@ def launch_in_lines(study: Study) -> Iterator[str]:
     yield from (f"  {name:<11} {text}" for name, text in links_to_hand_out(study).items())
     yield f"  Code        {study.completion_code}"
     yield "The links work while `serve` runs."
-    if not study.config.benchmark:  # the power is that of verdicts on pairs
+    if has_power(study):
         yield ""
         yield power_summary(stored_dataset(study), planned_lists(study), study.config)
 
 
+def has_power(study: Study) -> bool:
+    """Power is that of verdicts on rated pairs."""
+    return bool(study.config.ratings) and study.stimuli.filter(kind=ITEM).exists()
+
+
+def wording_clashes(config: StudyConfig) -> list[str]:
+    """Stock wording that is about the match of image and description, beside another question."""
+    settings = config.model_dump()
+    stock, unnamed = stock_wording(settings), asks_about_the_match(settings)
+    reworded = unnamed and config.wording.rating.split() != stock["rating"].split()
+    clashes = []
+    if reworded and config.instructions.split() == stock["instructions"].split():
+        clashes.append(
+            "The stock instructions tell people to judge how well the image matches its "
+            f"description, but the question is “{config.wording.rating}”"
+        )
+    if (reworded or config.listed) and any(t.image in BUILTIN_IMAGES for t in config.practice):
+        clashes.append(
+            "The stock practice trials teach people to rate the match with the description, "
+            "which may not be what your question asks."
+        )
+    return clashes
+
+
 def launch_warnings(study: Study) -> list[str]:
-    if study.config.contact:
-        return []
-    return ["Annotators have nobody to write to. `study configure --contact ADDRESS` adds someone."]
+    nobody = "Annotators have nobody to write to. `study configure --contact ADDRESS` adds someone."
+    return [*wording_clashes(study.config), *([] if study.config.contact else [nobody])]

@@ -40,6 +40,15 @@ def standing(study: Study) -> dict[str, Any]:
             {**asdict(planned), **asdict(totals.by_list[planned.number])}
             for planned in planned_lists(study)
         ],
+        "waves": [
+            {
+                "number": wave.number,
+                "opened_at": timestamp(wave.opened_at or study.opened_at),
+                "fingerprint": wave.fingerprint or study.fingerprint or None,
+                **asdict(totals.by_wave[wave.number]),
+            }
+            for wave in study.waves.all()
+        ],
         "lists_per_annotator": study.config.lists.per_annotator,
         "further_lists": totals.further_lists,
         "qualification": _qualification(study),
@@ -121,6 +130,12 @@ def standing_in_lines(study: Study) -> Iterator[str]:
         **links_to_hand_out(study),
         "Code": facts["completion_code"],
         "Places": f"{totals.filled} of {totals.places} filled",
+        **{
+            f"Wave {wave['number']}": f"{counted(len(wave['lists']), 'list')}, {wave['filled']} of "
+            f"{wave['places']} places filled, {wave['fingerprint']}"
+            for wave in facts["waves"]
+            if len(facts["waves"]) > 1
+        },
         "Annotators": f"{people['started']} started, and {facts['withdrawals']} more withdrew",
         "Lists": several and f"up to {several} each; {facts['further_lists']} begun after a first",
         "Test": test and f"{test['passed']} passed and {test['failed']} failed",

@@ -8,10 +8,10 @@ VIEWER, EDITOR, OWNER = Role
 
 # The least role for GET and for POST; None where the method is not offered.
 ROLES = {
-    (VIEWER, None): """overview figures list_places annotators comments stimuli pairs groups pair
-        stimulus mask list_previews try_list manage results report download panel log job_progress
-        api_study api_progress api_exports api_rows api_file""",
-    (VIEWER, EDITOR): "setup warm_up study_file launch annotator job api_metrics",
+    (VIEWER, None): """overview figures list_places annotators comments stimuli pairs series groups
+        pair stimulus mask list_previews try_list manage results report download panel log
+        job_progress api_study api_progress api_exports api_rows api_file""",
+    (VIEWER, EDITOR): "setup study_file launch annotator job api_metrics",
     (VIEWER, OWNER): "team",
     (EDITOR, EDITOR): "retire remove_metric remove_model",
     (None, EDITOR): """setup_preview change_state replace_dataset copy_study analyse upload_metrics

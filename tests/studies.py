@@ -2,6 +2,7 @@
 
 import csv
 import io
+from hashlib import sha256
 from pathlib import Path
 
 from django.core.management import call_command
@@ -41,6 +42,23 @@ def write_folder(folder, lists=2, items=4, checks=2, toml=""):
             )
             writer.writerow([*row, f"{row[0]}.png"])
     (folder / "study.toml").write_text(toml)
+    return folder
+
+
+def write_edits(folder, prompts=range(4), systems=("ours", "theirs"), checks=2):
+    """An editing dataset: each system's edit of a source image, prompted "edit N"."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    rows = [(f"{s}-{n}", f"edit {n}", n, s, "false") for n in prompts for s in systems]
+    rows += [(f"check-{n}", f"decoy {n}", n, "", "true") for n in range(checks)]
+    lines = ["sample_id,prompt,file_name,source_image,maker,attention_check"]
+    for name, prompt, number, system, check in rows:
+        for image in (name, f"source-{number}"):
+            Image.new("RGB", (64, 48), tuple(sha256(image.encode()).digest()[:3])).save(
+                folder / f"{image}.png"
+            )
+        lines.append(f"{name},{prompt},{name}.png,source-{number}.png,{system},{check}")
+    (folder / "metadata.csv").write_text("\n".join(lines))
     return folder
 
 

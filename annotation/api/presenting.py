@@ -101,7 +101,7 @@ def _present(
     }
     if context:
         shown["context"] = [
-            {"caption": _caption(name, config), "image": url} for name, url in context.items()
+            {"caption": caption_of(name, config), "image": url} for name, url in context.items()
         ]
     if not first.listed:
         return shown | first.present(trial)
@@ -119,7 +119,7 @@ def _present_question(question: Question, trial: Trial) -> dict[str, Any]:
     }
 
 
-def _caption(column: str, config: StudyConfig) -> str:
+def caption_of(column: str, config: StudyConfig) -> str:
     if column in config.captions:
         return config.captions[column]
     if column in CAPTIONS:

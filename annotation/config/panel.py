@@ -7,11 +7,10 @@ from pydantic import (
     AfterValidator,
     Field,
     StrictBool,
-    StringConstraints,
     model_validator,
 )
 
-from annotation.design.fields import Address, Number, OptionalLine, Section, Whole, added
+from annotation.design.fields import Address, Number, OptionalLine, Section, Whole, added, matching
 
 
 def _whole_cents(amount: float) -> float:
@@ -20,7 +19,7 @@ def _whole_cents(amount: float) -> float:
     return amount
 
 
-Code = Annotated[str, StringConstraints(pattern=r"^[\w.-]{0,64}$")]
+Code = Annotated[str, matching(r"[\w.-]{0,64}", "up to 64 letters, digits, dots, - and _")]
 Amount = Annotated[Number, Field(gt=0, le=10_000), AfterValidator(_whole_cents)]
 
 
@@ -38,14 +37,14 @@ class PanelSettings(Section):
     signed_links: StrictBool = added(False)  # Prolific's; turn away arrivals whom it did not send
     surplus: Number = Field(0.2, ge=0, le=10)  # as a share of the study's places
     reward: Amount | None = None  # for one finished session
-    currency: Annotated[str, StringConstraints(pattern=r"^[A-Z]{3}$")] = "GBP"
+    currency: Annotated[str, matching("[A-Z]{3}", "three capital letters, such as GBP")] = "GBP"
     fee: Number = Field(0.333, ge=0, le=5)  # the panel's, as a share of the pay
     minutes: Annotated[Whole, Field(ge=1, le=1440)] | None = None  # as told to the panel
 
     @model_validator(mode="after")
     def _other_names_its_parameter(self) -> Self:
         if (self.name == "other") != bool(self.id_parameter):
-            raise ValueError('needs name = "other" and id_parameter together, or neither')
+            raise ValueError('needs id_parameter if the panel is "other", and only then')
         return self
 
     @model_validator(mode="after")

@@ -8,7 +8,6 @@ from pydantic import (
     Field,
     SerializeAsAny,
     StrictBool,
-    StringConstraints,
     TypeAdapter,
     field_validator,
     model_validator,
@@ -97,10 +96,12 @@ class Qualification(Section):
 
 
 class ProfileQuestion(Section):
-    name: Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
+    name: QuestionName = Field(title="Column in the export", description="Such as age_group.")
     question: Line
-    options: tuple[Line, ...] = Field((), max_length=300)  # free text when there are none
-    required: StrictBool = False
+    options: tuple[Line, ...] = Field(
+        (), max_length=300, title="Options", description="With none, people type their answer."
+    )
+    required: StrictBool = Field(False, title="Must be answered")
 
 
 class ListRules(Section):

@@ -79,7 +79,7 @@ You will see one image at a time, with a description.
 def follow_settings(settings: dict[str, Any], old: dict[str, Any]) -> None:
     """Wording that is the default under the old settings becomes the default under these."""
     was, now = old["language"], settings["language"]
-    before, after = said(_defaults(old), was), said(_defaults(settings), now)
+    before, after = stock_wording(old), stock_wording(settings)
     _swap(settings, before, after)
     if not _lists_questions(settings):
         _swap(settings["questions"], before, after)
@@ -90,6 +90,11 @@ def follow_settings(settings: dict[str, Any], old: dict[str, Any]) -> None:
     labels = [label.split() for label in settings["scale"]["labels"]]
     if was != now and labels == [label.said_in(was).split() for label in SCALE_LABELS]:
         settings["scale"]["labels"] = [label.said_in(now) for label in SCALE_LABELS]
+
+
+def stock_wording(settings: dict[str, Any]) -> dict[str, str]:
+    """What a study with these settings says unless it is reworded."""
+    return said(_defaults(settings), settings["language"])
 
 
 def asks_about_the_match(settings: dict[str, Any]) -> bool:

@@ -31,13 +31,23 @@ def _few_links(text: str) -> str:
     return text
 
 
-def _identifier(name: str) -> str:
-    if not re.fullmatch(r"[a-z][a-z0-9_]{0,39}", name):
-        raise ValueError("must be up to 40 lower-case letters, digits and _, with a letter first")
-    return name
+def matching(pattern: str, in_words: str) -> AfterValidator:
+    """In place of pydantic's own `pattern`, whose message is the regular expression."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"must be {in_words}")
+        return text
+
+    return AfterValidator(check)
 
 
-QuestionName = Annotated[str, AfterValidator(_identifier)]
+QuestionName = Annotated[
+    str,
+    matching(
+        "[a-z][a-z0-9_]{0,39}", "up to 40 lower-case letters, digits and _, with a letter first"
+    ),
+]
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=500)]
 OptionalLine = Annotated[str, StringConstraints(strip_whitespace=True, max_length=500)]
 Markdown = Annotated[str, StringConstraints(max_length=100_000), AfterValidator(_few_links)]

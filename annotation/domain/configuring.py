@@ -10,14 +10,13 @@ from annotation.config import StudyConfig
 from annotation.config.read import changed_config, changed_keys
 from annotation.domain.importing import log_changes, replace_draft, require_editable
 from annotation.domain.locks import lock_study
-from annotation.domain.plan import CHANGEABLE
+from annotation.domain.plan import CHANGEABLE, check_columns
 from annotation.errors import InputError, Problem
 from annotation.files.web_copies import WebCopies
 from annotation.importers.materials import (
     STUDY_FILE,
     Materials,
     ReadFile,
-    check_analysis_model,
     first_of,
     make_materials,
     read_own_files,
@@ -50,7 +49,8 @@ def configure_study(
 ) -> tuple[list[str], tuple[Problem, ...]]:
     """The keys that changed, and any warnings from rebuilding the lists."""
     keys = changed_keys(study.config, config)
-    check_analysis_model(config)
+    if config.analysis != study.config.analysis:
+        check_columns(study, config)
     if not needs_rebuilding(study, config):
         if keys:
             _change_settings(study, config, keys)

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from annotation import storage
 from annotation.domain.locks import lock_study
-from annotation.domain.plan import current_plan, digest
+from annotation.domain.plan import check_columns, current_plan, digest
 from annotation.domain.review import clean_reason, review_peers
 from annotation.errors import InputError, did_you_mean
 from annotation.models import Answer, Stimulus, Study, Trial, Withdrawal
@@ -23,6 +23,7 @@ def open_study(study: Study) -> None:
             f"Clear them with `study reset --study {study}`."
         )
     if study.state == Study.State.DRAFT:
+        check_columns(study, study.config)
         study.plan = current_plan(study)
         study.fingerprint = digest(study.plan)
         study.opened_at = timezone.now()

@@ -5,8 +5,12 @@ import json
 from collections import defaultdict
 from typing import Any
 
+from annotation.config import StudyConfig
+from annotation.config.columns import column_faults, label_names
 from annotation.design.model import PlannedList
+from annotation.errors import Problem, raise_problems
 from annotation.models import Study, StudyList
+from annotation.questions import ITEM
 
 # How people are recruited, not what they are asked or how their answers are judged.
 CHANGEABLE = frozenset({"annotators_per_list", "contact", "hold_minutes", "panel"})
@@ -42,3 +46,11 @@ def current_plan(study: Study) -> dict[str, Any]:
         "lists": digest(lists),
         "settings": json.loads(settings),
     }
+
+
+def check_columns(study: Study, config: StudyConfig) -> None:
+    """A plan that names a column which the stored items lack must not be saved or frozen."""
+    if config.analysis.model or config.analysis.system:
+        labels = study.stimuli.filter(kind=ITEM).values_list("labels", flat=True)
+        faults = column_faults(config.analysis, label_names(labels))
+        raise_problems([Problem(".".join(map(str, key)), message) for key, message in faults])

@@ -155,7 +155,7 @@ def overrule(study: Study, pseudonym: str, exclude: bool, reason: str) -> None:
 @transaction.atomic
 def lift_overruling(study: Study, pseudonym: str, reason: str) -> None:
     """Let the rules decide again. The log and the report keep both decisions."""
-    reason = clean_reason(reason)
+    reason = clean_reason(study, reason)
     lock_study(study)
     annotator = named_annotator(study, pseudonym)
     if annotator.overrule is None:

@@ -1,8 +1,9 @@
 """How far a study has come. Every page and command that shows totals takes them from here."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 
 from annotation.assignment.demand import holds_a_place
 from annotation.domain.locks import snapshot
@@ -24,6 +25,13 @@ class People:
 
 
 @dataclass(frozen=True)
+class WaveTotals:
+    lists: list[int]
+    places: int
+    filled: int
+
+
+@dataclass(frozen=True)
 class Totals:
     people: People
     by_list: dict[int, People]
@@ -32,6 +40,7 @@ class Totals:
     withdrawals: int
     # By list: the included annotators that it still needs. A retired list is not among them.
     missing: dict[int, int]
+    by_wave: dict[int, WaveTotals]
 
     @property
     def filled(self) -> int:
@@ -51,19 +60,29 @@ class Totals:
 
 def count_totals(study: Study) -> Totals:
     with snapshot():
-        lists = list(study.lists.all())
+        lists = list(study.lists.annotate(wave_number=F("wave__number")))
         assignments = Assignment.objects.filter(annotator__study=study).values_list("study_list")
         counts = assignments.annotate(**_standings(study, "annotator__"))
         by_id = {list_id: People(*numbers) for list_id, *numbers in counts}
         by_list = {each.number: by_id.get(each.pk, People()) for each in lists}
         target, in_use = study.config.annotators_per_list, [x for x in lists if not x.retired]
+        missing = {x.number: max(target - by_list[x.number].included, 0) for x in in_use}
+        waves = defaultdict(list)
+        for each in lists:
+            waves[each.wave_number].append(each.number)
+
+        def wave_totals(numbers: list[int]) -> WaveTotals:
+            filled = [target - missing[number] for number in numbers if number in missing]
+            return WaveTotals(numbers, len(filled) * target, sum(filled))
+
         return Totals(
             people=People(*study.annotators.aggregate(**_standings(study)).values()),
             by_list=by_list,
             places=len(in_use) * target,
             answers=Answer.objects.filter(trial__annotator__study=study).count(),
             withdrawals=study.withdrawals.count(),
-            missing={x.number: max(target - by_list[x.number].included, 0) for x in in_use},
+            missing=missing,
+            by_wave={number: wave_totals(own) for number, own in waves.items()},
         )
 
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from annotation.assignment.lists import ListPlan, SuppliedLists, plan_study
 from annotation.config import StudyConfig
-from annotation.config.formula import parse_formula
+from annotation.config.columns import column_faults, label_names
 from annotation.config.read import changed_config, default_config, parse_settings, place_in
-from annotation.design.model import Design
+from annotation.design.model import Design, flat_labels
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.files.fileset import FileSet, read_file
 from annotation.files.images import open_image
@@ -145,10 +145,12 @@ def make_materials(
     study_file: StudyFile = NO_STUDY_FILE,
 ) -> Materials:
     """From a design, just read or stored. `own` holds the files that the settings name."""
+    labels = label_names(flat_labels(item.labels) for item in design.stimuli)
+    faults = [*own_context_faults(config), *column_faults(config.analysis, labels)]
     raise_problems(
         [
             Problem(place_in(path, study_file.origin, study_file.text), message)
-            for path, message in own_context_faults(config)
+            for path, message in faults
         ]
     )
     design, notes = fit_design(design, config, own)
@@ -183,8 +185,6 @@ def read_own_files(config: StudyConfig, read: ReadFile, notes: list[Problem]) ->
             if name in config.own_images:
                 open_image(own[name], name, cautions)
         notes += (Problem(name, caution) for caution in cautions)
-    with collecting(problems):
-        check_analysis_model(config)
     raise_problems(problems)
     return own
 
@@ -217,12 +217,6 @@ def require_unpractised(materials: Materials) -> None:
             if sha256 in in_study
         ]
     )
-
-
-def check_analysis_model(config: StudyConfig) -> None:
-    """A formula that cannot be read must not be frozen into the plan."""
-    if config.analysis.model:
-        parse_formula(config.analysis.model)
 
 
 def beside(config_path: Path) -> ReadFile:

@@ -5,19 +5,22 @@ const form = document.querySelector("[data-preview]");
 const pane = document.querySelector(".preview");
 let timer;
 let latest;
-let unsaved = false;
 
 function follow() {
 	const part = pane.querySelector(`[data-shows~="${CSS.escape(document.activeElement.name ?? "")}"]`);
 	if (part && !pane.querySelector(".error")) pane.scrollTo({ top: part.offsetTop - 48 });
-	else pane.scrollTo({ top: 0 });
+	else if (pane.querySelector(".error")) pane.scrollTo({ top: 0 });
 }
 
 async function redraw() {
 	latest?.abort();
 	latest = new AbortController();
 	try {
-		const options = { method: "POST", body: new FormData(form), signal: latest.signal };
+		const body = new FormData(form);
+		// In a header, the token does not make this a form whose reply is kept for a second click.
+		const headers = { "X-CSRFToken": body.get("csrfmiddlewaretoken") };
+		body.delete("csrfmiddlewaretoken");
+		const options = { method: "POST", body, headers, signal: latest.signal };
 		const reply = await fetch(form.dataset.preview, options);
 		if (!reply.ok || reply.redirected) return;
 		pane.innerHTML = await reply.text();
@@ -29,12 +32,6 @@ async function redraw() {
 
 form.addEventListener("focusin", follow);
 form.addEventListener("input", () => {
-	unsaved = true;
-	form.querySelector("[data-unsaved]").hidden = false;
 	clearTimeout(timer);
 	timer = setTimeout(redraw, PAUSE_MS);
 });
-form.addEventListener("submit", () => {
-	unsaved = false;
-});
-addEventListener("beforeunload", (event) => unsaved && event.preventDefault());

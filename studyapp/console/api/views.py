@@ -78,6 +78,7 @@ class ProgressView(ResearcherView):
                 "answers": totals.answers,
                 "withdrawals": totals.withdrawals,
                 "annotators": _people(totals.people),
+                "waves": [{"number": n, **asdict(each)} for n, each in totals.by_wave.items()],
                 "lists": [{"number": n, **_people(each)} for n, each in totals.by_list.items()],
             }
         )

@@ -29,6 +29,7 @@ def job_page(request: ConsoleRequest, pk: int) -> HttpResponse:
         return redirect("job", job.pk)
     slug = [job.study.slug] if job.study else []
     back = reverse(kind.page, args=slug) if kind.page else reverse("studies")
+    back = job.arguments.get("page") or back
     onward, warnings = job.result.get("url") or back, job.result.get("warnings", [])
     if job.state == Job.State.DONE and len(warnings) <= WARNINGS_CARRIED:
         messages.success(request, job.result.get("message", ""))

@@ -1,15 +1,21 @@
-"""What to look at before a study opens. None of it stops anyone from opening it."""
+"""What to look at before a study opens. Only a plan that cannot be analysed stops it."""
 
 import math
 from typing import Any
 
 from django.db.models import Count, Q, QuerySet
 
-from annotation.config.read import changed_config, default_config
-from annotation.domain.plan import digest
+from annotation.config.wording import stock_wording
+from annotation.domain.plan import check_columns, digest
+from annotation.errors import InputError
 from annotation.models import Study, StudyList
+from annotation.panels.open_link import OPEN_LINK
+from annotation.panels.personal import PERSONAL
+from annotation.questions import GROUP
+from annotation.questions.base import QUALIFICATION
 from studyapp.console.models import Checklist
 from studyapp.console.setup.cost import estimate_cost
+from studyapp.launch import has_power, wording_clashes
 
 
 def design_of(study: Study) -> str:
@@ -19,7 +25,7 @@ def design_of(study: Study) -> str:
 
 
 def counted_lists(study: Study) -> QuerySet[StudyList]:
-    shown, ranked = Q(stimuli__retired_reason="", stimuli__step=1), Q(stimuli__kind="ranking")
+    shown, ranked = Q(stimuli__retired_reason="", stimuli__step=1), Q(stimuli__kind=GROUP)
     checked = Q(stimuli__attention_check=True)
     return study.lists.annotate(
         items=Count("stimuli", filter=shown & ~ranked & ~checked),
@@ -30,23 +36,36 @@ def counted_lists(study: Study) -> QuerySet[StudyList]:
 
 def _precision(study: Study) -> dict[str, int]:
     """Half of a 95% interval at its widest: an accuracy of 50%, with everyone answering alike."""
-    questions = study.stimuli.filter(step=1, attention_check=False, retired_reason="").count()
+    items = study.stimuli.filter(step=1, attention_check=False, retired_reason="")
+    questions = items.exclude(kind=QUALIFICATION).count()
     return {"questions": questions, "points": round(min(50, 98 / math.sqrt(questions or 1)))}
 
 
+def _plan_faults(study: Study) -> list[str]:
+    try:
+        check_columns(study, study.config)
+    except InputError as error:
+        return [problem.message for problem in error.problems]
+    return []
+
+
 def checklist_of(study: Study) -> dict[str, Any]:
-    config = study.config
-    stock = changed_config(default_config(config.benchmark), {"language": config.language}, "")
+    config, target = study.config, study.config.annotators_per_list
+    stock = stock_wording(config.model_dump())
     checks = [each.checks for each in counted_lists(study).filter(retired=False)]  # type: ignore[attr-defined]
     stored = Checklist.objects.filter(study=study, design=design_of(study)).first()
     power = stored.power if stored else None
     return {
         "config": config,
-        "own_consent": config.consent.strip() != stock.consent.strip(),
+        "own_consent": config.consent.strip() != stock["consent"].strip(),
         "fewest_checks": min(checks, default=0),
         "most_checks": max(checks, default=0),
         "power": power,
-        "powered": power and power["needed"] and power["needed"] <= config.annotators_per_list,
-        "precision": _precision(study) if config.benchmark else None,
+        "powered": power and not power["stand_ins"] and 0 < (power["needed"] or 0) <= target,
+        "precision": None if has_power(study) else _precision(study),
+        "clashes": wording_clashes(config),
+        "plan_faults": _plan_faults(study),
+        "no_panel": config.panel.name in (PERSONAL.name, OPEN_LINK.name),
+        "stepped": study.stimuli.exclude(item="").exists(),
         "cost": estimate_cost(study, config),
     }

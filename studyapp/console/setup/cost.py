@@ -1,5 +1,6 @@
 """The time that a session should take, and what the whole study should cost."""
 
+import math
 from copy import copy
 from dataclasses import dataclass
 
@@ -17,7 +18,8 @@ BUDGET = Budget()
 class Cost:
     minutes: int
     places: int
-    recruits: int
+    recruits: int  # lists to be paid for, which is one for each person unless they may do several
+    fewest_people: int  # if everyone does as many lists as they may
     excluded_percent: int
     reward: str
     is_assumed: bool  # no reward is set, so it is the recommended one
@@ -34,12 +36,14 @@ def estimate_cost(study: Study, config: StudyConfig) -> Cost:
     _, recommended = HOURLY_RATES.get(panel.currency, (0, round(100 * BUDGET.hourly_pay)))
     cents = panel.reward_cents or reward_at(recommended, minutes)
     pay = HourlyPay(cents, minutes, panel.currency)
-    places = study.lists.filter(retired=False).count() * config.annotators_per_list
+    lists = study.lists.filter(retired=False).count()
+    places, most = lists * config.annotators_per_list, min(config.lists.per_annotator, lists or 1)
     recruits = BUDGET.recruited(places)
     return Cost(
         minutes=minutes,
         places=places,
         recruits=recruits,
+        fewest_people=max(math.ceil(recruits / most), config.annotators_per_list),
         excluded_percent=round(100 * BUDGET.exclusion_rate),
         reward=money(cents, panel.currency),
         is_assumed=panel.reward is None,

@@ -1,33 +1,29 @@
-"""Forms over the study file. Its schema does the checking, so they accept what the file accepts."""
+"""A page of settings: single keys of the study file under headings, and its lists as rows."""
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import reduce
-from typing import Any
+from functools import cached_property, reduce
+from typing import Any, ClassVar
 
 from django import forms
+from django.core import signing
+from django.core.files.uploadedfile import UploadedFile
 from django.forms import BoundField
-from django.http import QueryDict
+from django.forms.utils import ErrorDict
 
 from annotation.config import StudyConfig
 from annotation.config.read import changed_config
-from annotation.domain.plan import CHANGEABLE
+from annotation.domain.plan import CHANGEABLE, check_columns
 from annotation.errors import InputError, Problem
-from annotation.importers.materials import check_analysis_model
-from annotation.models import Study
-from studyapp.console.setup.sections import Setting
+from annotation.models import Stimulus, Study
+from annotation.questions import ITEM
+from studyapp.console.access import ConsoleRequest
+from studyapp.console.setup import uploads
+from studyapp.console.setup.fields import Setting, field_for, schema_at, show_error, value_for
+from studyapp.console.setup.rows import Practice, Profile, Qualification, RowForm, Rows
+from studyapp.console.setup.settings import SECTIONS, features_of, key_in_words
 
-NUMBERS = {"integer": forms.IntegerField, "number": forms.FloatField}
 SCHEMA = StudyConfig.model_json_schema()
-
-
-class TextField(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
-def lines_of(text: str) -> list[str]:
-    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def is_frozen(study: Study) -> bool:
@@ -37,100 +33,178 @@ def is_frozen(study: Study) -> bool:
 class SettingsForm(forms.Form):
     """Only what was changed on the page is saved, so two editors do not undo each other."""
 
-    def __init__(
-        self,
-        study: Study,
-        headings: Mapping[str, tuple[Setting, ...]],
-        data: QueryDict | None,
-        can_edit: bool,
-    ) -> None:
-        super().__init__(data)
-        self.headings, self.config = headings, study.config
-        for setting in (each for settings in headings.values() for each in settings):
-            frozen = is_frozen(study) and setting.key.partition(".")[0] not in CHANGEABLE
-            value = reduce(getattr, setting.key.split("."), study.config)
-            self.fields[setting.key] = _field(
-                setting,
-                initial="\n".join(value) if isinstance(value, tuple) else value,
-                disabled=frozen or not can_edit,
-            )
+    list_types: ClassVar[tuple[type[Rows], ...]] = ()
+    use_required_attribute = False  # a browser's own complaint cannot point into a folded row
 
-    def groups(self) -> Iterator[tuple[str, list[BoundField]]]:
-        for heading, settings in self.headings.items():
-            yield heading, [self[setting.key] for setting in settings]
+    def __init__(self, request: ConsoleRequest, section: str, keeps_uploads: bool = True) -> None:
+        self.posted = request.POST.copy()
+        super().__init__(*((self.posted, request.FILES) if request.method == "POST" else ()))
+        self.study, self.config, self.section = request.study, request.study.config, section
+        self.frozen, self.can_edit = is_frozen(self.study), request.can_edit
+        self.features, self.keeps_uploads = features_of(self.study), keeps_uploads
+        self.kept = self._kept_earlier()
+        wanted = (rows for rows in self.list_types if rows.needs in ("", *self.features))
+        self.lists: list[Rows] = []
+        self.lists.extend(rows(self) for rows in wanted)  # in turn, since one may read another
+        self.headings: dict[str, list[str]] = {}
+        self.arrange(*self.data.get("do", "").split(":", 2))
+        for heading, settings in SECTIONS[section].items():
+            for setting in (s for s in settings if s.needs in ("", *self.features)):
+                field = field_for(setting, schema_at(SCHEMA, setting.key))
+                self.add_field(heading, setting.key, field, self.stored_value(setting))
+
+    def arrange(self, name: str, verb: str = "", subject: str = "") -> None:
+        """Adds, moves or removes a row, as the pressed button says."""
+        for rows in self.lists:
+            if rows.name == name and not self.frozen:
+                rows.act(verb, subject)
+
+    def stored_value(self, setting: Setting) -> Any:
+        return reduce(getattr, setting.key.split("."), self.study.config)
+
+    def add_field(self, heading: str, key: str, field: forms.Field, initial: Any) -> None:
+        frozen = self.frozen and key.partition(".")[0] not in CHANGEABLE
+        field.initial, field.disabled = initial, frozen or not self.can_edit
+        field.show_hidden_initial = not field.disabled
+        self.fields[key] = field
+        self.headings.setdefault(heading, []).append(key)
+
+    def boxes(self) -> list[dict[str, Any]]:
+        """In the page's order, each with `rows` or with a `heading` and its `fields`."""
+        lists: list[dict[str, Any]] = [{"rows": rows} for rows in self.lists]
+        return lists + [
+            {"heading": heading, "fields": [self[key] for key in keys]}
+            for heading, keys in self.headings.items()
+        ]
+
+    @cached_property
+    def example(self) -> Stimulus:
+        items = self.study.stimuli.filter(kind=ITEM, attention_check=False)
+        return items.first() or Stimulus(kind=ITEM)
+
+    def keep(self, name: str, upload: UploadedFile) -> None:
+        if self.keeps_uploads and name not in self.kept:
+            self.kept[name] = uploads.keep(upload)
+
+    @property
+    def kept_token(self) -> str:
+        """Signed, since it says which files of the storage a rebuild will read."""
+        return signing.dumps(self.kept, salt=f"uploads of {self.study.pk}")
+
+    def _kept_earlier(self) -> dict[str, str]:
+        try:
+            return signing.loads(self.data.get("kept", ""), salt=f"uploads of {self.study.pk}")
+        except signing.BadSignature:
+            return {}
+
+    @property
+    def rows_editable(self) -> bool:
+        return self.can_edit and not self.frozen
 
     @property
     def editable(self) -> bool:
-        return not all(field.disabled for field in self.fields.values())
+        any_field = not all(field.disabled for field in self.fields.values())
+        return any_field or (self.rows_editable and bool(self.lists))
 
     @property
     def too_late(self) -> list[str]:
         """The labels of what was changed on a page from before the plan froze."""
-        return [
+        fields = (
             str(field.label)
             for field in self
             if field.field.disabled
             and field.html_initial_name in self.data
             and self._as_typed(field, field.html_name)
             != self._as_typed(field, field.html_initial_name)
-        ]
+        )
+        return [*(rows.title for rows in self.lists if rows.sent and self.frozen), *fields]
 
     def _as_typed(self, field: BoundField, name: str) -> Any:
         return field.field.widget.value_from_datadict(self.data, self.files, name)
 
+    @property
+    def rows(self) -> list[RowForm]:
+        return [row for rows in self.lists for row in rows.forms]
+
+    @property
+    def faults(self) -> list[str]:
+        """Those of what has been typed so far, for a preview to show."""
+        return [
+            f"{field.label}: {error}"
+            for form in (self, *self.rows)
+            for field in form
+            if field.value()
+            for error in field.errors
+        ]
+
+    def is_valid(self) -> bool:
+        return super().is_valid() and not any(row.errors for row in self.rows)
+
+    @property
+    def has_errors(self) -> bool:
+        return self.is_bound and not self.is_valid()
+
+    def hide_errors(self) -> None:
+        """For a page that is only being rearranged. A refused upload must still be told."""
+        for form in (self, *self.rows):
+            refused = (name for name, field in form.fields.items() if vars(field).get("refusal"))
+            vars(form)["_errors"] = ErrorDict({name: form.errors[name] for name in refused})
+
+    def changes(self) -> dict[str, Any]:
+        """By dotted key."""
+        changes = {
+            key: value_for(self.cleaned_data[key], schema_at(SCHEMA, key))
+            for key in self.changed_data
+            if key in self.cleaned_data and any(s.key == key for s in self._settings())
+        }
+        return changes | {rows.key: rows.value() for rows in self.lists if rows.changed}
+
+    def base_config(self) -> StudyConfig:
+        return self.study.config
+
+    def _settings(self) -> Iterator[Setting]:
+        return (setting for own in SECTIONS[self.section].values() for setting in own)
+
     def clean(self) -> None:
-        changes: dict[str, Any] = {}
-        for key in set(self.changed_data) & self.cleaned_data.keys():
-            table, _, name = key.rpartition(".")
-            (changes.setdefault(table, {}) if table else changes)[name] = self._value(key)
+        for row in self.rows:
+            row.full_clean()
+        for rows in self.lists:
+            if rows.overtaken and rows.changed:
+                message = f"Someone changed “{rows.title}” while this page was open."
+                self.add_error(None, f"{message} Saving again replaces their changes.")
         try:
-            config = changed_config(self.config, changes, "")
-            check_analysis_model(config)
+            config = changed_config(self.base_config(), _nested(self.changes()), "")
+            if not self.frozen:
+                check_columns(self.study, config)
         except InputError as error:
             for problem in error.problems:
-                self._blame(problem)
+                self._show(problem)
         else:
             self.config = config
 
-    def _value(self, key: str) -> Any:
-        value, types = self.cleaned_data[key], _types(key)
-        if "array" in types:
-            return lines_of(value)
-        return None if value == "" and "null" in types else value
-
-    def _blame(self, problem: Problem) -> None:
-        """A problem names a key, a line of one, or a whole table."""
-        key, line = re.subn(r"\[\d+\]$", "", problem.place)
-        if key in self.fields:
-            self.add_error(key, f"{'Each line' if line else 'This'} {problem.message}")
-        elif key in {name.partition(".")[0] for name in self.fields}:
-            self.add_error(None, f"The {key} {problem.message}")
+    def _show(self, problem: Problem) -> None:
+        """At its field; or at the top, if what was changed here breaks another page's setting."""
+        key = problem.place
+        found = next(filter(None, (rows.row_at(key) for rows in self.lists)), None)
+        if found and found[0].is_bound:
+            show_error(*found, problem.message)
+        elif any(f"{name}.".startswith(re.sub(r"\[\d+\]$", "", key) + ".") for name in self.fields):
+            show_error(self, key, problem.message)
         else:
-            self.add_error(
-                "analysis.model" if "analysis.model" in self.fields else None, str(problem)
-            )
+            self.add_error(None, f"{key_in_words(key)}: {problem.message}")
 
 
-def _types(key: str) -> set[str]:
-    schema = SCHEMA
-    for name in key.split("."):
-        schema = schema["properties"][name]
-        if "$ref" in (table := schema.get("anyOf", [schema])[0]):
-            schema = SCHEMA["$defs"][table["$ref"].rpartition("/")[2]]
-    return {each["type"] for each in schema.get("anyOf", [schema])}
+class WarmUpForm(SettingsForm):
+    list_types = (Profile, Practice)
 
 
-def _field(setting: Setting, **options: Any) -> forms.Field:
-    types = _types(setting.key)
-    options |= {"label": setting.label, "help_text": setting.help, "required": False}
-    options["show_hidden_initial"] = not options["disabled"]
-    if setting.choices:
-        return forms.ChoiceField(choices=setting.choices, **options)
-    if "boolean" in types:
-        return forms.BooleanField(**options)
-    if number := next((NUMBERS[name] for name in types if name in NUMBERS), None):
-        options["required"] = "null" not in types
-        return number(**options)
-    widget = forms.Textarea({"rows": setting.rows}) if setting.rows else forms.TextInput()
-    widget.attrs["dir"] = "auto"
-    return TextField(widget=widget, **options)
+class QualificationForm(SettingsForm):
+    list_types = (Qualification,)
+
+
+def _nested(changes: Mapping[str, Any]) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for key, value in changes.items():
+        table, _, name = key.rpartition(".")
+        (nested.setdefault(table, {}) if table else nested)[name] = value
+    return nested

@@ -19,6 +19,7 @@ from annotation.storage import PRACTICE_FOLDER, stored_files
 from studyapp.console.jobs import start_job
 from studyapp.console.models import Job, Role
 from studyapp.console.setup import uploads
+from studyapp.launch import has_power
 from studyapp.overview import contents_in_words
 
 
@@ -47,8 +48,10 @@ def replace_dataset(job: Job, content: str, listing: str, lists: SuppliedLists) 
     return _ready(job, imported.study, message) | {"warnings": warnings}
 
 
-def rebuild(job: Job, settings: str, seen: str, images: dict[str, str]) -> dict[str, Any]:
-    """`images` are new practice images, by name."""
+def rebuild(
+    job: Job, settings: str, seen: str, images: dict[str, str], page: str = ""
+) -> dict[str, Any]:
+    """`images` are the new files that the settings name, and `page` is where they were edited."""
     study = job.study
     assert study
     if digest(study.settings) != seen:
@@ -61,7 +64,7 @@ def rebuild(job: Job, settings: str, seen: str, images: dict[str, str]) -> dict[
     _, warnings = configure_study(study, StudyConfig.model_validate_json(settings), read_practice)
     uploads.forget(*images.values())
     return {
-        "url": reverse("list_previews", args=[study.slug]),
+        "url": page,
         "message": f"Saved. The study now holds {contents_in_words(study)}.",
         "warnings": warnings,
     }
@@ -78,6 +81,6 @@ def _own(study: Study, job: Job) -> None:
 
 
 def _ready(job: Job, study: Study, message: str) -> dict[str, Any]:
-    if not study.config.benchmark:
+    if has_power(study):
         start_job("power", job.user, study)
     return {"url": reverse("launch", args=[study.slug]), "message": message}

@@ -7,7 +7,6 @@ TAB = "studies/<slug:slug>/setup/"
 urlpatterns = [
     path("new/", studies.new_study, name="new_study"),
     path(TAB, editing.settings, name="setup"),
-    path(f"{TAB}warm-up/", editing.warm_up, name="warm_up"),
     path(f"{TAB}file/", editing.study_file, name="study_file"),
     path(f"{TAB}lists/", launching.list_previews, name="list_previews"),
     path(f"{TAB}lists/any/", launching.try_list, name="try_list"),

@@ -1,4 +1,4 @@
-"""A study's stimuli, pairs and groups, read once and kept ready for searching."""
+"""A study's stimuli, pairs, series and groups, read once and kept ready for searching."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from annotation.design.model import Design, Pair, flat_labels
+from annotation.design.model import Design, Item, Pair, flat_labels
 from annotation.files.tables.table import cell_text
 from annotation.models import Study
 from annotation.questions import GROUP
@@ -24,7 +24,7 @@ UNLISTED = frozenset(
 
 @dataclass(frozen=True)
 class Entry:
-    """A stimulus, pair or group as a filter sees it."""
+    """A stimulus, pair, series or group as a filter sees it."""
 
     number: int  # its place in the dataset, from 1
     name: str
@@ -94,7 +94,22 @@ class Catalogue:
             words = (f"{m.name}\n{self.design.by_id[m.name].prompt}" for m in members)
             return _entry(number, pair.pair_id, keys, pair.record, words)
 
-        return SearchIndex([entry(*each) for each in enumerate(self.design.pairs, 1)])
+        pairs = self.design.pairs if self.stimuli.entries else ()  # none if only groups are asked
+        return SearchIndex([entry(*each) for each in enumerate(pairs, 1)])
+
+    @cached_property
+    def series(self) -> SearchIndex:
+        """Their members stand in the expected order, best first."""
+
+        def entry(number: int, name: str, items: Iterable[Item]) -> Entry:
+            ordered = sorted(items, key=lambda item: -(item.hypothetical_score or 0))
+            members = [self.stimuli.by_name[item.sample_id] for item in ordered]
+            keys = [pk for member in members for pk in member.stimuli]
+            shared = dict(set.intersection(*(set(member.labels.items()) for member in members)))
+            return _entry(number, name, keys, shared, (member.text for member in members))
+
+        series = self.design.series.items() if self.stimuli.entries else ()
+        return SearchIndex([entry(number, *each) for number, each in enumerate(series, 1)])
 
     @cached_property
     def groups(self) -> SearchIndex:

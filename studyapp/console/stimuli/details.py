@@ -37,6 +37,7 @@ def stimulus(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
         context = {
             "stimulus": shown,
             "lists": list(shown.lists.values_list("number", flat=True)),
+            "waves": sorted(set(shown.lists.values_list("wave__number", flat=True))),
             "skips": shown.trials.filter(answer__skipped=True).count(),
             "failures": shown.attention_check and count_failures(study.config, shown),
         }
@@ -61,6 +62,7 @@ def _place_in_study(card: Card) -> dict[str, Any]:
     if is_group:
         return context
     context["pairs"] = catalogue.pairs.holding(shown.pk)
+    context["series"] = catalogue.series.holding(shown.pk)
     context["groups"] = [
         entry
         for entry in catalogue.groups.entries

@@ -1,4 +1,4 @@
-"""The paged and filtered galleries of stimuli, pairs and groups."""
+"""The paged and filtered galleries of stimuli, pairs, series and groups."""
 
 from typing import Any
 
@@ -26,6 +26,7 @@ SHOWN = {
 
 class GalleryForm(SearchForm):
     label = forms.CharField(required=False, strip=False)  # as in "relation=mismatch"
+    wave = forms.IntegerField(required=False, min_value=1, max_value=2**31 - 1)
 
 
 @study_view(get=Role.VIEWER)
@@ -40,6 +41,14 @@ def pairs(request: ConsoleRequest, study: Study) -> HttpResponse:
     context = _gallery(request, catalogue_of(study).pairs, SETS_A_PAGE)
     context["cards"] = pair_cards(study, context["page"])
     return render(request, "console/stimuli/pairs.html", context)
+
+
+@study_view(get=Role.VIEWER)
+def series(request: ConsoleRequest, study: Study) -> HttpResponse:
+    context = _gallery(request, catalogue_of(study).series, SETS_A_PAGE)
+    cards = {card.stimulus.pk: card for card in entry_cards(study, context["page"])}
+    context["cards"] = [(entry, [cards[pk] for pk in entry.stimuli]) for entry in context["page"]]
+    return render(request, "console/stimuli/series.html", context)
 
 
 @study_view(get=Role.VIEWER)
@@ -58,6 +67,8 @@ def _gallery(
     stored = SHOWN[wanted["show"]][1] if wanted.get("show") in SHOWN else Q()
     if wanted.get("list") is not None:
         stored &= Q(lists__number=wanted["list"])
+    if wanted.get("wave"):
+        stored &= Q(lists__wave__number=wanted["wave"])
     if stored:
         keys = set(request.study.stimuli.filter(stored).values_list("pk", flat=True))
         entries = [entry for entry in entries if not keys.isdisjoint(entry.stimuli)]
@@ -69,6 +80,7 @@ def _gallery(
         "page": Paginator(entries, size).get_page(request.GET.get("page")),
         "wanted": wanted,
         "choices": [("", "All"), *((k, title) for k, (title, _) in SHOWN.items() if k != without)],
+        "waves": list(request.study.waves.values_list("number", flat=True)),
         "index": index,
         "levels": [(k, [(f"{k}={v}", v) for v in own]) for k, own in index.levels.items()],
         "catalogue": catalogue_of(request.study),

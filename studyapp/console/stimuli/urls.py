@@ -8,6 +8,7 @@ TAB = "studies/<slug:slug>/stimuli/"
 urlpatterns = [
     path(TAB, galleries.stimuli, name="stimuli"),
     path(f"{TAB}pairs/", galleries.pairs, name="pairs"),
+    path(f"{TAB}series/", galleries.series, name="series"),
     path(f"{TAB}groups/", galleries.groups, name="groups"),
     path(f"{TAB}pairs/<int:number>/", details.pair, name="pair"),
     path(f"{TAB}<int:pk>/", details.stimulus, name="stimulus"),

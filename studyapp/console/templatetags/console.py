@@ -22,7 +22,9 @@ TABS = {
 
 SETUP_STEPS = {
     "Wording": "setup/",
+    "Questions": "setup/questions/",
     "Warm-up": "setup/warm-up/",
+    "Test": "setup/test/",
     "Rules": "setup/rules/",
     "Recruiting": "setup/recruiting/",
     "Lists": "setup/lists/",

@@ -16,11 +16,11 @@ from tests.benchmark_studies import (
     take,
     write_perception,
 )
-from tests.researchers import researcher, run_jobs, text_of
+from tests.researchers import Form, researcher, run_jobs, text_of
 
 pytestmark = pytest.mark.django_db
 
-STEPS = ("", "warm-up/", "rules/", "recruiting/", "lists/", "launch/")
+STEPS = ("", "questions/", "warm-up/", "test/", "rules/", "recruiting/", "lists/", "launch/")
 PAGES = [*(f"setup/{step}" for step in STEPS), "stimuli/", "annotators/", "results/"]
 
 
@@ -35,16 +35,10 @@ def test_an_uploaded_perceptionbench_file_is_set_up_without_a_word_of_ratings(tm
     )
     [job] = run_jobs()
     assert job.result["message"] == "Imported 6 questions and 8 attention checks in 1 list."
-    form = {
-        "lists.sample": 3,
-        "lists.gold": "0\n1",
-        "initial-lists.sample": "",
-        "initial-lists.gold": "",
-    }
-    for field in client.get("/studies/see/setup/rules/").context["form"]:
-        form = {field.name: field.initial, field.html_initial_name: field.initial} | form
-    client.post("/studies/see/setup/rules/", form)
-    assert "3 questions and 2 attention checks" in run_jobs()[0].result["message"]
+    saved = Form(client, "/studies/see/setup/rules/").save(
+        {"lists.sample": 3, "lists.gold": "0\n1"}
+    )
+    assert "3 questions and 2 attention checks" in saved.text
 
     client.post("/studies/see/setup/state/", {"state": "open"})
     name, first = take("see").name, Study.objects.get().stimuli.first()

@@ -11,7 +11,7 @@ from annotation.domain.answers import SKIP
 from studyapp.console.api.tokens import make_token
 from studyapp.console.models import Role
 from tests.researchers import researcher, text_of
-from tests.studies import exported, make_study
+from tests.studies import command, exported, make_study
 from tests.visitors import Visitor, careful_answer
 
 pytestmark = pytest.mark.django_db
@@ -135,3 +135,17 @@ def test_annotators_are_found_by_filter_and_only_owners_by_panel_id(study, edito
     assert found(editor, "q=abc1") == found(editor, "list=7") == []
     assert found(researcher(study, Role.OWNER), "q=abc1") == [good.name]
     assert "Too &lt;i&gt;dark" in editor.get(f"{PILOT}annotators/comments/").text
+
+
+def test_an_overruling_is_taken_back_once_and_the_rules_decide_again(study, editor):
+    name = Visitor().arrive().finish(rating(4, decoy=5)).name
+    url = f"{PILOT}annotators/{name}/"
+    editor.post(url, {"decision": "include", "reason": "A slip"})
+    assert "Take the overruling back" in editor.get(url).text
+    for _ in range(2):
+        editor.post(url, {"decision": "rules", "reason": "Wrong person"})
+    person = study.annotators.get()
+    assert (person.overrule, person.excluded, study.lists.get().included) == (None, True, 0)
+    assert study.events.filter(departure=True).count() == 2
+    command("study", "include", name, "--reason", "A slip")
+    assert "is excluded" in command("study", "follow-rules", name, "--reason", "No")[0]

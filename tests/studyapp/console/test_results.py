@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.domain import metric_files
 from annotation.domain.life_cycle import reset_study, retire_stimulus
+from annotation.domain.review import overrule
 from annotation.files.tables import parse_table
 from annotation.models import Study
 from annotation.simulation.run import simulate
@@ -258,3 +259,10 @@ def test_a_half_built_or_stale_demo_recovers(quick_analysis, settings, tmp_path,
         demo.build()
         assert demo.is_built()
     assert reports.report_status(twin).report.simulated
+
+
+def test_any_departure_from_the_plan_outdates_the_report(study, editor, quick_analysis):
+    name = Visitor().arrive().finish().name
+    analyse(editor)
+    overrule(study, name, False, "Included already, and now on record")
+    assert reports.report_status(study).changes == ("there are further departures from the plan",)

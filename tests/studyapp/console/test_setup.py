@@ -6,14 +6,13 @@ import zipfile
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.forms import CheckboxInput
 from django.test import Client
 
 from annotation.config import parse_config
 from annotation.models import Study
 from studyapp.console.models import Role
 from studyapp.console.setup import uploads
-from tests.researchers import researcher, run_jobs, text_of
+from tests.researchers import Form, researcher, run_jobs, text_of
 from tests.small_dataset import png
 from tests.studies import make_study, write_folder
 from tests.visitors import Visitor
@@ -50,22 +49,8 @@ def as_a_folder(files, listing=None):
     }
 
 
-def filled_in(*forms):
-    """What a browser would send of these forms, untouched."""
-    data = {}
-    for field in (field for form in forms for field in form):
-        value = field.value()
-        value = value.replace("\n", "\r\n") if isinstance(value, str) else value
-        unticked = isinstance(field.field.widget, CheckboxInput) and not value
-        if not unticked and not field.field.disabled:
-            data[field.html_name] = "" if value is None else value
-        if field.field.show_hidden_initial:
-            data[field.html_initial_name] = "" if value is None else value
-    return data
-
-
 def page_of(client, section):
-    return filled_in(client.get(f"{SETUP}{section}/").context["form"])
+    return Form(client, f"{SETUP}{section}/").data
 
 
 def test_a_zip_becomes_a_draft_that_its_uploader_owns(tmp_path):
@@ -132,20 +117,26 @@ def test_an_oversized_body_is_refused_unread():
     assert status(ada, "/account/password/", 65) == status(ada, "/new/", 4097) == 413
 
 
-@pytest.mark.parametrize("section", ["wording", "rules", "recruiting"])
+@pytest.mark.parametrize(
+    "section", ["wording", "questions", "warm-up", "test", "rules", "recruiting"]
+)
 def test_saving_an_untouched_page_changes_nothing(editor, section):
     page = editor.post(f"{SETUP}{section}/", page_of(editor, section), follow=True)
     assert "Nothing had changed." in page.text
 
 
 def test_two_editors_do_not_undo_each_other(draft, editor):
-    first, second = page_of(editor, "wording"), page_of(editor, "wording")
-    editor.post(SETUP, first | {"consent": "One.\r\n\r\nTwo.", "scale.labels": "No\r\n\r\nYes\r\n"})
-    editor.post(SETUP, second | {"contact": "lab@example.org", "marks": "on"})
+    for section, one, other in (
+        ("wording", {"consent": "One.\r\n\r\nTwo."}, {"contact": "lab@example.org"}),
+        ("questions", {"scale.labels": "No\r\n\r\nYes\r\n"}, {"marks": "on"}),
+    ):
+        first, second = (Form(editor, f"{SETUP}{section}/") for _ in range(2))
+        first.save(one)
+        second.save(other)
     config = Study.objects.get().config
     assert (config.consent, config.scale.labels) == ("One.\n\nTwo.", ("No", "Yes"))
     assert (config.contact, config.marks) == ("lab@example.org", True)
-    assert draft.events.filter(action="configured", actor="editor").count() == 2
+    assert draft.events.filter(action="configured", actor="editor").count() == 4
 
 
 def test_the_language_brings_its_own_stock_wording(editor):
@@ -164,7 +155,9 @@ def test_a_mistake_is_shown_at_its_field_and_what_was_typed_stays(draft, editor)
     sona = editor.post(
         f"{SETUP}recruiting/", page_of(editor, "recruiting") | {"panel.name": "sona"}
     )
-    assert "The panel needs SONA's client-side completion URL" in text_of(sona)
+    assert "needs SONA's client-side completion URL" in str(
+        sona.context["form"]["panel.redirect_url"].errors[0]
+    )
     assert Study.objects.get().settings == draft.settings
 
 
@@ -182,7 +175,7 @@ def test_the_preview_shows_what_is_typed_as_text_and_saves_nothing(draft, editor
 def test_new_list_rules_rebuild_the_lists_in_the_background(draft, editor):
     editor.post(f"{SETUP}rules/", page_of(editor, "rules") | {"lists.checks": "1"})
     assert run_jobs()[0].state == "done"
-    assert editor.get(f"{SETUP}lists/").text.count("4 items, 1 check, 0 rankings") == 2
+    assert editor.get(f"{SETUP}lists/").text.count("4 items, 1 check<") == 2
 
 
 def test_set_up_tells_of_a_rebuild_that_is_pending_or_was_overtaken(draft, editor):
@@ -203,7 +196,7 @@ def test_set_up_tells_of_a_rebuild_that_is_pending_or_was_overtaken(draft, edito
 def test_an_open_study_takes_only_recruiting_and_the_contact(draft, editor):
     wording = page_of(editor, "wording")
     editor.post(f"{SETUP}state/", {"state": "open"})
-    late = editor.post(SETUP, wording | {"title": "Other", "marks": "on"}, follow=True).text
+    late = editor.post(SETUP, wording | {"title": "Other", "compare": "on"}, follow=True).text
     assert "The plan froze while this page was open. Not saved: Title; " in late
     assert "Nothing had changed." not in late
     contact = editor.post(SETUP, wording | {"contact": "lab@example.org"}, follow=True).text
@@ -218,17 +211,13 @@ def test_an_open_study_takes_only_recruiting_and_the_contact(draft, editor):
 
 
 def test_profile_questions_and_practice_trials_are_added_and_removed(editor):
-    shown = editor.get(f"{SETUP}warm-up/").context
-    sets = [shown["profile"], shown["practice"]]
-    data = filled_in(*(form for rows in sets for form in (rows.management_form, *rows)))
-    data |= {"profile-0-question": "Age?", "profile-0-name": "age", "profile-0-options": "a\r\nb"}
-    data |= {"practice-0-DELETE": "on", "practice-2-prompt": "a square", "seen": shown["seen"]}
-    refused = editor.post(f"{SETUP}warm-up/", data | {"practice-2-upload": io.BytesIO(b"text")})
-    assert list(refused.context["practice"].errors[-1]) == ["upload"]
-    editor.post(
-        f"{SETUP}warm-up/", data | {"practice-2-upload": SimpleUploadedFile("s.png", png())}
-    )
-    assert run_jobs()[0].state == "done"
+    form = Form(editor, f"{SETUP}warm-up/").press("profile:add:question")
+    form = form.press("practice:add:trial").press("practice:remove:0")
+    typed = {"profile-0-question": "Age?", "profile-0-name": "age", "profile-0-options": "a\r\nb"}
+    typed |= {"practice-2-prompt": "a square", "practice-2-image-upload": io.BytesIO(b"text")}
+    refused = form.save(typed)
+    assert list(refused.errors) == ["practice-2-image"]
+    refused.save({"practice-2-image-upload": SimpleUploadedFile("s.png", png())})
     intro = Client().get("/api/v1/studies/pilot/intro").json()
     assert [(q["name"], q["options"]) for q in intro["profile"]] == [("age", ["a", "b"])]
     assert [t["prompt"] for t in intro["practice"]] == ["a slice of watermelon", "a square"]

@@ -70,6 +70,13 @@ Progress = shape(
     answers=number(),
     withdrawals=number(),
     annotators=shape("People", **PEOPLE)(),
+    waves=shape(
+        "WaveProgress",
+        number=number(),
+        lists=many(number(), "Their numbers."),
+        places=number(),
+        filled=number(),
+    )(many=True),
     lists=shape("ListProgress", number=number(), **PEOPLE)(many=True),
 )
 Exports = shape(
