@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from analysis.stats.mixed.design import (
 from analysis.stats.mixed.elimination import nested_in
 from analysis.stats.mixed.fit import Codes, Floats
 from analysis.stats.mixed.random_effects import RandomSlopes
-from annotation.config.formula import RandomTerm, Term
+from annotation.config.formula import MAX_RANDOM_TERMS, RandomTerm, Term
 from annotation.errors import InputError, Problem
 
 MAX_SLOPES = 10  # in one term, whose covariance then has 66 parameters
@@ -99,14 +100,18 @@ def lacking_terms(
     that varies within one of them, with replicates, needs a term that lets it differ there.
     """
     units = _units(data, rows)
-    wanted = [_coded(RandomTerm((unit,)), codes, {}) for unit, codes in units.items()]
-    for unit, codes in units.items():
-        sloped = [one for one in present if np.array_equal(one.codes, codes)]
-        for term in fixed:
+
+    def wanted() -> Iterator[CodedTerm]:
+        yield from (_coded(RandomTerm((unit,)), codes, {}) for unit, codes in units.items())
+        for term, (unit, codes) in product(fixed, units.items()):
+            sloped = [one for one in present if np.array_equal(one.codes, codes)]
             if unit not in term and not any(frozenset(term) in one.term.effects for one in sloped):
-                wanted += _effect_within(unit, term, units, predictors, present)
+                yield from _effect_within(unit, term, units, predictors, present)
+
     lacking: list[CodedTerm] = []
-    for one in wanted:
+    for one in wanted():
+        if len(lacking) == MAX_RANDOM_TERMS:
+            break
         if not _flaw(one, [*present, *lacking], design):
             lacking.append(one)
     return lacking
@@ -114,7 +119,7 @@ def lacking_terms(
 
 def _units(data: StudyData, rows: pd.DataFrame) -> dict[str, Codes]:
     """What was sampled. A stimulus without a prompt or an image counts as having its own."""
-    units = {name: pd.factorize(rows[name])[0] for name in ("sample_id", "annotator")}
+    units = {n: pd.factorize(rows[n], use_na_sentinel=False)[0] for n in ("sample_id", "annotator")}
 
     def shared(name: str) -> Codes:
         column = read_column(data, rows, name, categorical=True)

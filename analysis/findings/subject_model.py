@@ -60,19 +60,16 @@ def find_subject_model(ratings: pd.DataFrame) -> SubjectFinding | Skipped:
         )
     means = np.bincount(items, values) / counts
     if np.allclose(values, means[items]):
-        return Skipped(
-            "The annotators never disagree, so the subject model has nothing to correct."
-        )
+        return Skipped("The annotators never disagree, so there is nothing to correct.")
     fit = fit_subject_model(items, raters, values)
 
     freedom = np.where(fit.shared > 1, fit.shared - 1, np.nan)
     reach = stdtrit(freedom, UPPER) * fit.inconsistencies / np.sqrt(freedom)
     few = "they share fewer than two stimuli with others"
     biases = _estimates(fit.biases, fit.biases - reach, fit.biases + reach, few)
-    ends = (
-        fit.inconsistencies * np.sqrt(fit.shared / chdtri(freedom, q)) for q in (1 - UPPER, UPPER)
-    )
-    spreads = _estimates(fit.inconsistencies, next(ends), next(ends), few)
+    divisors = chdtri(freedom, [[1 - UPPER], [UPPER]])
+    low, high = fit.inconsistencies * np.sqrt(fit.shared / divisors)
+    spreads = _estimates(fit.inconsistencies, low, high, few)
     reach = stdtrit(np.where(counts > 1, counts - 1, np.nan), UPPER) * fit.score_errors
     scores = _estimates(fit.scores, fit.scores - reach, fit.scores + reach, "it has one rating")
     subjects = map(Subject, fit.shared.tolist(), biases, spreads, fit.floored.tolist())

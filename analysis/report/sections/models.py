@@ -191,7 +191,7 @@ def _margins(found: Models) -> Iterator[Block]:
         f"Every difference between two marginal means. {units} The robust p is adjusted within a "
         "factor (Holm); the intervals are not.",
         first
-        | {"first": "Level", "second": "Minus", "estimate": "Difference"}
+        | {"first": "Level", "second": "Minus level", "estimate": "Difference"}
         | errors
         | {"p": "", "p_robust": "", "p_adjusted": "Adjusted p"},
         contrasts,

@@ -30,18 +30,20 @@ def findings(found: Models) -> list[str]:
     clear = found.clear_terms
     total = counted(len(found.terms), "effect")
     if not clear:
-        return [
+        nothing = (
             f"The mixed models found no clear effect ({total} tested). That does not show there "
-            "is none: see what sizes the intervals allow.",
-            *missing_terms(found),
-        ]
+            "is none: see what sizes the intervals allow."
+        )
+        return [" ".join([nothing, *missing_terms(found)])]
     sentences = [_describe(found, term) for term in clear[:DESCRIBED]]
+    # Summaries quote the first finding alone, so it carries the warning.
+    sentences[0] = " ".join([sentences[0], *missing_terms(found)])
     if len(found.terms) > len(sentences):
         sentences.append(
             f"Of the mixed models' {total}, {len(clear):,} {'were' if clear[1:] else 'was'} "
             "clearly different from none, after adjusting for their number."
         )
-    return sentences + missing_terms(found) + _few_annotators(found)
+    return sentences + _few_annotators(found)
 
 
 def missing_terms(found: Models) -> list[str]:

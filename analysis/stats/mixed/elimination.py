@@ -22,6 +22,7 @@ from analysis.stats.mixed.fit import Codes, Floats, TooLargeError
 MAX_CELLS = 45_000_000  # about 2 GB at the peak of a fit
 STACK_CELLS = 1_000_000  # bounds the temporaries of one product
 MAX_SIBLINGS = 12  # levels within one of a coarser factor, if each is to get a stage
+CHEAP_STAGE = 100_000  # scattered sums; no better tiling is sought below this
 PRODUCT_SPEEDUP = 100  # multiplications in a matrix product that cost as much as one scattered sum
 
 
@@ -171,7 +172,7 @@ class _CellFinder:
             keys.append(((tile + index) * size + tiles.columns).ravel())
             turn, tile = turn + row.size, tile + count
             key, cell = key + count * width, cell + row.size * width
-        self.keys = np.concatenate(keys)
+        self.keys, self.last = np.concatenate(keys), cell - 1
         self.diagonal = np.arange(size)
         for tiles in core:
             self.diagonal[tiles.rows] = self._in_row(tiles.rows, tiles.rows)
@@ -182,7 +183,9 @@ class _CellFinder:
         return np.where(a == b, self.diagonal[a], cells)
 
     def _in_row(self, row: Codes, column: Codes) -> Codes:
-        return self.offset[row] + np.searchsorted(self.keys, self.tile[row] * self.size + column)
+        """An entry that has no cell is zero, so it may be added to a nearby one."""
+        found = np.searchsorted(self.keys, self.tile[row] * self.size + column)
+        return np.minimum(self.offset[row] + found, self.last)
 
 
 def _plan(plan: Elimination, max_cells: int) -> tuple[list[list[Tiles]], list[Tiles]]:
@@ -200,12 +203,13 @@ def _plan(plan: Elimination, max_cells: int) -> tuple[list[list[Tiles]], list[Ti
             neighbours = touched.T.tocsr() @ cliques
             neighbours.data &= remaining[neighbours.indices]
             neighbours.eliminate_zeros()
-            tile = _tiling(neighbours, component[pivots])
+            tile, linking = _best_tiling(neighbours, component[pivots], plan.blocks)
             columns = members(tile) @ neighbours
             columns.sort_indices()
             stages.append(list(_stacks(pivots, tile, columns)))
             _check_size(stages, [], max_cells)
-            cliques = sparse.vstack([cliques[np.diff(touched.indptr) == 0], columns], format="csr")
+            joined = columns if linking else neighbours
+            cliques = sparse.vstack([cliques[np.diff(touched.indptr) == 0], joined], format="csr")
 
     left = np.flatnonzero(remaining)
     tile = np.unique(component[left], return_inverse=True)[1]
@@ -238,14 +242,37 @@ def _pivot_sets(plan: Elimination, factor: int, cliques: sparse.csr_array) -> li
     return [start + np.flatnonzero(free)] if free.any() else []
 
 
-def _tiling(neighbours: sparse.csr_array, component: Codes) -> Codes:
-    """Each pivot's tile: its whole component where that is dense enough, else one of its own."""
+def _best_tiling(
+    neighbours: sparse.csr_array, component: Codes, blocks: Sequence[slice]
+) -> tuple[Codes, bool]:
+    """Each pivot's tile, and whether a tile's columns are to count as joined to one another.
+
+    Lists that share only prompts are one component, so a tile may also be the pivots that one
+    factor links. Such a tile's zeros must not join its columns, or they would enlarge the core.
+    """
+    tile, cost = _tiling(neighbours, component)
+    best = tile, True
+    for block in blocks if cost > CHEAP_STAGE else ():
+        own = neighbours[:, block]
+        graph = sparse.block_array([[None, own], [own.T, None]])
+        linked = connected_components(graph, directed=False)[1][: len(component)]
+        tile, other = _tiling(neighbours, np.unique(linked, return_inverse=True)[1])
+        if other < cost / 2:
+            best, cost = (tile, False), other
+    return best
+
+
+def _tiling(neighbours: sparse.csr_array, component: Codes) -> tuple[Codes, float]:
+    """A pivot's tile is its whole component where that is dense enough, else one of its own.
+
+    Also gives the cost, in scattered sums.
+    """
     height = np.bincount(component)
     width = np.diff((members(component) @ neighbours).indptr).astype(float)
     together = height * width * (1 + width / PRODUCT_SPEEDUP) + width**2
     apart = np.bincount(component, (np.diff(neighbours.indptr) + 1.0) ** 2)
     tile = np.where((together < apart)[component], component, -1 - np.arange(len(component)))
-    return np.unique(tile, return_inverse=True)[1]
+    return np.unique(tile, return_inverse=True)[1], float(np.minimum(together, apart).sum())
 
 
 def _stacks(nodes: Codes, tile: Codes, columns: sparse.csr_array) -> Iterator[Tiles]:

@@ -18,7 +18,7 @@ MAX_HALVINGS = 20
 LONGEST_STEP = 3.0
 # Decrements are squared distances from the optimum, in standard errors.
 FAR, ARRIVED, CLOSE_ENOUGH = 1.0, 1e-9, 1e-6
-ROUGHLY_ARRIVED = 1e-5
+ROUGH = 1e-5, 1e-3  # in place of the last two
 DIFFERENCE = 2e-4  # in standard errors
 FLAT, DOWNHILL = 1e-9, -1e-4  # eigenvalues
 
@@ -51,17 +51,16 @@ def minimise(point: P, rough: bool = False) -> Optimum[P]:
     """With `rough`, the curvature stands for the Hessian, as it may where the data are many."""
     if not len(point.parameters):
         return Optimum(point, np.empty((0, 0)), True)
+    arrived, close_enough = ROUGH if rough else (ARRIVED, CLOSE_ENOUGH)
     covariance = _inverse(point.curvature())
     for _ in range(MAX_RESTARTS):
-        point = _descend(point, covariance, ROUGHLY_ARRIVED if rough else ARRIVED)
+        point = _descend(point, covariance, arrived)
         hessian = point.curvature() if rough else _hessian(point)
         covariance = _inverse(hessian)
         curvatures, directions = np.linalg.eigh(hessian)
         if curvatures[0] < DOWNHILL:  # a saddle, as where a variance is wrongly stuck at zero
             point = point.moved_to(point.parameters + 0.1 * directions[:, 0]) or point
-        elif point.gradient @ covariance @ point.gradient < (
-            100 * ROUGHLY_ARRIVED if rough else CLOSE_ENOUGH
-        ):
+        elif point.gradient @ covariance @ point.gradient < close_enough:
             return Optimum(point, covariance, True)
     return Optimum(point, covariance, False)
 

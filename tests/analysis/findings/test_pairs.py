@@ -138,3 +138,20 @@ def test_putting_the_excluded_back_shows_what_changes(tmp_path):
     found = find_exclusions(load_files(ratings, rankings, dataset))
     assert (found.annotators, found.families) == (4, {"P": ("invariance", "open")})
     assert found.rankings == {"G": (("a", "b"), ("b", "a"))}
+
+
+def test_the_p_values_against_the_margin_agree_with_the_verdict(tmp_path):
+    # As above: t = −0.35 / 0.1666 on 19 degrees of freedom, one-sided.
+    drop = [5] * 7 + [4] * 9 + [3] * 4
+    one, two = (judged(one_pair(tmp_path, [5] * 20, drop, *more)) for more in ([], [[5] * 20]))
+    assert (one.p_sensitivity, two.p_sensitivity) == pytest.approx((0.0246, 0.0492), abs=2e-4)
+    assert one.p_invariance == pytest.approx(1 - 0.0246, abs=2e-4)
+
+
+def test_an_open_pair_comes_with_a_warning_against_topping_up(tmp_path):
+    def cautions(test):
+        blocks = pairs_section.section(one_pair(tmp_path, HIGH * 10, test)).blocks
+        return " ".join(block.text for block in blocks if isinstance(block, Caution))
+
+    assert "Topping up" in cautions([5, 5, 5, 3] * 10)
+    assert "Topping up" not in cautions([1, 2] * 20)

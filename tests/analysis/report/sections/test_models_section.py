@@ -95,7 +95,7 @@ def test_a_study_without_ratings_is_skipped(frame):
     assert "need ratings" in section(as_study(frame.assign(status="unfinished"))).skipped
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(20))
 def test_tiny_and_degenerate_studies_give_numbers_or_reasons(seed):
     rng = np.random.default_rng(seed)
     population = Population(
@@ -106,7 +106,9 @@ def test_tiny_and_degenerate_studies_give_numbers_or_reasons(seed):
     )
     frame = population.draw(rng).sample(frac=0.85, random_state=seed)
     frame["x"] = rng.normal(2000, rng.choice([1e-4, 1e4]), len(frame))
-    shown = section(as_study(frame, [None, "relation*x + (1|annotator)", "x"][seed % 3]))
+    formulas = [None, "relation*x + (1|annotator)", "x"]
+    formulas += ["relation + (relation + x|annotator)", "x + (x||sample_id)"]
+    shown = section(as_study(frame, formulas[seed % 5]))
 
     assert shown.skipped or shown.findings
     assert b"NaN" not in json_bytes(plain(shown.results))

@@ -61,6 +61,7 @@ def assert_matches_dense(groups, seed):
 @pytest.mark.parametrize("stack_cells", [50, 1_000_000])
 def test_layouts(layout, stack_cells, monkeypatch):
     monkeypatch.setattr(elimination, "STACK_CELLS", stack_cells)
+    monkeypatch.setattr(elimination, "CHEAP_STAGE", 0)
     assert_matches_dense(LAYOUTS[layout], seed=stack_cells)
 
 
@@ -78,6 +79,17 @@ def test_nested_factors_leave_only_the_crossed_one_dense():
 def test_lists_that_share_nothing_are_factored_apart():
     plan = Elimination(LAYOUTS["disjoint lists"], 600)
     assert [nodes.shape for nodes, _ in plan.core] == [(10, 6)]
+
+
+def test_lists_linked_by_prompts_are_tiled_by_list_and_leave_no_annotator_in_the_core(monkeypatch):
+    monkeypatch.setattr(elimination, "CHEAP_STAGE", 0)
+    part, person, slot = np.indices((30, 10, 4)).reshape(3, -1)
+    stimulus, annotator = part * 4 + slot, part * 10 + person
+    groups = [stimulus, annotator, (stimulus + 1) // 2 % 60, annotator * 2 + slot % 2]
+    plan = Elimination(groups, len(slot))
+    assert sum(nodes.size for nodes, _ in plan.core) <= 120 + 60
+    assert any(tiles.shape[:2] == (30, 10) for stage in plan.stages for tiles in stage.stacks)
+    assert_matches_dense(groups, seed=0)
 
 
 def test_a_core_too_large_for_memory_is_refused_before_it_is_built():
