@@ -1,8 +1,9 @@
 """The whole of `analyze`, as a command: its CPU time and peak memory.
 
-python -m benchmarks.analyze [--only published|million]
+    python -m benchmarks.analyze [--only published|crowd|million] [--baseline PROGRAM]
 
-The published shape runs beside R's clmm for one model; the million are ratings of 100,000 stimuli.
+The crowd is 10,000 annotators who each rate 20 of 10,000 stimuli, and the million are ratings of
+100,000 stimuli. PROGRAM is another installation's `studyapp`, which analyses the same files.
 """
 
 import argparse
@@ -16,8 +17,7 @@ from multiprocessing import get_context
 from pathlib import Path
 
 MANAGE = Path(__file__).resolve().parents[1] / "manage.py"
-SIZES = ("published", "million")
-MODEL = "relation + visual_style + (1|sample_id) + (1|annotator)"
+MAX_MEGABYTES = {"published": 500, "crowd": 1000, "million": 4096}
 
 
 def write_published(folder):
@@ -35,13 +35,27 @@ def write_published(folder):
     return flags
 
 
-def time_clmm(folder):
-    from analysis.inputs import load_files
-    from benchmarks.r_models import clmm_seconds
+def write_crowd(folder):
+    """Five generators' images for 2,000 prompts. Everyone is linked to everyone else."""
+    import numpy as np
+    import pandas as pd
 
-    data = load_files(folder / "ratings.csv", dataset=folder / "dataset")
-    labels = data.stimuli[["relation", "visual_style"]]
-    return clmm_seconds(data.ratings.join(labels, on="sample_id"), MODEL)
+    rng, size = np.random.default_rng(0), 10_000
+    annotator = np.arange(size).repeat(20)
+    stimulus = np.concatenate([rng.choice(size, 20, replace=False) for _ in range(size)])
+    quality = rng.normal(3.6, 0.6, size // 5).repeat(5) + rng.normal(0, 0.6, size)
+    quality += np.arange(size) % 5 * 0.1
+    felt = quality[stimulus] + rng.normal(0, 0.3, size)[annotator] + rng.normal(0, 0.7, 20 * size)
+    ratings = {
+        "annotator": annotator,
+        "sample_id": stimulus,
+        "rating": felt.round().clip(1, 5).astype(int),
+        "prompt": [f"prompt number {number}" for number in stimulus // 5],
+        "generator": [f"generator_{number}" for number in stimulus % 5],
+        "simulated": True,
+    }
+    pd.DataFrame(ratings).to_csv(folder / "ratings.csv", index=False)
+    return ["--ratings", folder / "ratings.csv"]
 
 
 def write_million(folder):
@@ -78,37 +92,45 @@ def apart(function, folder):
         return pool.submit(function, folder).result()
 
 
-def run_command(flags, out):
-    command = [sys.executable, MANAGE, "analyze", *flags, "--out", out]
+def run_command(program, flags, out):
+    """CPU seconds, peak megabytes, and how many ratings the models were fitted to."""
+    command = [*program, "analyze", *flags, "--out", out]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("analyze failed")
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return usage.ru_utime + usage.ru_stime, megabytes
+    seconds = usage.ru_utime + usage.ru_stime
+    fitted = json.loads((out / "results.json").read_text())["models"]["ratings"]
+    print(f"  {seconds:.1f} CPU seconds, {megabytes:,.0f} MB, {fitted:,} ratings modelled")
+    steps = json.loads((out / "timings.json").read_text())
+    print(f"  {', '.join(f'{step} {cpu:.2f}' for step, cpu in steps.items())}", flush=True)
+    return seconds, megabytes, fitted
 
 
-def measure(size):
+def measure(size, baseline):
+    write = {"published": write_published, "crowd": write_crowd, "million": write_million}[size]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        flags = apart(write_published if size == "published" else write_million, folder)
-        seconds, megabytes = run_command(flags, folder / "out")
-        print(f"{size}: {seconds:.1f} CPU seconds, {megabytes:,.0f} MB")
-        steps = json.loads((folder / "out" / "timings.json").read_text())
-        print(", ".join(f"{step} {cpu:.2f}" for step, cpu in steps.items()), flush=True)
-        met = megabytes < 4096
-        if size == "published":
-            clmm = apart(time_clmm, folder)
-            print(f"clmm: {clmm:.1f} CPU seconds; analyze takes {seconds / clmm:.0%} of that")
-            met = megabytes < 500 and seconds < clmm / 2
+        flags = apart(write, folder)
+        print(size)
+        seconds, megabytes, fitted = run_command([sys.executable, MANAGE], flags, folder / "out")
+        met = megabytes < MAX_MEGABYTES[size]
+        if baseline:
+            print(f"{size}, by {baseline}")
+            other_seconds, _, other_fitted = run_command([baseline], flags, folder / "baseline")
+            print(f"Ours takes {seconds / other_seconds:.0%} of that time")
+            met &= size != "crowd" or (seconds < other_seconds / 4 and fitted >= other_fitted)
     return met
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=SIZES)
-    only = parser.parse_args().only
-    missed = [size for size in ([only] if only else SIZES) if not measure(size)]
+    parser.add_argument("--only", choices=MAX_MEGABYTES)
+    parser.add_argument("--baseline", metavar="PROGRAM")
+    flags = parser.parse_args()
+    sizes = [flags.only] if flags.only else MAX_MEGABYTES
+    missed = [size for size in sizes if not measure(size, flags.baseline)]
     sys.exit(f"Missed the target: {', '.join(missed)}" if missed else 0)
 
 

@@ -28,7 +28,3 @@ def fit_in_r(function: str, frame: pd.DataFrame, formula: str, repeats: int = 1)
         command = ["Rscript", SCRIPT, function, path, f"rating ~ {parsed}", str(repeats)]
         output = subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
     return RFit(**json.loads(output))
-
-
-def clmm_seconds(frame: pd.DataFrame, formula: str) -> float:
-    return fit_in_r("clmm", frame, formula).seconds

@@ -23,6 +23,7 @@ class Population:
     relation_shares: tuple[float, ...] = (1 / 3, 1 / 3, 1 / 3)
     stimulus_deviations: tuple[float, ...] = (1.3, 1.3, 1.3)  # by relation
     annotator_deviation: float = 0.8
+    style_deviation: float = 0  # of annotators' own effect of style, which goes with their bias
 
     def draw(self, rng):
         places = (np.arange(self.stimuli) + 0.5) / self.stimuli
@@ -34,6 +35,9 @@ class Population:
         bias = rng.normal(0, self.annotator_deviation, self.annotators)
         stimulus, annotator = self._who_rates_what(rng)
         felt = quality[stimulus] + bias[annotator] + rng.logistic(size=len(stimulus))
+        if self.style_deviation:
+            taste = 0.5 * bias / self.annotator_deviation + rng.normal(0, 0.87, self.annotators)
+            felt += self.style_deviation * taste[annotator] * svg[stimulus]
         return pd.DataFrame(
             {
                 "annotator": annotator,

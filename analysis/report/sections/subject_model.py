@@ -19,7 +19,7 @@ def section(data: StudyData) -> Section:
         return Section(KEY, TITLE, skipped=found.reason)
     annotators = {name: vars(one) for name, one in found.annotators.items()}
     stimuli = {name: vars(one) for name, one in found.stimuli.items()}
-    blocks = [
+    blocks: list[Block] = [
         Paragraph(
             "The subject model of ITU-T P.910 takes a rating as the stimulus's score, plus the "
             "annotator's bias, plus noise whose standard deviation is their inconsistency. A "
