@@ -47,6 +47,7 @@ def recount(apps: Any, schema_editor: Any) -> None:
         finished = each.assignments.exclude(finished_at=None)
         each.included = finished.filter(annotator__excluded=False).count()
         each.save(update_fields=["included"])
+    schema_editor.connection.check_constraints()  # or PostgreSQL could alter these tables no more
 
 
 class Migration(migrations.Migration):

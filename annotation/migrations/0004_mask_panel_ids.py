@@ -37,6 +37,7 @@ def mask(apps: Any, schema_editor: Any) -> None:
                 own = Identifiers(ids.get(who, ())) if author else everyone
                 if (new := own.replaced(codes.replaced(text, MARK), MARK)) != text:
                     texts.filter(pk=pk).update(**{field: new})
+    schema_editor.connection.check_constraints()  # or PostgreSQL could alter these tables no more
 
 
 class Migration(migrations.Migration):

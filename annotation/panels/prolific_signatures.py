@@ -67,6 +67,8 @@ class _Keys:
         self.lock = Lock()
 
     def find(self, key_id: str) -> jwt.PyJWK | None:
+        if self.lock.locked() and (key := self.keys.get(key_id)):
+            return key  # rather than wait for someone else's call
         with self.lock:
             now = monotonic()
             wanted = key_id not in self.keys or now - self.fetched_at > KEYS_LAST_S
