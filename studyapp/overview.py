@@ -9,6 +9,7 @@ from annotation.domain.plan import planned_lists
 from annotation.domain.tallies import tally_questions
 from annotation.domain.totals import count_totals
 from annotation.errors import counted
+from annotation.exports.bundle import describe_waves
 from annotation.exports.rows import timestamp
 from annotation.models import Answer, Study
 from annotation.panels.personal import PERSONAL
@@ -40,15 +41,7 @@ def standing(study: Study) -> dict[str, Any]:
             {**asdict(planned), **asdict(totals.by_list[planned.number])}
             for planned in planned_lists(study)
         ],
-        "waves": [
-            {
-                "number": wave.number,
-                "opened_at": timestamp(wave.opened_at or study.opened_at),
-                "fingerprint": wave.fingerprint or study.fingerprint or None,
-                **asdict(totals.by_wave[wave.number]),
-            }
-            for wave in study.waves.all()
-        ],
+        "waves": [wave | asdict(totals.by_wave[wave["number"]]) for wave in describe_waves(study)],
         "lists_per_annotator": study.config.lists.per_annotator,
         "further_lists": totals.further_lists,
         "qualification": _qualification(study),
@@ -132,7 +125,8 @@ def standing_in_lines(study: Study) -> Iterator[str]:
         "Places": f"{totals.filled} of {totals.places} filled",
         **{
             f"Wave {wave['number']}": f"{counted(len(wave['lists']), 'list')}, {wave['filled']} of "
-            f"{wave['places']} places filled, {wave['fingerprint']}"
+            f"{wave['places']} places filled, {counted(len(wave['anchors']), 'anchor')}, "
+            f"{wave['fingerprint']}"
             for wave in facts["waves"]
             if len(facts["waves"]) > 1
         },

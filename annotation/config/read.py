@@ -24,6 +24,9 @@ MAX_BYTES = 2**20
 KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
 DEEP_KEY = re.compile(rf"(?:\.[ \t]*+(?:{KEY_PART})[ \t]*+){{{MAX_JSON_DEPTH}}}")
 
+# How people are recruited, not what they are asked or how their answers are judged.
+CHANGEABLE = frozenset({"annotators_per_list", "contact", "hold_minutes", "panel"})
+
 PLAIN_WORDS = {
     "missing": "is required",
     "int_type": "must be a whole number, without quotes",

@@ -119,6 +119,8 @@ class Design:
     segmentations: Mapping[str, str] = field(default_factory=dict)  # image_id → PNG in `files`
     warnings: tuple[Problem, ...] = ()
     table: str = ""  # the name of the rows' file, from whose folder their paths start
+    # Further rows that later waves brought for a question's table: its path, and their file.
+    later_tables: tuple[tuple[str, str], ...] = ()
     # Only a benchmark has these. Those of its questions that are asked are among `stimuli` too.
     header: Header | None = None
     pool: Mapping[str, Question] = field(default_factory=dict)
@@ -178,6 +180,10 @@ class Design:
     @cached_property
     def by_id(self) -> Mapping[str, Item]:
         return {stimulus.sample_id: stimulus for stimulus in self.stimuli}
+
+    @cached_property
+    def row_of(self) -> Mapping[str, Row]:
+        return {row.sample_id: row for row in self.rows}
 
     def image_bytes(self, image_id: str) -> bytes:
         return self.files.read(self.images[image_id])

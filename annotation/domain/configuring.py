@@ -7,10 +7,10 @@ from django.db import transaction
 
 from annotation.assignment.lists import SuppliedLists
 from annotation.config import StudyConfig
-from annotation.config.read import changed_config, changed_keys
+from annotation.config.read import CHANGEABLE, changed_config, changed_keys
 from annotation.domain.importing import log_changes, replace_draft, require_editable
 from annotation.domain.locks import lock_study
-from annotation.domain.plan import CHANGEABLE, check_columns
+from annotation.domain.plan import check_columns
 from annotation.errors import InputError, Problem
 from annotation.files.web_copies import WebCopies
 from annotation.importers.materials import (

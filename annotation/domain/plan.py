@@ -3,17 +3,17 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+from annotation.bundle import DATASET_FOLDER
 from annotation.config import StudyConfig
 from annotation.config.columns import column_faults, label_names
+from annotation.config.read import CHANGEABLE
 from annotation.design.model import PlannedList
 from annotation.errors import Problem, raise_problems
 from annotation.models import Study, StudyList
 from annotation.questions import ITEM
-
-# How people are recruited, not what they are asked or how their answers are judged.
-CHANGEABLE = frozenset({"annotators_per_list", "contact", "hold_minutes", "panel"})
 
 
 def digest(value: Any) -> str:
@@ -38,13 +38,25 @@ def planned_lists(study: Study) -> list[PlannedList]:
 
 def current_plan(study: Study) -> dict[str, Any]:
     """The files' digest covers the stimuli and the hypotheses, which are in the dataset."""
-    lists = [[each.number, each.sample_ids, each.group_ids] for each in planned_lists(study)]
-    settings = study.config.model_dump_json(exclude=set(CHANGEABLE))
+    return _plan(study, dict(study.files.values_list("name", "sha256")), planned_lists(study))
+
+
+def wave_plan(
+    study: Study, digests: Mapping[str, str], lists: Iterable[PlannedList], anchors: list[str]
+) -> dict[str, Any]:
+    """Of the next wave. It holds the last one's fingerprint, and so stands for all before it."""
+    files = {f"{DATASET_FOLDER}/{name}": sha256 for name, sha256 in digests.items()}
+    previous = study.waves.values_list("fingerprint", flat=True).last()
+    return _plan(study, files, lists) | {"previous": previous, "anchors": anchors}
+
+
+def _plan(study: Study, files: dict[str, str], lists: Iterable[PlannedList]) -> dict[str, Any]:
+    contents = [[each.number, sorted(each.sample_ids), sorted(each.group_ids)] for each in lists]
     return {
         "format": 2,
-        "files": digest(dict(study.files.values_list("name", "sha256"))),
-        "lists": digest(lists),
-        "settings": json.loads(settings),
+        "files": digest(files),
+        "lists": digest(contents),
+        "settings": json.loads(study.config.model_dump_json(exclude=set(CHANGEABLE))),
     }
 
 

@@ -31,9 +31,19 @@ PANEL_IDS = ("participant_id", "submission_id")
 
 def export_table(study: Study, name: str, panel_ids: bool = False) -> Export:
     columns, rows = TABLES[name](study)
+    if "list" in columns and (waves := _waves_of_lists(study)):
+        after = columns.index("list") + 1
+        columns = (*columns[:after], "wave", *columns[after:])
+        rows = (row | {"wave": waves[row["list"]]} for row in rows)
     if not panel_ids:
         return Export(columns, rows)
     return Export((*columns, *PANEL_IDS), _with_panel_ids(study, rows))
+
+
+def _waves_of_lists(study: Study) -> dict[int, int]:
+    """By their numbers; empty for a study of one wave, whose exports have no such column."""
+    waves = dict(study.lists.values_list("number", "wave__number"))
+    return waves if max(waves.values(), default=1) > 1 else {}
 
 
 def _with_panel_ids(study: Study, rows: Iterator[Row]) -> Iterator[Row]:
@@ -164,7 +174,9 @@ def _label_columns(study: Study, kind: str, taken: set[str]) -> dict[str, str]:
         for name, value in labels.items()
         if value is not None and not isinstance(value, list)
     }
-    spoken_for = {_letters(name) for name in taken}
+    spoken_for = {_letters(name) for name in taken} | (
+        {"wave"} if _waves_of_lists(study) else set()
+    )
     columns = {}
     for name in sorted(names):
         column = name

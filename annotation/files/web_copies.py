@@ -40,6 +40,10 @@ class WebCopies:
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def move_to(self, folder: str) -> None:
+        """For files that are stored under a folder, which ends in a slash."""
+        self._kept = {folder + name: load for name, load in self._kept.items()}
+
     def __contains__(self, name: str) -> bool:
         return name in self._kept
 

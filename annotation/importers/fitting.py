@@ -102,24 +102,29 @@ def _with_context(design: Design, config: StudyConfig) -> Design:
 
 
 def _with_tables(design: Design, config: StudyConfig, tables: Mapping[str, bytes]) -> Design:
-    """A row is about the stimulus that it names, or else about all with its prompt."""
+    """A row is about the stimulus that it names, or else about all with its prompt.
+
+    A later wave's rows count only where the first table has none, so a prompt keeps its questions.
+    """
     own: dict[str, dict[str, tuple[TableQuestion, ...]]] = {key: {} for key in design.by_id}
     prompts = {prompt_key(item.prompt) for item in design.stimuli}
     warnings = []
     for question in config.listed:
         for path in question.files:
-            table = parse_table(tables[path], path, TABLE_COLUMNS)
-            by_sample, by_prompt = closed_questions(table, design.by_id, prompts)
-            lacking = []
-            for item in design.stimuli:
-                if rows := by_sample.get(item.sample_id) or by_prompt.get(prompt_key(item.prompt)):
-                    own[item.sample_id][question.name] = tuple(rows)
-                else:
-                    lacking.append(item)
+            contents = [(path, tables[path])]
+            contents += [(n, design.files.read(n)) for of, n in design.later_tables if of == path]
+            lacking = design.stimuli
+            for origin, content in contents:
+                table = parse_table(content, origin, TABLE_COLUMNS)
+                by_sample, by_prompt = closed_questions(table, design.by_id, prompts)
+                for item in lacking:
+                    rows = by_sample.get(item.sample_id) or by_prompt.get(prompt_key(item.prompt))
+                    own[item.sample_id] |= {question.name: tuple(rows)} if rows else {}
+                lacking = tuple(s for s in lacking if question.name not in own[s.sample_id])
+                warnings += table.notes
             if lacking:
                 message = f"{path} has no question about this row ({len(lacking):,} in all)."
                 warnings.append(Problem(lacking[0].place, message))
-            warnings += table.notes
     stimuli = tuple(replace(item, own_questions=own[item.sample_id]) for item in design.stimuli)
     paths = " or ".join(path for question in config.listed for path in question.files)
     message = f"has nothing to ask, since {paths} has no row with its prompt or its sample_id."

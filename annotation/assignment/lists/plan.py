@@ -42,11 +42,13 @@ class ListPlan:
     departures: tuple[str, ...] = ()
 
 
-def plan_study(design: Design, config: StudyConfig, supplied: SuppliedLists = "use") -> ListPlan:
+def plan_study(
+    design: Design, config: StudyConfig, supplied: SuppliedLists = "use", first: int = 0
+) -> ListPlan:
     """Lists of what the study's questions are about: its items, its groups, or both."""
     rules = config.lists
     if not config.asks_about(Ranking.subject):
-        plan = plan_lists(replace(design, groups=()), rules, supplied=supplied)
+        plan = plan_lists(replace(design, groups=()), rules, supplied=supplied, first=first)
         message = 'The groups are not ranked. To rank them, add a question with type = "ranking".'
         unranked = [Problem("", message)] if design.groups and rules.rankings else []
         return replace(plan, warnings=(*plan.warnings, *unranked))
@@ -58,10 +60,12 @@ def plan_study(design: Design, config: StudyConfig, supplied: SuppliedLists = "u
         )
         raise InputError(Problem(design.place, message))
     if config.asks_about(ITEM):
-        return plan_lists(design, rules, supplied=supplied)
+        return plan_lists(design, rules, supplied=supplied, first=first)
     count = math.ceil(len(groups) / rules.rankings)
     shares = share_groups(groups, count, rules.rankings, Random(rules.seed))
-    lists = (PlannedList(n, (), tuple(g.group_id for g in own)) for n, own in enumerate(shares))
+    lists = (
+        PlannedList(n, (), tuple(g.group_id for g in own)) for n, own in enumerate(shares, first)
+    )
     message = "Every question is a ranking, so no list has attention checks."
     return ListPlan(tuple(lists), (Problem("", message),))
 
@@ -72,8 +76,9 @@ def plan_lists(
     *,
     supplied: SuppliedLists = "use",
     count: int | None = None,
+    first: int = 0,
 ) -> ListPlan:
-    """Supplied lists keep their numbers. Built ones, `count` of them if given, start at 0."""
+    """Supplied lists keep their numbers. Built ones, `count` of them if given, start at `first`."""
     items = [stimulus for stimulus in dataset.stimuli if not stimulus.attention_check]
     checks = [stimulus for stimulus in dataset.stimuli if stimulus.attention_check]
     if not items:
@@ -93,7 +98,7 @@ def plan_lists(
         builder = Builder(items, checks, min(rules.checks, len(checks)), ties, rules.seed)
         by_size = math.ceil(len(items) / rules.size)
         lists = dict(
-            enumerate(builder.fewest(by_size) if count is None else builder.exactly(count))
+            enumerate(builder.fewest(by_size) if count is None else builder.exactly(count), first)
         )
         warnings += _repeated_prompts(lists)
     if checks:

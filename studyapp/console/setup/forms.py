@@ -12,8 +12,8 @@ from django.forms import BoundField
 from django.forms.utils import ErrorDict
 
 from annotation.config import StudyConfig
-from annotation.config.read import changed_config
-from annotation.domain.plan import CHANGEABLE, check_columns
+from annotation.config.read import CHANGEABLE, changed_config
+from annotation.domain.plan import check_columns
 from annotation.errors import InputError, Problem
 from annotation.models import Stimulus, Study
 from annotation.questions import ITEM

@@ -1,17 +1,13 @@
 from argparse import ArgumentParser
-from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from annotation.domain.importing import Imported, check_slug, import_study
 from annotation.domain.life_cycle import open_study
-from annotation.importers.benchmarks.convert import open_dataset
-from annotation.importers.hub import fetch_dataset
-from annotation.importers.layouts.splits import choose_split
 from annotation.importers.materials import Materials, gather_materials
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
+from annotation.management.datasets import add_dataset_arguments, given_dataset
 from annotation.models import Study
 from studyapp.launch import launch_in_lines, launch_warnings
 from studyapp.overview import contents_in_words
@@ -21,11 +17,7 @@ class Command(UserCommand):
     help = "Check a dataset and store it as a study, with its lists. Its layout is detected."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument(
-            "path",
-            metavar="PATH",
-            help="a folder, a zip, a benchmark's file or hf:OWNER/NAME[@REV]",
-        )
+        add_dataset_arguments(parser, "a folder, a zip, a benchmark's file or hf:OWNER/NAME[@REV]")
         parser.add_argument("--study", required=True, metavar="SLUG", help="its name in links")
         parser.add_argument(
             "--config", type=Path, metavar="FILE", help="default: the dataset's study.toml, if any"
@@ -33,29 +25,13 @@ class Command(UserCommand):
         parser.add_argument(
             "--annotators-per-list", type=int, metavar="N", help="default: 60, or 5 for a benchmark"
         )
-        parser.add_argument("--split", metavar="NAME", help="only this split, such as test")
         parser.add_argument("--open", action="store_true", help="freeze the plan and admit people")
-        supplied = parser.add_mutually_exclusive_group()
-        for mode, text in (
-            ("keep", "use the dataset's lists even if they break a hard rule (reported)"),
-            ("rebuild", "ignore the dataset's lists and build new ones"),
-        ):
-            supplied.add_argument(
-                f"--{mode}-lists", dest="supplied", action="store_const", const=mode, help=text
-            )
 
-    def handle(self, *, path: str, study: str, **options: Any) -> None:
+    def handle(self, *, study: str, **options: Any) -> None:
         check_slug(study)
         target = options["annotators_per_list"]
         changes = {} if target is None else {"annotators_per_list": target}
-        with ExitStack() as cleanup:
-            folder, source = Path(path), ""
-            if str(path).startswith("hf:"):
-                folder = Path(cleanup.enter_context(TemporaryDirectory()))
-                source = fetch_dataset(path, folder, options["split"])
-            files = open_dataset(folder)
-            if options["split"]:
-                files = choose_split(files, options["split"])
+        with given_dataset(options) as (files, source):
             materials = gather_materials(
                 files, options["config"], changes, options["supplied"] or "use"
             )

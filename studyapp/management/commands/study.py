@@ -11,10 +11,12 @@ from annotation.domain.copying import copy_study
 from annotation.domain.links import DEFAULT_PORT, preview_link, site_address
 from annotation.domain.review import lift_overruling, named_annotator, overrule
 from annotation.domain.totals import count_totals
+from annotation.domain.waves import extend_study
 from annotation.errors import InputError, Problem, counted
 from annotation.importers.materials import beside
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
+from annotation.management.datasets import add_dataset_arguments, given_dataset
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.models import Study
 from studyapp import overview
@@ -28,6 +30,7 @@ ON_A_STUDY = {
     "pause": "stop new arrivals for a while",
     "close": "stop new arrivals",
     "configure": "change settings; once frozen, only the target, contact and panel",
+    "extend": "add stimuli or a system to a frozen study, as a wave with its own plan",
     "reset": "remove simulated annotators",
     "copy": "make a new draft with the same dataset, settings and metric scores",
     "erase": "erase one annotator and their answers, for good",
@@ -60,6 +63,11 @@ class Command(UserCommand):
             parsers[name].add_argument("subject", metavar=subject)
             parsers[name].add_argument("--reason", required=True, help="logged, and reported")
         parsers["copy"].add_argument("new", metavar="NEW", help="the copy's name in links")
+        add_dataset_arguments(parsers["extend"], "a dataset; the rows that the study lacks count")
+        parsers["extend"].add_argument(
+            "--anchors", type=int, default=0, metavar="N", help="repeat so many earlier items"
+        )
+        parsers["extend"].add_argument("--open", action="store_true", help="admit people again")
         parsers["erase"].add_argument("subject", metavar="ANNOTATOR")
         for name in ("erase", "erase-panel-ids"):
             parsers[name].add_argument("--yes", action="store_true", help="it cannot be undone")
@@ -132,6 +140,19 @@ class Command(UserCommand):
         keys, warnings = configure_study(study, config, beside(path) if path else None)
         self.warn(warnings)
         self.say(f"Changed {', '.join(keys)}." if keys else "Nothing changed.")
+
+    def _extend(self, study: Study, options: dict[str, Any]) -> None:
+        with given_dataset(options) as (files, source):
+            supplied = options["supplied"] or "use"
+            extended = extend_study(study, files, options["anchors"], supplied, source)
+        self.warn(extended.warnings)
+        self.say(extended.summary)
+        if extended.outcome == "added":
+            self.say(f"Its plan is frozen: {extended.wave.fingerprint}")
+        if options["open"]:
+            self._open(study, options)
+        elif study.state != Study.State.OPEN and extended.outcome == "added":
+            self.say(f"The study is {study.state}. `study open {study}` admits people again.")
 
     def _reset(self, study: Study, options: dict[str, Any]) -> None:
         removed = counted(life_cycle.reset_study(study), "simulated annotator")

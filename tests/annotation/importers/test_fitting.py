@@ -12,8 +12,8 @@ from annotation.domain.copying import copy_study
 from annotation.domain.importing import import_study
 from annotation.domain.plan import planned_lists
 from annotation.errors import InputError
-from annotation.files.fileset import FileSet
 from annotation.importers.materials import gather_materials
+from tests.written_datasets import dataset
 
 pytestmark = pytest.mark.django_db
 
@@ -25,21 +25,6 @@ EDITS = (
     "file_name,prompt,source_image\nout/1.png,add a hat,in/1.png\nout/2.png,add a bow,in/2.png\n"
 )
 PLAIN = "file_name,prompt\n1.png,a cat\n2.png,a dog\n"
-
-
-def noise(name):
-    out = io.BytesIO()
-    Image.frombytes("RGB", (8, 8), (name.encode() * 192)[:192]).save(out, "PNG")
-    return out.getvalue()
-
-
-def dataset(metadata, toml="", without=(), **more):
-    cells = {cell for line in metadata.splitlines() for cell in line.split(",")}
-    images = {name: noise(name) for name in cells - set(without) if name.endswith(".png")}
-    texts = {"metadata.csv": metadata, "study.toml": toml}
-    texts |= {name.replace("_", "."): text for name, text in more.items()}
-    made = {n: noise(n) if n.endswith(".png") else text.encode() for n, text in texts.items()}
-    return FileSet("set", {}).with_contents(images | made)
 
 
 def stored(*args, **more):

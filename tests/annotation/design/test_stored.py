@@ -1,0 +1,142 @@
+"""The stored design: it reads back whole, outlives its originals, and is recovered for format 1."""
+
+import json
+
+import pytest
+from django.core.files.storage import default_storage
+
+from annotation import storage
+from annotation.config.read import changed_config
+from annotation.design.stored import dump_design, load_design
+from annotation.domain.configuring import configure_study
+from annotation.domain.importing import import_study, replace_draft
+from annotation.domain.life_cycle import retire_stimulus
+from annotation.domain.plan import planned_lists
+from annotation.errors import InputError
+from annotation.importers import materials
+from annotation.importers.materials import gather_materials
+from annotation.importers.read import read_dataset
+from annotation.questions.rating import check_of
+from tests.small_dataset import SmallDataset
+from tests.studies import exported
+from tests.written_datasets import dataset
+
+pytestmark = pytest.mark.django_db
+
+PLAIN = "file_name,prompt\n1.png,a cat\n2.png,a dog\n"
+LATER = (
+    "file_name,prompt,series_id,category,level,hypothetical_score\n"
+    "a.png,a,S,interference,fg_simple,5\nb.png,b,S,interference,fg_complex,4\n"
+    "gone.png,c,,attention_check,missing_object,2\nred.png,d,,attention_check,wrong_color,3\n"
+)
+
+
+def stored(files):
+    return import_study("pilot", gather_materials(files)).study
+
+
+def remove_table(study):
+    sha256 = study.files.get(name__contains="metadata").sha256
+    default_storage.delete(storage.original_path(study, sha256))
+
+
+def test_a_design_reads_back_equal_and_names_no_folder_of_its_owner():
+    design = read_dataset(SmallDataset().files(), rank_by="prompt")
+    document = dump_design(design)
+    again = load_design(document, design.files, "design.json")
+    assert all((design.pairs, design.groups, design.segmentations))
+    for part in ("stimuli", "rows", "pairs", "groups", "images", "segmentations", "table"):
+        assert getattr(again, part) == getattr(design, part)
+    assert again.stimuli[0].place == "data/metadata.jsonl, line 1"
+    with pytest.raises(InputError, match="newer studyapp"):
+        load_design(json.dumps(json.loads(document) | {"version": 2}), design.files, "design.json")
+
+
+def test_the_design_is_read_without_the_originals():
+    study = stored(SmallDataset().files())
+    remove_table(study)
+    assert storage.stored_design(study).pairs == read_dataset(SmallDataset().files()).pairs
+
+
+def test_a_recovered_design_follows_the_rows_and_gains_no_later_rule():
+    study = stored(dataset(LATER))
+    study.waves.update(design="")
+    study.stimuli.filter(name="a").update(name="old-a", prompt="as shown", labels={"level": "1"})
+    study.stimuli.filter(name="b").update(hypothetical_score=3)
+    design = storage.stored_design(study)
+    old, second = design.stimuli[:2]
+    assert (old.sample_id, old.prompt, old.labels) == ("old-a", "as shown", {"level": "1"})
+    assert (design.images[old.image_id], second.hypothetical_score) == ("a.png", 3)
+    assert (design.series, [check.fails_from for check in design.checks]) == ({}, [None, None])
+
+
+def test_missing_originals_stop_neither_an_upgrade_nor_an_export_of_answers():
+    study = stored(dataset(PLAIN))
+    study.waves.update(design="")
+    remove_table(study)
+    storage.recover_designs()
+    assert exported("ratings") == []
+    with pytest.raises(InputError, match="is not among the stored files"):
+        storage.stored_design(study)
+
+
+def test_other_defaults_leave_an_import_unchanged_and_another_statement_does_not(monkeypatch):
+    stored(dataset(PLAIN, "hold_minutes = 5"))
+    usual = materials.default_config
+    later = lambda kind: changed_config(usual(kind), {"consent": "Other words."}, "")  # noqa: E731
+    monkeypatch.setattr(materials, "default_config", later)
+    for toml, outcome in (
+        ("hold_minutes = 5 # same", "unchanged"),
+        ("hold_minutes = 6", "replaced"),
+    ):
+        assert import_study("pilot", gather_materials(dataset(PLAIN, toml))).outcome == outcome
+
+
+def test_a_rebuild_keeps_retirements_and_stored_practice_images():
+    toml = '[[practice]]\nimage = "p.png"\nprompt = "x"'
+    study = stored(dataset(PLAIN, toml, p_png=""))
+    retire_stimulus(study, "1", "blurred")
+    config = changed_config(study.config, {"image_size": 512}, "")
+    assert configure_study(study, config, dataset(PLAIN).read)[0] == ["image_size"]
+    assert [each.retired_reason for each in study.stimuli.all()] == ["blurred", ""]
+    assert [each.text for each in study.events.filter(departure=True)] == ["1 was retired: blurred"]
+    replaced = replace_draft(study, gather_materials(dataset(PLAIN, salt="redrawn")))
+    assert "1 is no longer retired, since it has changed." in map(str, replaced.warnings)
+
+
+def test_a_new_dataset_keeps_the_settings_that_it_does_not_state_and_logs_the_others():
+    study = stored(dataset(PLAIN, 'title = "First"'))
+    configure_study(study, changed_config(study.config, {"title": "B", "contact": "me"}, ""))
+    given = gather_materials(dataset(PLAIN, 'title = "First"', salt="x"), base=study.config)
+    replaced = replace_draft(study, given)
+    assert (replaced.study.config.title, replaced.study.config.contact) == ("First", "me")
+    assert [str(each) for each in replaced.warnings] == ["The import changed title."]
+    assert study.events.last().text == "Changed: title."
+
+
+def test_the_later_layout_keeps_a_series_apart_and_fails_its_checks_early():
+    study = stored(dataset(LATER))
+    assert sorted(own.sample_ids[0] for own in planned_lists(study)) == ["a", "b"]
+    scale, rules = study.config.rating_scale, study.config.quality
+    failing = {
+        each.name: [n for n in range(1, 6) if check_of(each).fails(n, scale, rules)]
+        for each in study.stimuli.filter(attention_check=True)
+    }
+    assert failing == {"gone": [3, 4, 5], "red": [4, 5]}
+    with pytest.raises(InputError, match="in list 0, a and b are members of the series S"):
+        gather_materials(dataset("file_name,prompt,series_id,list\na.png,a,S,0\nb.png,b,S,0\n"))
+
+
+def test_a_group_is_ranked_in_exactly_its_lists_or_left_out():
+    def grouped(*lines):
+        members = [{"sample_id": "a"}, {"sample_id": "b"}]
+        groups = (json.dumps({"prompt": "p", "members": members} | line) for line in lines)
+        files = dataset("file_name,prompt,list\na.png,p,0\nb.png,p,1\nc.png,q,2\n")
+        return files.with_contents({"groups/groups.jsonl": "\n".join(groups).encode()})
+
+    out = {"group_id": "H", "lists": [1], "human_study": False}
+    study = stored(grouped({"group_id": "G", "lists": [0, 2]}, out))
+    assert [own.group_ids for own in planned_lists(study)] == [("G",), (), ("G",)]
+    assert not study.stimuli.filter(name="H").exists()
+    with pytest.raises(InputError, match="jsonl, line 1, lists: no row is in list 7"):
+        gather_materials(grouped({"group_id": "G", "lists": [0, 7]}))
