@@ -5,6 +5,7 @@ import sys
 from typing import Any
 from urllib.parse import urlencode
 
+from csp.decorators import csp_replace
 from django.core.files.storage import default_storage
 from django.db import Error as DatabaseFailure
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
@@ -13,6 +14,7 @@ from django.urls import reverse
 from django.utils import translation
 from django.views import defaults
 from django.views.decorators.cache import cache_control, never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_http_methods, require_safe
 
@@ -24,13 +26,19 @@ from annotation.domain.withdrawal import withdraw
 from annotation.languages import ENGLISH
 from annotation.models import Study
 from annotation.outages import OUTAGES
+from annotation.panels import decline_url, recognise
+from annotation.panels.open_link import OPEN_LINK
+from annotation.panels.personal import PERSONAL
+from annotation.panels.prolific import PROLIFIC
 from annotation.panels.prolific_signatures import KeysUnavailable
 from annotation.questions import ITEM
+from annotation.refusal import Refusal
 from annotation.storage import copy_path
 
 A_YEAR = 365 * 24 * 3600
 MAX_TYPED = 500
 RETRY_S = 5
+PROLIFIC_HOME = "https://app.prolific.com/"
 
 
 @require_safe
@@ -42,14 +50,28 @@ def study_page(request: HttpRequest, slug: str) -> HttpResponse:
     stored = study.stimuli.order_by().values_list("kind", flat=True).distinct()
     kinds = {*stored, *([ITEM] if study.config.practice else [])}
     context = {
-        "kinds": sorted({each.type for kind in kinds for each in study.config.asked_about(kind)}),
-        "locks": bool(study.config.qualification.trials)
-        or study.stimuli.filter(step__gt=1).exists(),
+        **_panel_of(request, study),
+        "types": sorted({each.type for kind in kinds for each in study.config.asked_about(kind)}),
+        "has_steps": study.stimuli.exclude(item="").exists(),
         "intro_url": reverse("intro", args=[slug]),
         "sessions_url": reverse("sessions", args=[slug]),
         "session_url": reverse("session"),
     }
     return _in_its_language(request, study, "annotator/page.html", context)
+
+
+def _panel_of(request: HttpRequest, study: Study) -> dict[str, Any]:
+    """What the page says to someone from a panel: that their id is stored, and the way back."""
+    try:
+        arrival = recognise(request.GET.dict(), study.panel_settings)
+        panel = arrival.panel if arrival else ""
+    except Refusal:  # a broken link, which the study's own panel may have given them
+        panel = study.panel_settings.name if request.GET else ""
+    return {
+        "arrival": panel,
+        "from_panel": panel not in ("", PERSONAL.name, OPEN_LINK.name),
+        "way_back": decline_url(study) or (PROLIFIC_HOME if panel == PROLIFIC.name else ""),
+    }
 
 
 @csrf_exempt  # there is no cookie to ride on: the receipt is the proof
@@ -73,7 +95,11 @@ def _in_its_language(
 ) -> HttpResponse:
     with translation.override(study.config.language):
         context = context | {"slug": study.slug, "config": study.config}
-        return render(request, page, context, status=status)
+        response = render(request, page, context, status=status)
+    if origins := study.config.panel.embed_in:
+        framed = csp_replace({"frame-ancestors": list(origins)})(lambda request: response)
+        return xframe_options_exempt(framed)(request)
+    return response
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:

@@ -23,6 +23,7 @@ from annotation.domain.receipts import receipt_for
 from annotation.domain.withdrawal import withdraw
 from annotation.languages import _
 from annotation.models import Annotator, Answer, Study, StudyList, Trial, sql
+from annotation.panels.personal import PERSONAL
 from annotation.questions.base import QUALIFICATION
 from annotation.refusal import Refusal, withdrawn
 
@@ -35,6 +36,13 @@ def _signer() -> signing.Signer:
 
 def _no_such_trial(position: int) -> Refusal:
     return Refusal("not_found", _("This session has no trial at position {n}.", n=position))
+
+
+def _code_of(annotator: Annotator) -> dict[str, Any]:
+    return {
+        "completion_code": annotator.completion_code,
+        "redirect_url": annotator.redirect_url or None,
+    }
 
 
 @dataclass
@@ -94,7 +102,13 @@ class RealSession:
             "preview": False,
             "list_number": assignment.number,
             "qualification": self._test_result(),
-        }
+        } | self._earned(assignment.number)
+
+    def _earned(self, list_number: int) -> dict[str, Any]:
+        """The first list's code, for someone from a panel who has gone on to another."""
+        if list_number == 1 or self.annotator.panel in ("", PERSONAL.name):
+            return {}
+        return {"earned": _code_of(self.annotator)}
 
     def _test_result(self) -> dict[str, Any] | None:
         if self.annotator.qualified is None:
@@ -133,8 +147,7 @@ class RealSession:
 
     def complete(self) -> dict[str, Any]:
         finished = finish(self.annotator)
-        reply: dict[str, Any] = {"completion_code": finished.completion_code}
-        reply["redirect_url"] = finished.redirect_url or None
+        reply = _code_of(finished)
         if finished.study.config.lists.per_annotator > 1:
             finished.refresh_from_db(fields=["excluded"])
             reply["lists_left"] = lists_left(finished)

@@ -20,6 +20,14 @@ def _whole_cents(amount: float) -> float:
 
 
 Code = Annotated[str, matching(r"[\w.-]{0,64}", "up to 64 letters, digits, dots, - and _")]
+# It goes into a header, so nothing but an origin will do.
+Origin = Annotated[
+    str,
+    matching(
+        r"https?://(\*\.)?[A-Za-z0-9.-]{1,253}(:[0-9]{1,5})?/?",
+        'a site without a path, as "https://lab.qualtrics.com"',
+    ),
+]
 Amount = Annotated[Number, Field(gt=0, le=10_000), AfterValidator(_whole_cents)]
 
 
@@ -33,6 +41,7 @@ class PanelSettings(Section):
     id_parameter: OptionalLine = ""
     redirect_url: Address = ""
     decline_url: Address = ""
+    embed_in: tuple[Origin, ...] = added((), max_length=20)  # sites that may frame the study
     required: StrictBool = False  # turn away arrivals whose link has no panel id
     signed_links: StrictBool = added(False)  # Prolific's; turn away arrivals whom it did not send
     surplus: Number = Field(0.2, ge=0, le=10)  # as a share of the study's places

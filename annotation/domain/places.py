@@ -65,8 +65,12 @@ def take_place(
     if key and not study.personal_links.filter(key=key).exists():
         raise _no_such_link()
     require_proof(study, arrival, params)
+    promised = arrival is not None and _sent_by_linked_study(study, arrival)
     if not consent:
-        raise Refusal("consent_required", _("Taking part needs your consent."))
+        # So that nobody reads and gives consent only to be turned away.
+        demand = Demand(_holding(study), (), arrival is not None, promised)
+        full = study.admits_arrivals and not assigner_of(study).lists_open(demand)
+        raise Refusal("consent_required", _("Taking part needs your consent."), full=full)
     if not study.admits_arrivals:
         raise Refusal("study_closed", _("This study is not taking new participants."))
 
@@ -76,7 +80,7 @@ def take_place(
         study,
         SystemRandom(),
         timezone.now(),
-        promised=arrival is not None and _sent_by_linked_study(study, arrival),
+        promised=promised,
         a_minute=settings.SESSIONS_A_MINUTE,
         panel=arrival.panel if arrival else "",
         panel_hash=panel_hash,

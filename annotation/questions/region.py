@@ -65,7 +65,8 @@ class Region(Unnamed):
         if len(cleaned) > MAX_STROKES or sum(len(each["points"]) for each in cleaned) > MAX_POINTS:
             limits = {"strokes": MAX_STROKES, "points": MAX_POINTS}
             raise invalid(_("A region has up to {strokes} strokes and {points} points.", **limits))
-        if all(stroke.get("erase") for stroke in cleaned):
+        erased = any(stroke.get("erase") for stroke in cleaned)
+        if not cleaned or (erased and not painted(cleaned, target_of(trial).shape).any()):
             raise invalid(_("Mark something, or set 'absent' to true."))
         return {"strokes": cleaned}
 

@@ -1,23 +1,24 @@
 // The order of the study. Each turn shows the first step that is not done.
 
 import { accepted, call, Refusal, urls } from "./api.js";
-import { decodeAhead, fetchAll } from "./images.js";
-import { askComment, askConsent, showCode, showEnd, tell } from "./screens.js";
+import { lookAhead } from "./images.js";
+import { askComment, askConsent, showCode, showEnd, tell, tellOnce } from "./screens.js";
 import * as session from "./session.js";
 import * as store from "./store.js";
-import { ask, loadKinds, practise } from "./trial.js";
-import { $, copy, focusScreen, say, show, showProgress } from "./view.js";
+import { ask, practise } from "./trial.js";
+import { $, $$, copy, focusScreen, parts, say, show, showProgress } from "./view.js";
 
-let intro, askProfile, unlock;
+let intro;
 
 async function arrive() {
 	intro = accepted(await call("GET", urls.intro));
+	for (const { innerHTML } of $$(".about")) intro.instructions_html += innerHTML;
+	for (const { href } of $$(".part")) Object.assign(parts, await import(href));
 	const preview = "preview" in store.params;
-	const open = intro.open || preview;
 	$("#preview").hidden = !preview;
-	if (await session.resume(!open && Boolean(location.search))) return;
-	if (!open) throw new Refusal({ code: "study_closed" });
-	decodeAhead(intro.practice);
+	if (await session.resume(!preview && location.search)) return;
+	if (!intro.open && !preview) throw new Refusal({ code: "study_closed" });
+	lookAhead(intro.practice);
 	await askConsent(intro);
 	await session.begin();
 }
@@ -32,14 +33,10 @@ async function brief() {
 	store.set("briefed", true);
 }
 
-async function answer(trial, done, total) {
-	const { kind, position } = trial;
-	const first = session.state.trials.find((other) => other.kind === kind).position === position;
-	const notice = session.refused.has(session.stepOf(trial)) ? say("again") : "";
-	if (!done && !store.get("briefed")) await brief();
-	if (first && !notice && $(`#before-${kind}`)) await tell(`before-${kind}`);
+async function answer(trial, step, done, total) {
+	await tellOnce(`before-${trial.kind}`);
 	showProgress(done, total, say("progress", { n: done + 1, total }));
-	return (await ask(trial, intro, notice)).answer;
+	return (await ask(trial, intro, { step, notice: session.refused.has(step) && "again" })).answer;
 }
 
 async function finish() {
@@ -47,28 +44,42 @@ async function finish() {
 	const result = await session.complete();
 	if (!result) return;
 	const screen = showCode(intro, result, session.state.receipt);
+	parts.tellFailure?.(screen);
+	parts.offerList?.(screen, result);
 	// The code is on screen, whatever becomes of this.
 	if (intro.compare) import("./comparison.js").then((it) => it.compare(screen, intro), () => {});
 	await session.overtaken();
 }
 
-/** The next step's name, if the server keeps it, and the function that asks for it. */
+function leave() {
+	$("#tools").hidden = true;
+	show(copy("leaving"));
+	return session.withdraw();
+}
+
+/** The function that shows the next step, and the step's name if the server keeps it. */
 function nextStep() {
+	if (store.get("leaving")) return [leave];
 	const { isDone, refused, state } = session;
 	const pending = session.pending();
-	const total = state.trials.length;
-	const done = total - pending.length;
-	decodeAhead(pending);
+	const [trial] = pending;
+	const total = session.listed().length;
+	const done = Math.max(0, total - pending.length);
+	const first = state.list_number === 1;
+	const fresh = first && trial === state.trials[0] && !store.get("briefed");
+	lookAhead(fresh ? [...intro.practice, ...pending] : pending);
 	showProgress(done, total || 1, "");
 	if (intro.profile.length && !isDone("profile")) {
-		return ["profile", () => askProfile(intro.profile, refused.get("profile"))];
+		return [() => parts.askProfile(intro.profile, refused.get("profile")), "profile"];
 	}
-	if (pending[0]?.locked) return [null, unlock];
-	if (pending.length) {
-		return [session.stepOf(pending[0]), () => answer(pending[0], done, total)];
-	}
-	if (!isDone("comment")) return ["comment", () => askComment(refused.get("comment"))];
-	return [null, finish];
+	if (fresh) return [brief];
+	const aside = parts.revisit?.(intro) ?? parts.qualify?.(intro) ?? parts.rest?.(intro, done);
+	if (aside) return [aside];
+	if (trial?.locked) return [parts.unlock];
+	const step = trial && session.stepOf(trial);
+	if (trial) return [() => answer(trial, step, done, total), step];
+	if (first && !isDone("comment")) return [() => askComment(refused.get("comment")), "comment"];
+	return [finish];
 }
 
 function offerTools() {
@@ -79,23 +90,20 @@ function offerTools() {
 	for (const id of ["help", "leave"]) $(`#open-${id}`).onclick = () => $(`#${id}`).showModal();
 	addEventListener("close", focusScreen, true);
 	$("#leave .danger").onclick = () => {
-		show(copy("waiting"));
-		session.withdraw();
+		// Stored first, so that it outlasts a closed tab.
+		store.set("leaving", true);
+		session.interrupt();
 	};
 }
 
 try {
 	show(copy("waiting"));
 	await arrive();
-	await loadKinds([...intro.practice, ...session.state.trials]);
-	if (intro.profile.length) ({ askProfile } = await import("./profile.js"));
-	if ($("#unlock")) ({ unlock } = await import("./trials/unlock.js"));
 	offerTools();
-	fetchAll([...intro.practice, ...session.pending()]);
 	for (;;) {
-		const [step, run] = nextStep();
+		const [run, step] = nextStep();
 		const elsewhere = session.overtaken(step);
-		await Promise.race([elsewhere, run().then((body) => step && session.give(step, body))]);
+		await Promise.race([elsewhere, run().then((body) => step && void session.give(step, body))]);
 	}
 } catch (error) {
 	if (!error.code) console.error(error);

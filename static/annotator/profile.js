@@ -1,3 +1,4 @@
+import * as store from "./store.js";
 import { $, copy, show, submitted } from "./view.js";
 
 function profileField({ name, question, options, required }) {
@@ -21,6 +22,8 @@ function profileField({ name, question, options, required }) {
 export async function askProfile(questions, { detail = "" } = {}) {
 	const form = copy("profile", { notice: detail });
 	$(".fields", form).append(...questions.map(profileField));
+	for (const [name, text] of store.get("draft/profile") ?? []) form.elements[name].value = text;
+	form.oninput = () => store.set("draft/profile", [...new FormData(form)]);
 	show(form);
 	await submitted(form);
 	const given = [...new FormData(form)].map(([name, text]) => [name.slice(2), text.trim()]);

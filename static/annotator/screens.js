@@ -1,5 +1,6 @@
 // The screens around the trials. Every `…_html` was made safe by the server.
 
+import * as store from "./store.js";
 import { $, copy, onKey, say, show, submitted } from "./view.js";
 
 function card(id, { contact }, html) {
@@ -9,7 +10,7 @@ function card(id, { contact }, html) {
 	return screen;
 }
 
-function offerLink(screen, url) {
+export function offerLink(screen, url) {
 	if (url) Object.assign($(".panel", screen), { href: url, hidden: false });
 }
 
@@ -20,7 +21,6 @@ export async function askConsent(intro) {
 		show(form);
 		if ((await submitted(form)) === "agree") return show(copy("waiting"));
 		const declined = card("declined", intro);
-		offerLink(declined, intro.decline_url);
 		show(declined);
 		await submitted(declined);
 	}
@@ -32,15 +32,23 @@ export function tell(id, html) {
 	return submitted(form);
 }
 
+/** If the page has that screen. */
+export async function tellOnce(id, html) {
+	if (!$(`#${id}`) || store.get(`told/${id}`)) return;
+	await tell(id, html);
+	store.set(`told/${id}`, true);
+}
+
 export async function askComment({ detail = "", body } = {}) {
-	const form = copy("comment", { notice: detail, typed: body?.comment ?? "" });
+	const form = copy("comment", { notice: detail, typed: body?.comment ?? store.get("draft/comment") ?? "" });
+	form.oninput = ({ target }) => store.set("draft/comment", target.value);
 	show(form);
 	await submitted(form);
 	const comment = $("textarea", form).value;
 	return comment.trim() && { comment };
 }
 
-function offerCode(box, code, more = "") {
+export function offerCode(box, code, more = "") {
 	$("code", box).textContent = code;
 	box.hidden = !code;
 	$(".copy", box).onclick = async ({ target }) => {
@@ -65,7 +73,6 @@ export function showCode(intro, { completion_code: code, redirect_url: url }, re
 export function showEnd({ code, message }, intro = {}) {
 	const known = code && document.getElementById(`end-${code}`);
 	const screen = card(known ? known.id : "end-error", intro);
-	if (code === "withdrawn") offerLink(screen, intro.decline_url);
 	if (!known) {
 		$(".muted", screen).textContent = code ? message : "";
 		submitted(screen).then(() => location.reload());

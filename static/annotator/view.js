@@ -1,7 +1,10 @@
 // Screens and wording come from the page's <template> elements.
 
 export const $ = (selector, root = document) => root.querySelector(selector);
-export const $$ = (selector, root) => [...root.querySelectorAll(selector)];
+export const $$ = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+/** The exports of the modules that only some studies load, such as each type of question. */
+export const parts = {};
 
 const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 
@@ -24,8 +27,8 @@ export function copy(id, texts = {}) {
 }
 
 export function say(name, values) {
-	const phrase = $(`[data-say=${name}]`, $("#phrases").content).textContent;
-	return phrase.replace(/\{(\w+)\}/g, (_, key) => values[key]);
+	const phrase = $$(".phrases").map(({ content }) => $(`[data-say=${name}]`, content)).find(Boolean);
+	return phrase.textContent.replace(/\{(\w+)\}/g, (_, key) => values[key]);
 }
 
 export function announce(name, values) {

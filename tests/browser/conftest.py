@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -30,6 +31,11 @@ class Site:
     def rows(self, table, visitor, study="plain"):
         rows = self.installation.rows(table, "--study", study)
         return [row for row in rows if row["annotator"] == visitor.name]
+
+    def answers(self, visitor, study):
+        """Each trial's stored answer, by position."""
+        rows = self.rows("answers", visitor, study)
+        return {int(row["position"]): json.loads(row["answer"]) for row in rows}
 
     def ratings(self, visitor, study="plain"):
         rows = self.rows("ratings", visitor, study)
@@ -91,6 +97,11 @@ def site(tmp_path_factory):
 @pytest.fixture(scope="session")
 def plain_dataset(tmp_path_factory):
     return studies.write_plain(tmp_path_factory.mktemp("plain"))
+
+
+@pytest.fixture(scope="session")
+def edits(tmp_path_factory):
+    return studies.write_edits(tmp_path_factory.mktemp("edits"))
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,8 @@ import json
 
 from PIL import Image
 
+from annotation.questions import TYPES
+
 COLOURS = {
     "red": (220, 30, 30),
     "green": (30, 160, 60),
@@ -57,6 +59,26 @@ name = "language"
 question = "What is your first language?"
 """
 
+TWO_RATINGS = """
+[[questions]]
+name = "sc"
+text = "Does the result follow the instruction?"
+labels = ["No", "Partly", "Yes"]
+points = [0, 0.5, 1]
+
+[[questions]]
+name = "pq"
+text = "Does the result look natural?"
+labels = ["No", "Partly", "Yes"]
+points = [0, 0.5, 1]
+cannot_answer = true
+"""
+# What a type needs beside its text, to take as much room as it can.
+OWN_KEYS = {
+    "rating": {"labels": [f"Rather a long label, number {n}" for n in range(7)]},
+    "choice": {"options": [f"An option that needs a line of its own, {n}" for n in range(6)]},
+}
+
 
 def nearest_colour(pixel):
     return min(COLOURS, key=lambda name: sum(map(lambda a, b: abs(a - b), COLOURS[name], pixel)))
@@ -67,6 +89,34 @@ def write_plain(folder):
     rows = [_row(colour, f"a {colour} field") for colour in COLOURS if colour != CHECK]
     check = {"attention_check": True, "control_type": "absent", "hypothetical_score": 1}
     return _write(folder, [*rows, _row(CHECK, "a giraffe") | check], RIVALS, CAPTIONS)
+
+
+def write_edits(folder, colours=("red", "green", "blue"), lists=1):
+    """Items with a cyan source image each."""
+    rows = [
+        _row(colour, f"make the field {colour}")
+        | {"source_image": "images/cyan.png", "list": index % lists}
+        for index, colour in enumerate(colours)
+    ]
+    _write(folder, rows, RIVALS, CAPTIONS)
+    (folder / "groups/groups.jsonl").unlink()
+    return folder
+
+
+def write_every_type(folder):
+    """With a study file that lists a question of each type, and turns on all that the page has."""
+    rows = [_row("green", LONG_PROMPT[:300]) | {"source_image": "images/cyan.png"}]
+    _write(folder, rows, RIVALS, CAPTIONS)
+    Image.new("RGB", (90, 60), "red").save(folder / "test.png")
+    lines = ["go_back = true", "[lists]", "break_every = 100"]
+    for name in TYPES:
+        keys = {"type": name, "text": f"A question of type {name}", "cannot_answer": True}
+        keys |= OWN_KEYS.get(name, {})
+        lines += ["[[questions]]", *(f"{key} = {json.dumps(own)}" for key, own in keys.items())]
+    lines += ["[[qualification.trials]]", 'image = "test.png"', 'prompt = "a red field"']
+    lines += ["answers = { rating = 1 }", f"feedback = '{LONG_PROMPT[:400]}'"]
+    (folder / "study.toml").write_text("\n".join(lines))
+    return folder
 
 
 def write_awkward(folder):

@@ -60,7 +60,7 @@ def test_withdrawal_midway_and_on_the_last_page(site, plain, visit):
 
 def test_an_unfilled_panel_link_is_explained(plain, visit):
     visitor = visit()
-    visitor.consent(plain + "?PROLIFIC_PID={{%PROLIFIC_PID%}}")
+    visitor.page.goto(plain + "?PROLIFIC_PID={{%PROLIFIC_PID%}}")
     visitor.sees("This link doesn’t look right")
 
 

@@ -168,7 +168,9 @@ def test_a_question_with_eight_images_is_read_zoomed_and_answered(site, visit, a
     page = visitor.page
     expect(page.locator(".passage > *").first).to_have_text("Which is <b>darkest</b>?")
     assert page.locator(".passage .caption").all_inner_texts()[:2] == ["A.", "B."]
-    assert page.locator(".passage .said").all_inner_texts()[1:] == ["Or is it [Image 3] after all?"]
+    assert page.locator(".passage .said").all_inner_texts()[1:] == [
+        "Or is it [Image 3] after all?\n\nHint (not part of the question): a secret hint"
+    ]
     order = [
         int(alt.split()[1])
         for alt in page.locator(".passage img").evaluate_all("all => all.map(i => i.alt)")

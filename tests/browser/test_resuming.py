@@ -91,12 +91,13 @@ def test_one_panel_id_in_two_browsers_is_one_annotator(plain, visit):
     first, second = visit("keyboard").start(link), visit("keyboard")
     first.rate([1, 2])
     first.wait_until_stored(2)
-    second.consent(link)
+    with second.page.expect_response("**/sessions") as reply:
+        second.page.goto(link)
     second.is_at(3)
-    assert (second.name, second.colours()) == (first.name, first.colours())
+    assert (reply.value.json()["annotator"], second.colours()) == (first.name, first.colours())
 
     third = visit()
-    third.consent(link + "-again")
+    third.page.goto(link + "-again")
     third.sees("You have already taken part")
 
 

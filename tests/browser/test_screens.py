@@ -69,10 +69,7 @@ def test_the_most_demanding_study_fits_and_axe_finds_nothing(demanding, visit, a
         visitor.sees(heading)
         audit(visitor, axe)
 
-    def type_keys(keys):
-        for key in keys.split():
-            page.keyboard.press(key)
-
+    type_keys = visitor.type_keys
     page.goto(demanding)
     check("demanding")
     visitor.press("No, thanks")
@@ -141,7 +138,7 @@ def test_axe_finds_nothing_on_the_screens_that_say_no(plain, visit, axe):
     for code, heading in endings.items():
         refusal = {"status": 409, "json": {"code": code, "detail": "No."}}
         page.route("**/sessions", lambda route, _, reply=refusal: route.fulfill(**reply), times=1)
-        visitor.consent(f"{plain}?case={code}")
+        page.goto(f"{plain}?case={code}")
         visitor.sees(heading)
         audit(visitor, axe)
 

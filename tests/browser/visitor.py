@@ -69,6 +69,7 @@ class Visitor:
     def consent(self, url=None):
         if url:
             self.page.goto(url)
+        self.page.locator("[value=agree]").wait_for()
         with self.page.expect_response("**/sessions") as reply:
             self.press("I agree, continue")
         self.session = reply.value.json()
@@ -113,6 +114,13 @@ class Visitor:
             self.choose(given[colour])
             self.confirm()
         return given
+
+    def type_keys(self, keys):
+        for key in keys.split():
+            self.page.keyboard.press(key)
+
+    def question(self, text):
+        return self.page.get_by_role("group", name=text)
 
     def options(self):
         return self.page.locator(".option .text").all_text_contents() or self.colours()

@@ -94,6 +94,7 @@ Session = shape(
     preview=flag("If so, nothing is stored."),
     list_number=number("Which of this annotator’s lists the trials are, from 1."),
     qualification=mapping("Once the test is taken: passed, right and asked.", allow_null=True),
+    earned=mapping("In a further list, from a panel: the code and the way back.", required=False),
 )
 Mark = shape("Mark", x=FloatField(help_text="0–1, from the left."), y=FloatField())
 Stroke = shape(
