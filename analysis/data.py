@@ -22,6 +22,9 @@ from annotation.scale import Scale
 SYSTEM_COLUMNS = ("system", "model", "generator")
 
 
+WAVE = "wave number"  # the column of a stored study's ratings; no label's name has a space
+
+
 @dataclass(frozen=True)
 class Skipped:
     """Stands in for a finding whose inputs are missing."""
@@ -37,8 +40,11 @@ class Provenance:
     departures: tuple[str, ...] = ()
     warnings: tuple[Problem, ...] = ()
     understood: tuple[Understood, ...] = ()  # of each table of answers that a user gave
-    judged_here: bool = False  # the quality rules ran on loading, for want of an `excluded` column
+    screened_here: bool = (
+        False  # the quality rules ran on loading, for want of an `excluded` column
+    )
     unfinished: int = 0  # annotators who answered something and stopped
+    failed_qualification: int = 0
     empty_ratings: int = 0
     durations: tuple[float, ...] = ()  # seconds, of the included annotators
     paths: tuple[Path, ...] = ()  # the files and folders that were read
@@ -61,6 +67,16 @@ class RatedQuestion:
         return self.asked is None or self.asked.show_prompt
 
 
+@dataclass(frozen=True)
+class Wave:
+    """Answers that were collected under one frozen plan."""
+
+    number: int
+    study: str
+    fingerprint: str | None
+    opened_at: str | None
+
+
 def _no_votes() -> pd.DataFrame:
     return pd.DataFrame(
         columns=["annotator", "question", "excluded", "attention_check"], dtype=bool
@@ -80,7 +96,7 @@ class StudyData:
     # annotator, group_id, member, rank, excluded. Each annotator ranks a group whole, and tied
     # members share the best of their places. Also system and prompt, if the file has them.
     finished_rankings: pd.DataFrame
-    # Included annotators only: annotator, sample_id, x, y (0–1 from the top left).
+    # Included annotators only: annotator, sample_id, question or "", x, y (0–1 from the top left).
     marks: pd.DataFrame
     # Indexed by sample_id, rated or not: prompt, image_id, attention_check, hypothetical_score
     # (stretched to the rating scale; NaN if none), cluster (what intervals resample: the prompt,
@@ -108,6 +124,10 @@ class StudyData:
     finished_votes: pd.DataFrame = field(default_factory=_no_votes)
     questions: Mapping[str, RatedQuestion] = field(default_factory=dict)  # derived scores last
     question: str = "rating"
+    # Included annotators' rows of choices, words and texts, by export, without attention checks;
+    # and as `screens`, which stimuli they answered about. Only for studies with such questions.
+    answers: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    waves: tuple[Wave, ...] = ()  # of stored studies
 
     def for_question(self, name: str) -> "StudyData":
         """The same study with another question's ratings, and what is in points on its scale."""

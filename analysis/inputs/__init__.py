@@ -1,6 +1,7 @@
 """From tables, a dataset or a bundle to the checked `StudyData` that every finding starts from."""
 
-from analysis.inputs.load import load_bundle, load_files
+from analysis.inputs.bundle import load_bundle
+from analysis.inputs.load import load_files
 from analysis.inputs.options import Options
 from analysis.inputs.sources import TableSource
 

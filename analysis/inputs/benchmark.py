@@ -13,7 +13,8 @@ from annotation.design.benchmark import Question
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import FileSet
 from annotation.files.masks.rle import check_mask
-from annotation.files.tables import Table, parse_table
+from annotation.files.tables import Table
+from annotation.files.tables.exact import parse_export
 from annotation.files.tables.table import cell_text
 
 TABLES = {
@@ -32,7 +33,7 @@ def read_benchmark(files: FileSet, study: StudyDescription) -> BenchmarkData:
     answers, checks = [], []
     for kind in sorted({step.kind for q in dataset.questions.values() for step in q.steps}):
         name, *columns = TABLES[kind]
-        table = parse_table(files.read(name), files.place(name), (*SHARED, *columns))
+        table = parse_export(files.read(name), files.place(name))
         table.require(*SHARED, *columns)
         for row, given in _read_rows(table, dataset.questions):
             if row["status"] != "finished" or FLAGS.get(row["retired"]):

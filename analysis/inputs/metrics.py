@@ -12,23 +12,25 @@ from annotation.origins import MetricDescription
 
 KEY = ["metric", "sample_id", "image_id", "prompt"]
 
+Scores = tuple[pd.DataFrame, dict[str, MetricDescription]]
+
 
 def read_metrics(
     tables: Sequence[Table], stimuli: pd.DataFrame, dataset: Design | None, warnings: list[Problem]
-) -> tuple[pd.DataFrame, dict[str, MetricDescription]]:
+) -> Scores:
     """The scores, and what their tables say of how they were made."""
     targets = dataset_targets(dataset) if dataset else _rated_targets(stimuli)
     if tables and not targets:
         message = "has nothing to be compared with. Give --ratings that count, or --dataset."
         raise InputError(Problem(tables[0].origin, message))
-    scores = _frame([])
+    scores = score_frame([])
     described: dict[str, MetricDescription | None] = {}
     for table in tables:
         found, notes = read_scores(table, targets, dataset.images if dataset else None)
         warnings += notes
         for name, own in {score.metric: score.description for score in found}.items():
             described[name] = own if described.get(name, own) == own else None
-        scores = pd.concat([scores, _frame(found)], ignore_index=True).drop_duplicates()
+        scores = pd.concat([scores, score_frame(found)], ignore_index=True).drop_duplicates()
         if len(clashes := scores.loc[scores.duplicated(KEY), "metric"]):
             message = f"scores '{clashes.iloc[0]}' otherwise than an earlier file. Rename one."
             raise InputError(Problem(table.origin, message))
@@ -50,10 +52,12 @@ def check_names(names: Collection[str], scores: pd.DataFrame) -> None:
     )
 
 
-def _frame(scores: Sequence[Score]) -> pd.DataFrame:
+def score_frame(scores: Sequence[Score]) -> pd.DataFrame:
     frame = pd.DataFrame(scores, columns=list(Score._fields)).drop(columns="description")
     text = {name: frame[name].astype(str).where(frame[name].notna()) for name in KEY}
-    return frame.assign(score=frame["score"].astype(float), **text)
+    return frame.assign(score=frame["score"].astype(float), **text).sort_values(
+        KEY, ignore_index=True
+    )
 
 
 def _rated_targets(stimuli: pd.DataFrame) -> list[Target]:

@@ -87,6 +87,9 @@ class Options:
                 yield f"The {name} in this analysis is {after}; the plan has {before}."
 
 
+NO_OPTIONS = Options()
+
+
 def _asked(config: StudyConfig, name: str) -> Rating:
     return next((asked for asked in config.ratings if asked.name == name), config.rating)
 

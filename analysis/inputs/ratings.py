@@ -47,7 +47,7 @@ def read_ratings(
     rows = read_rows(table, ("annotator", "sample_id", ASKED), ())
     rows.insert(2, "rating", ratings[~unanswered].to_numpy())
     for name, own in rows["rating"].dropna().groupby(rows[ASKED], sort=False):
-        rows.loc[own.index, "rating"] = _on_scale(own, cells[str(name)].scale, table)
+        rows.loc[own.index, "rating"] = on_scale(own, cells[str(name)].scale, table)
     for column in ("rt_ms", "hypothetical_score"):
         rows[column] = np.array(table.numbers(column), dtype=float) if column in table else np.nan
     rows["attention_check"] = flags(table, "attention_check")
@@ -84,6 +84,7 @@ def _read_cells(table: Table, cells: Mapping[str, RatingCells]) -> tuple[pd.Seri
 def read_marks(table: Table, dataset: Design | None = None) -> pd.DataFrame:
     _name_stimuli(table, dataset)
     rows = read_rows(table, ("annotator", "sample_id"), ("x", "y"))
+    rows["question"] = texts(table, "question")
     if not table.problems:
         message = "must be from 0 to 1: a share of the image's {}, from its top left corner."
         for axis, side in (("x", "width"), ("y", "height")):
@@ -116,7 +117,7 @@ def _name_stimuli(table: Table, dataset: Design | None) -> None:
     table.shape.append("stimuli by their file names")
 
 
-def _on_scale(ratings: pd.Series, scale: Scale, table: Table) -> pd.Series:
+def on_scale(ratings: pd.Series, scale: Scale, table: Table) -> pd.Series:
     """Exactly the scale's points, which a spreadsheet may have rounded."""
     if scale.continuous:
         nearest = ratings.clip(scale.low, scale.high)

@@ -16,6 +16,10 @@ from annotation.files.tables import Table
 UNFINISHED = "unfinished or rejected"
 
 
+def empty_table(columns: Sequence[str]) -> Table:
+    return Table("", {name: [] for name in columns}, {name: name for name in columns}, [])
+
+
 def read_rows(table: Table, ids: Sequence[str], numbers: Sequence[str]) -> pd.DataFrame:
     """The named columns and the status columns; `finished` and `excluded` are NaN if unstated."""
     table.require(*ids, *numbers, way_out="Name the one that holds it: --column {column}=NAME.")

@@ -1,6 +1,7 @@
 """Users' files, folders and DataFrames as long tables, with the columns under our names."""
 
 import os
+import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from annotation.errors import InputError, Problem, counted, did_you_mean
 from annotation.files.fileset import open_files, read_file
 from annotation.files.tables import Table, column_name, parse_grid, parse_table
 from annotation.files.tables.columns import ColumnRules
+from annotation.files.tables.exact import parse_export
 from annotation.files.tables.grid import Grid, canonical_name
 from annotation.files.tables.table import joined_tables
 from annotation.importers.scores import SCORE_COLUMNS
@@ -35,6 +37,7 @@ COLUMNS = {
     "metrics": SCORE_COLUMNS,
 }
 KNOWN = frozenset(name for names in COLUMNS.values() for name in names)
+COLUMNS["marks"] += ("question",)
 COLUMNS["votes"] = (
     *("model_a", "model_b", "winner", "annotator", "judge", "prompt", "prompt_id", "question"),
     *("sample_id_a", "sample_id_b", "attention_check", *STATUS),
@@ -45,6 +48,7 @@ REQUIRED = {
     "marks": ("annotator", "sample_id", "x", "y"),
     "votes": ("model_a", "model_b", "winner"),
 }
+EXPORT_HEADER = re.compile(rb"annotator,[\w,]+,status,excluded,exclusion_reason,simulated[,\r]")
 LABELLED = ("ratings", "rankings", "votes")  # these take columns of any name
 
 
@@ -109,6 +113,9 @@ class Sources:
 
     def _file(self, content: bytes, origin: str, kind: str, person: str = "") -> list[Table]:
         expected = self._expected(kind)
+        if not self.wide and (table := _own_export(content, origin, kind)) is not None:
+            self._rename(table, kind, None)
+            return [table]
         if kind in ("ratings", "rankings", "marks") and (
             nested := nested_tables(content, origin, (*KNOWN, *expected))
         ):
@@ -226,6 +233,24 @@ class Sources:
         )
         hint = f" Perhaps: {guesses}" if guesses else did_you_mean(missing[0], others)
         raise InputError(Problem(table.origin, message + hint))
+
+
+def _own_export(content: bytes, origin: str, kind: str) -> Table | None:
+    """One of our exports as it was written, which is read exactly. None for any other file."""
+    if kind not in REQUIRED or not EXPORT_HEADER.match(content):
+        return None
+    try:
+        table = parse_export(content, origin)
+    except InputError:  # it was saved again by another program
+        return None
+    if not all(name in table for name in REQUIRED[kind]):
+        return None
+    names = list(table.columns)
+    if "simulated,revision," in f"{','.join(names)},":  # it describes an answer, not a stimulus
+        names.remove("revision")
+    table.columns = {column_name(name): table.columns[name] for name in names}
+    table.headers = {column_name(name): name for name in names}
+    return table
 
 
 def _frame_table(frame: pd.DataFrame, kind: str, expected: Collection[str]) -> Table:

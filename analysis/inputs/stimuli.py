@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from analysis.data import WAVE
 from analysis.inputs.questions import ASKED
 from annotation.design.model import Design, flat_labels
 from annotation.errors import Problem, counted
@@ -17,7 +18,7 @@ FIXED = ("prompt", "image_id", "attention_check", "hypothetical_score")
 # These describe an answer, even in a study so small that they happen to be constant.
 PER_ANSWER = (
     *("annotator", "sample_id", "rating", "rt_ms", "excluded", "list", "position", "problem"),
-    *("first_choice_ms", "changes", "hidden_ms", "answered_at", ASKED),
+    *("first_choice_ms", "changes", "hidden_ms", "answered_at", ASKED, WAVE),
 )
 TAKEN = frozenset({*PER_ANSWER, "cluster", "status", "exclusion_reason", "retired", "simulated"})
 # A dataset's bookkeeping, and what an earlier analysis wrote into it.
@@ -53,7 +54,7 @@ def split_stimuli(
     stimuli, factors = _typed(stimuli, scale)
 
     kept = ratings.drop(columns=[n for n in candidates if n in constant or n in labelled])
-    typed = ["annotator", "sample_id", ASKED, "rating", "rt_ms", "excluded"]
+    typed = ["annotator", "sample_id", ASKED, WAVE, "rating", "rt_ms", "excluded"]
     for name in kept.columns.difference(typed):
         kept[name] = _typed_column(name, kept[name])
     checks = stimuli.index[stimuli["attention_check"]]
@@ -68,7 +69,7 @@ def _dataset_labels(dataset: Design) -> pd.DataFrame:
     rows = {
         stimulus.sample_id: {
             "prompt": stimulus.prompt,
-            "image_id": stimulus.image_id,
+            "image_id": next(iter(stimulus.image_ids), None),
             "attention_check": stimulus.attention_check,
             "hypothetical_score": stimulus.hypothetical_score,
             **{

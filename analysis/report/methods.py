@@ -118,7 +118,7 @@ def _annotators(data: StudyData) -> Iterator[str]:
         yield f"A further {counts.unfinished_annotators:,} began to answer and did not finish."
     if data.study and data.study.withdrawals:
         yield f"Another {data.study.withdrawals:,} withdrew, and their answers were erased."
-    if data.study or provenance.judged_here:
+    if data.study or provenance.screened_here:
         yield from _rules(data, (provenance.config or StudyConfig()).quality)
     elif excluded:
         yield "[The files name the excluded, but not the rules: state them here.]"

@@ -1,10 +1,7 @@
 """The Davidsonian Scene Graph (Cho et al., 2024)."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-
+from analysis.question_share import with_sound_dependencies
 from analysis.scorers.questions.metric import QuestionMetric
-from annotation.design.model import TableQuestion
 from annotation.errors import InputError, Problem, counted
 from annotation.importers.question_tables import Questions, plain_words
 
@@ -37,16 +34,11 @@ class Dsg(QuestionMetric):
                     f"DSG takes questions whose right answer is yes, unlike '{other.text}'. "
                     "Reword it, or use `score tifa`."
                 )
-            if not {p for q in own for p in q.parents} <= {q.question_id for q in own}:
-                malformed[prompt] = [replace(question, parents=()) for question in own]
+            if (sound := with_sound_dependencies(own)) is not own:
+                malformed[prompt] = list(sound)
         if malformed:
             warnings.append(
                 f"For {counted(len(malformed), 'prompt')}, such as '{min(malformed)[:60]}', a "
                 "dependency names no question, so all dependencies were ignored."
             )
         return questions | malformed
-
-    def share(self, questions: Sequence[TableQuestion], right: Mapping[str, bool]) -> float:
-        """A parent counts as it was answered, so a no does not cascade."""
-        earned = (all(right[key] for key in (q.question_id, *q.parents)) for q in questions)
-        return sum(earned) / len(questions)

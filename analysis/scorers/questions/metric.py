@@ -1,11 +1,12 @@
 """A metric that is an image's share of right answers to questions about its prompt."""
 
 from argparse import ArgumentParser
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import astuple
 from pathlib import Path
 
 from analysis.journal import digest
+from analysis.question_share import share_right, without_dependencies
 from analysis.scorers.models.asking import Answer, Ask, Responder, ask_all
 from analysis.scorers.models.choosing import add_model_arguments, chosen_model
 from analysis.scorers.models.remote import RemoteModel
@@ -49,10 +50,7 @@ class QuestionMetric:
         self.name = named_after(self.kind, self.model.name if self.model else flags["answers"].stem)
 
     def usable(self, questions: Questions, warnings: list[Problem | str]) -> Questions:
-        return questions
-
-    def share(self, questions: Sequence[TableQuestion], right: Mapping[str, bool]) -> float:
-        return sum(right.values()) / len(questions)
+        return {prompt: without_dependencies(own) for prompt, own in questions.items()}
 
     def score(self, work: Work) -> Scored:
         warnings: list[Problem | str] = []
@@ -74,7 +72,7 @@ class QuestionMetric:
                 right = {
                     q.question_id: chosen[q.question_id] == plain_words(q.answer) for q in asked
                 }
-                values[target] = self.share(asked, right)
+                values[target] = share_right(asked, right)
         if unclear:
             warnings.append(f"{counted(unclear, 'answer')} named no choice, and counted as wrong.")
         return Scored(values, MetricDescription(origin=self._origin(work, questions)), warnings)

@@ -1,0 +1,132 @@
+"""From answers that have been read to `StudyData`: who and what counts.
+
+Bundles and users' files share this step, so the same answers give the same numbers.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from analysis.data import Provenance, StudyData
+from analysis.inputs.metrics import Scores, check_names
+from analysis.inputs.options import Options
+from analysis.inputs.questions import ASKED, split_questions
+from analysis.inputs.screening import exclusion_reasons
+from analysis.inputs.stimuli import split_stimuli
+from annotation.bundle import StudyDescription
+from annotation.config import StudyConfig
+from annotation.design.model import Design
+from annotation.errors import Problem
+from annotation.quality import CONSENT_WITHDRAWN
+from annotation.scale import Scale
+
+STATUS_FIELDS = ["finished", "exclusion_reason", "retired", "simulated"]
+
+# By the name of their export. Each has `annotator`, `excluded` and STATUS_FIELDS, all stated.
+Answers = Mapping[str, pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What is known of the study besides its answers."""
+
+    dataset: Design | None = None
+    config: StudyConfig | None = None
+    study: StudyDescription | None = None
+    scales: Mapping[str, Scale] = field(default_factory=dict)  # of the rated questions, in order
+
+
+def assemble(
+    answers: Answers,
+    origin: Origin,
+    options: Options,
+    read_scores: Callable[[pd.DataFrame, pd.DataFrame], Scores],
+    warnings: list[Problem],
+) -> StudyData:
+    """`read_scores` is given the stimuli and the votes. It and this may add to `warnings`."""
+    dataset, study, config = origin.dataset, origin.study, origin.config or StudyConfig()
+    first, scale = next(iter(origin.scales.items()), ("rating", options.rating_scale(config)))
+    plan = options.plan(config)
+    if plan.margin:  # it is given in points of the study file's first question
+        stretch = scale.span / options.rating_scale(config).span
+        plan = plan.model_copy(update={"margin": plan.margin * stretch})
+    ratings, rankings = answers["ratings"], answers["rankings"]
+    retired = {
+        *ratings["sample_id"][ratings["retired"]],
+        *rankings["group_id"][rankings["retired"]],
+        *(study.retired if study else ()),
+    }
+    finished = {name: rows[rows["finished"] == 1] for name, rows in answers.items()}
+    # Whoever has finished one list has finished, though a later one of theirs may not count.
+    stopped = _annotators(*answers.values()) - _annotators(*finished.values())
+    reasons = exclusion_reasons([rows for name, rows in finished.items() if name != "marks"])
+    withdrawn = [name for name, reason in reasons.items() if reason == CONSENT_WITHDRAWN]
+    finished = {name: rows[~rows["annotator"].isin(withdrawn)] for name, rows in finished.items()}
+
+    kept = _kept(finished.pop("ratings"), retired, ["sample_id", "annotator", ASKED])
+    kept, stimuli, factors = split_stimuli(kept, dataset, scale, warnings)
+    questions = split_questions(kept, origin.scales, config)
+    ranks = _kept(finished.pop("rankings"), retired, ["group_id", "annotator", "rank"])
+    marks = _kept(finished.pop("marks"), retired, ["sample_id", "annotator", "x", "y"])
+    marks = marks[marks["sample_id"].isin(stimuli.index) & ~marks["excluded"]]
+    votes = _kept_votes(finished.pop("votes"))
+    others = {n: _kept(rows, retired, ["sample_id", "annotator"]) for n, rows in finished.items()}
+    checks = stimuli.index[stimuli["attention_check"]]
+    scores, described = read_scores(stimuli, votes)
+    check_names(options.lower_is_better, scores)
+    declared = {name for name, metric in described.items() if not metric.higher_is_better}
+
+    departures = [f"{d.at[:10]}: {d.text}" for d in study.departures] if study else []
+    departures += options.departures(config) if origin.config else ()
+    return StudyData(
+        questions=questions,
+        question=first,
+        finished_ratings=questions[first].ratings if questions else kept.drop(columns=ASKED),
+        finished_rankings=ranks.astype({"rank": int}),
+        finished_votes=votes,
+        marks=marks.drop(columns="excluded"),
+        answers={
+            name: rows[~rows["excluded"] & ~rows["sample_id"].isin(checks)]
+            for name, rows in others.items()
+        },
+        stimuli=stimuli,
+        factors=factors,
+        metric_scores=scores[~scores["sample_id"].isin(retired)].reset_index(drop=True),
+        lower_is_better=frozenset({*declared, *options.lower_is_better}),
+        metric_descriptions=described,
+        exclusion_reasons=reasons,
+        scale=scale,
+        plan=plan,
+        seed=options.seed,
+        simulated=bool(study and study.simulated)
+        or any(rows["simulated"].any() for rows in answers.values()),
+        dataset=dataset,
+        study=study,
+        retired=frozenset(retired),
+        provenance=Provenance(
+            config=origin.config,
+            departures=tuple(departures),
+            warnings=tuple(dict.fromkeys(warnings)),
+            unfinished=len(stopped),
+        ),
+    )
+
+
+def _annotators(*tables: pd.DataFrame) -> set[str]:
+    return {name for rows in tables for name in rows["annotator"].dropna().unique()}
+
+
+def _kept(rows: pd.DataFrame, retired: set[str], order: Sequence[str]) -> pd.DataFrame:
+    """Sorted, so that no result depends on the order of a file's rows."""
+    live = rows[~rows[order[0]].isin(retired)].drop(columns=STATUS_FIELDS)
+    return live.astype({"excluded": bool}).sort_values(list(order), ignore_index=True)
+
+
+def _kept_votes(votes: pd.DataFrame) -> pd.DataFrame:
+    """Sorted too, by their categories' codes."""
+    live = votes[~votes["retired"]].drop(columns=STATUS_FIELDS).astype({"excluded": bool})
+    keys = [live[name].cat.codes for name in live.select_dtypes("category")]
+    order = np.lexsort([(2 * live["score"].fillna(0)).astype(np.int8), *keys])
+    return live.take(order).reset_index(drop=True)

@@ -1,0 +1,270 @@
+"""Reading our own bundles by their known schema. No name, header or meaning is guessed."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from analysis.benchmarks.people.data import BenchmarkData
+from analysis.data import WAVE, StudyData, Wave
+from analysis.inputs.assemble import Origin, assemble
+from analysis.inputs.metrics import Scores, score_frame
+from analysis.inputs.options import NO_OPTIONS, Options
+from analysis.inputs.questions import ASKED
+from analysis.inputs.rankings import read_rankings
+from analysis.inputs.ratings import on_scale, read_marks
+from analysis.inputs.rows import empty_table, flags, read_rows, report_rows, texts
+from analysis.inputs.sources import COLUMNS
+from analysis.inputs.votes import read_votes
+from analysis.question_share import share_right, with_sound_dependencies
+from annotation.bundle import StudyDescription, read_description, read_design
+from annotation.design.model import Design
+from annotation.errors import InputError, Problem, raise_problems
+from annotation.files.fileset import FileSet
+from annotation.files.tables import Table
+from annotation.files.tables.exact import parse_export
+from annotation.importers.scores import SCORE_COLUMNS, Score
+from annotation.questions.base import ITEM, QUALIFICATION
+from annotation.scale import Scale
+
+REMEDY = "Export the bundle again."
+STATUS = ("status", "excluded", "exclusion_reason", "retired", "simulated")
+# What a model's formula may use of a rating. A stimulus's labels come from the design.
+CIRCUMSTANCES = ("problem", "list", "position", "first_choice_ms", "changes", "hidden_ms")
+# The exports of other types of question, and the columns that are read of each.
+OTHER_TYPES = {
+    "choices": ("question_id", "question_text", "chosen", "expected"),
+    "words": ("word_index", "word", "marked"),
+    "texts": ("text",),
+}
+SHARE = Scale((0, 1), continuous=True)
+
+
+@dataclass(frozen=True)
+class Bundle:
+    """One study as it was read, or several that were pooled."""
+
+    place: str
+    study: StudyDescription
+    dataset: Design
+    answers: Mapping[str, pd.DataFrame]  # as `assemble` takes them
+    scales: Mapping[str, Scale]
+    scores: pd.DataFrame
+    annotators: pd.DataFrame  # annotator, included, seconds, failed_test
+    waves: tuple[Wave, ...]
+    benchmark: BenchmarkData | None = None
+    warnings: tuple[Problem, ...] = ()
+
+
+def load_bundle(files: FileSet, options: Options = NO_OPTIONS) -> StudyData:
+    return study_data(read_bundle(files, options), options)
+
+
+def study_data(bundle: Bundle, options: Options) -> StudyData:
+    def scores(stimuli: pd.DataFrame, votes: pd.DataFrame) -> Scores:
+        return bundle.scores, bundle.study.metrics
+
+    study, people = bundle.study, bundle.annotators
+    origin = Origin(bundle.dataset, study.config, study, bundle.scales)
+    data = assemble(bundle.answers, origin, options, scores, list(bundle.warnings))
+    provenance = replace(
+        data.provenance,
+        durations=tuple(sorted(people["seconds"][people["included"]].dropna())),
+        failed_qualification=int(people["failed_test"].sum()),
+    )
+    return replace(data, provenance=provenance, benchmark=bundle.benchmark, waves=bundle.waves)
+
+
+def read_bundle(files: FileSet, options: Options) -> Bundle:
+    if options.columns or options.wide:
+        flag = "--wide" if options.wide else "--column"
+        raise InputError(Problem(flag, "is for files. A study's columns are already named."))
+    study, benchmark = read_description(files), None
+    config, exports = study.config, _Exports(files)
+    scales = {asked.name: options.rating_scale(config, asked.name) for asked in config.ratings}
+    if config.benchmark:
+        from analysis.inputs.benchmark import read_benchmark  # other studies start sooner without
+
+        benchmark, scales = read_benchmark(files, study), {}
+    if benchmark and any(value for name, value in vars(options).items() if name != "seed"):
+        raise InputError(
+            f"Study '{study.slug}' has no ratings, so of the analysis's flags only --seed applies."
+        )
+    dataset = benchmark.dataset if benchmark else read_design(files, study)
+    answers = {
+        "ratings": _ratings(exports, study, dataset, scales),
+        "rankings": read_rankings(exports.known("rankings", "rankings"), dataset, None),
+        "marks": read_marks(exports.known("marks", "marks")),
+        "votes": read_votes(exports.known("comparisons", "votes")),
+        **_other_answers(exports, study),
+    }
+    for name in (asked.name for asked in config.listed if asked.varies_by_stimulus):
+        shares = _shares(answers["choices"], name, dataset)
+        answers["ratings"] = pd.concat([answers["ratings"], shares], ignore_index=True)
+        scales[name] = SHARE
+    waves = {str(number): wave.number for wave in study.waves for number in wave.lists}
+    lists = answers["ratings"].get("list", pd.Series(dtype=str))
+    answers["ratings"][WAVE] = lists.map(waves).fillna(1).astype(int)
+    scores = _scores(exports)
+    return Bundle(
+        files.origin,
+        study,
+        dataset,
+        answers,
+        scales,
+        scores,
+        _annotators(exports.table("annotators", "annotator", "status", "excluded")),
+        _waves(study),
+        benchmark,
+        tuple(_gaps(scores, dataset, files.place("metrics.csv"))),
+    )
+
+
+class _Exports:
+    def __init__(self, files: FileSet) -> None:
+        self.files = files
+
+    def table(self, stem: str, *required: str) -> Table:
+        name = f"{stem}.csv"
+        table = parse_export(self.files.read(name), self.files.place(name))
+        table.require(*required, way_out=REMEDY)
+        return table
+
+    def known(self, stem: str, kind: str) -> Table:
+        """Without the labels, which can have any name. Empty if the study has no such export."""
+        if f"{stem}.csv" not in self.files:
+            return empty_table(COLUMNS[kind][:4] + STATUS)
+        table = self.table(stem, *STATUS)
+        own = COLUMNS[kind] if kind != "rankings" else COLUMNS[kind][:4] + STATUS
+        table.columns = {n: cells for n, cells in table.columns.items() if n in own}
+        return table
+
+
+def _asked(table: Table, study: StudyDescription, names: Sequence[str]) -> pd.Series:
+    """Each row's question. With one question the column is absent, or is a label."""
+    if len(study.config.listed) < 2 or not len(table):
+        return pd.Series([names[0]] * len(table) if names else [], dtype=str)
+    table.require("question", way_out=REMEDY)
+    asked = texts(table, "question")
+    report_rows(table, asked.index[~asked.isin(names)], "question", f"is unknown. {REMEDY}")
+    return asked
+
+
+def _numbers(table: Table, column: str, read: Callable[[str], float] = float) -> np.ndarray:
+    def number(cell: str) -> float:
+        try:
+            return read(cell) if cell else np.nan
+        except ValueError:
+            raise ValueError(f"is not a number. {REMEDY}") from None
+
+    cells = table.typed(column, number) if column in table else [None] * len(table)
+    return np.array(cells, dtype=float)
+
+
+def _ratings(
+    exports: _Exports, study: StudyDescription, dataset: Design, scales: Mapping[str, Scale]
+) -> pd.DataFrame:
+    ids = ("annotator", "sample_id")
+    required = (*ids, "rating", *STATUS)
+    table = exports.table("ratings", *required) if scales else empty_table(required)
+    rows = read_rows(table, ids, ())
+    rows[ASKED] = _asked(table, study, list(scales))
+    rows.insert(2, "rating", _numbers(table, "rating"))
+    rows["rt_ms"] = _numbers(table, "rt_ms")
+    for name in (name for name in (*CIRCUMSTANCES, "answered_at") if name in table):
+        rows[name] = pd.Series(table.columns[name], dtype=str)
+    offered = any(asked.cannot_answer for asked in study.config.ratings)
+    unable = flags(table, "cannot_answer") & offered
+    faults = {
+        "rating": (rows["rating"].isna() != unable, "is missing, or stands beside cannot_answer."),
+        "sample_id": (~rows["sample_id"].isin(list(dataset.by_id)), "is not in the design."),
+        "annotator": (rows.duplicated([*ids, ASKED]), "has answered this twice."),
+    }
+    raise_problems(table.problems)
+    for column, (faulty, fault) in faults.items():
+        report_rows(table, rows.index[faulty], column, f"{fault} {REMEDY}")
+    for name, own in rows["rating"].dropna().groupby(rows[ASKED]):
+        rows.loc[own.index, "rating"] = on_scale(own, scales[str(name)], table)
+    raise_problems(table.problems)
+    return rows
+
+
+def _other_answers(exports: _Exports, study: StudyDescription) -> dict[str, pd.DataFrame]:
+    """The rows of each further type of question, and as `screens` one for each trial answered."""
+    config, found = study.config, {}
+    unrated = [q for q in config.listed if q.subject == ITEM and q not in config.ratings]
+    for stem in sorted({asked.export for asked in unrated} & OTHER_TYPES.keys()):
+        table = exports.table(stem, "annotator", "sample_id", *OTHER_TYPES[stem], *STATUS)
+        own = [asked for asked in unrated if asked.export == stem]
+        found[stem] = read_rows(table, ("annotator", "sample_id"), ()).assign(
+            list=texts(table, "list"),
+            question=_asked(table, study, [asked.name for asked in own]),
+            cannot_answer=flags(table, "cannot_answer") & any(q.cannot_answer for q in own),
+            **{name: pd.Series(table.columns[name], dtype=str) for name in OTHER_TYPES[stem]},
+        )
+        raise_problems(table.problems)
+    if unrated or config.benchmark:
+        table = exports.table("answers", "annotator", "kind", "stimulus", "skipped", *STATUS)
+        table.columns["sample_id"] = table.columns["stimulus"]
+        rows = read_rows(table, ("annotator", "sample_id"), ())
+        raise_problems(table.problems)
+        kinds = texts(table, "kind")
+        wanted = kinds == ITEM if unrated else kinds != QUALIFICATION
+        found["screens"] = rows[wanted & (texts(table, "skipped") == "")]
+    return found
+
+
+def _shares(choices: pd.DataFrame, name: str, dataset: Design) -> pd.DataFrame:
+    """Each person's score of each image on a table's questions, as rows of ratings.
+
+    "Cannot answer" names no choice, so it is not right, as with a model.
+    """
+    own = choices[choices["question"] == name]
+    right = (own["chosen"] == own["expected"]).tolist()
+    given: dict[tuple[str, str], dict[str, bool]] = {}
+    keys = zip(own["annotator"], own["sample_id"], own["question_id"], right, strict=True)
+    for annotator, sample_id, question_id, is_right in keys:
+        given.setdefault((annotator, sample_id), {})[question_id] = is_right
+    shares = [
+        share_right(with_sound_dependencies(dataset.by_id[sample_id].own_questions[name]), answers)
+        for (_, sample_id), answers in given.items()
+    ]
+    rows = own.drop_duplicates(["annotator", "sample_id"])
+    rows = rows.drop(columns=["question", "cannot_answer", *OTHER_TYPES["choices"]])
+    return rows.assign(rating=np.array(shares, dtype=float), **{ASKED: name})
+
+
+def _waves(study: StudyDescription) -> tuple[Wave, ...]:
+    opened = [Wave(w.number, study.slug, w.fingerprint, w.opened_at) for w in study.waves]
+    return tuple(opened) or (Wave(1, study.slug, study.fingerprint, study.opened_at),)
+
+
+def _scores(exports: _Exports) -> pd.DataFrame:
+    if "metrics.csv" not in exports.files:
+        return score_frame([])
+    table = exports.table("metrics", *SCORE_COLUMNS)
+    ids = ([cell or None for cell in table.columns[name]] for name in SCORE_COLUMNS[:3])
+    values = _numbers(table, "score").tolist()
+    raise_problems(table.problems)
+    return score_frame(list(map(Score, table.columns["metric"], values, *ids)))
+
+
+def _gaps(scores: pd.DataFrame, dataset: Design, place: str) -> Iterator[Problem]:
+    total = len(dataset.stimuli)
+    for name, scored in scores.groupby("metric")["sample_id"].count().items():
+        if scored < total:
+            yield Problem(
+                place, f"{name} has no score for {total - scored:,} of {total:,} stimuli."
+            )
+
+
+def _annotators(table: Table) -> pd.DataFrame:
+    people = {
+        "annotator": texts(table, "annotator"),
+        "included": (texts(table, "status") == "finished") & ~flags(table, "excluded"),
+        "seconds": _numbers(table, "duration_s"),
+        "failed_test": texts(table, "qualified") == "false",
+    }
+    raise_problems(table.problems)
+    return pd.DataFrame(people)
