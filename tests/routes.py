@@ -15,7 +15,7 @@ ROLES = {
     (VIEWER, OWNER): "team",
     (EDITOR, EDITOR): "retire remove_metric remove_model",
     (None, EDITOR): """setup_preview change_state replace_dataset copy_study analyse upload_metrics
-        metric_direction upload_predictions""",
+        metric_direction upload_predictions free_places""",
     (OWNER, None): "submissions download_links",
     (OWNER, OWNER): """delete_study erase_annotator erase_panel_ids panel_token panel_draft
         panel_link panel_unlink panel_stop panel_publish add_places approve new_bonus bonus

@@ -32,7 +32,11 @@ def screen_ratings(
 ) -> None:
     """Fill in `excluded` and `exclusion_reason` for the finished annotators."""
     counted = ratings[(ratings["finished"] == 1) & ~ratings["retired"]]
-    verdicts = screen_responses(_responses(counted, dataset, scales, config), config.quality)
+    verdicts = screen_responses(
+        _responses(counted, dataset, scales, config),
+        config.quality,
+        scales if config.quality.strict else {},
+    )
     reasons = {name: "; ".join(found.flags) for name, found in verdicts.items() if found.excluded}
     ratings["excluded"] = ratings["annotator"].isin(list(reasons)).astype(float)
     ratings["exclusion_reason"] = [reasons.get(name, "") for name in ratings["annotator"].tolist()]
@@ -61,7 +65,13 @@ def _responses(
                 fault = f"rated {value:g}"
         rt_ms = max((time for time in times if time is not None), default=None)
         yield Response(
-            annotator, name, (*given.items(),), rt_ms, name in checks, fault, later_list=laters[0]
+            annotator,
+            name,
+            (*given.items(),),
+            rt_ms,
+            name in checks,
+            fault,
+            list_number=1 + laters[0],
         )
 
 

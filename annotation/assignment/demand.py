@@ -5,11 +5,13 @@ from collections.abc import Collection
 from datetime import timedelta
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import Assignment, Study
 from annotation.panels.prolific import GONE
+
+IDLE_HOLD = timedelta(minutes=5)  # for someone who has answered nothing, whatever else they send
 
 
 class Demand(NamedTuple):
@@ -21,9 +23,18 @@ class Demand(NamedTuple):
 
 def is_present(study: Study, annotator: str = "") -> Q:
     """`annotator` is the way to the annotator from the rows in question, with its underscores."""
-    lapse = timezone.now() - timedelta(minutes=study.config.hold_minutes)
-    seen, gone = f"{annotator}last_seen_at__gte", f"{annotator}panel_status__in"
-    return Q(**{seen: lapse}) & ~Q(**{gone: GONE})
+    now = timezone.now()
+    seen = Q(
+        **{f"{annotator}last_seen_at__gte": now - timedelta(minutes=study.config.hold_minutes)}
+    )
+    just_come = Q(started_at__gte=now - IDLE_HOLD, **{f"{annotator}released": False})
+    gone = Q(**{f"{annotator}panel_status__in": GONE})
+    return seen & ~gone & (just_come | _has_answered(annotator))
+
+
+def _has_answered(annotator: str) -> Q:
+    answered = f"{annotator}last_answer_at"
+    return Q(**{f"{answered}__isnull": False, f"{answered}__gte": F("started_at")})
 
 
 def holds_a_place(study: Study, annotator: str = "") -> Q:
@@ -37,3 +48,8 @@ def at_work(study: Study) -> QuerySet[Assignment]:
     return Assignment.objects.filter(
         present, annotator__study=study, annotator__excluded=False, finished_at=None
     )
+
+
+def idle(study: Study) -> QuerySet[Assignment]:
+    """Those that hold a place and have no answer."""
+    return at_work(study).exclude(_has_answered("annotator__"))

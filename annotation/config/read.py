@@ -17,8 +17,9 @@ from annotation.design.fields import Benchmark
 from annotation.errors import MAX_SHOWN, InputError, Problem, did_you_mean, raise_problems
 from annotation.files.fileset import read_file
 from annotation.files.tables.text import MAX_JSON_DEPTH, decode_text, json_flaw
-from annotation.questions import TYPES
+from annotation.questions import ITEM, TYPES
 
+STRICT_INSTRUCTED = 2  # one asks for a low rating and one for a high one
 MAX_BYTES = 2**20
 # tomllib's time and memory grow with the square of a dotted key's length.
 KEY_PART = r"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
@@ -105,6 +106,11 @@ def changed_config(
         raise InputError(*problems) from error
     follow_settings(settings, old)
     config = StudyConfig.model_validate(settings)
+    made_strict = config.quality.strict and not base.quality.strict
+    if made_strict and config.asks_about(ITEM) and config.ratings and not config.benchmark:
+        stated = "instructed" in changes.get("lists", ()) or config.lists.instructed
+        lists = config.lists.model_copy(update={} if stated else {"instructed": STRICT_INSTRUCTED})
+        config = config.model_copy(update={"lists": lists})
     raise_problems(
         [
             Problem(place_in(path, origin, text), message)

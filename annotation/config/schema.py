@@ -125,6 +125,11 @@ class QualityRules(Section):
     exclude_same_rating: StrictBool = True
     min_correlation: Number = Field(0.3, ge=-1, le=1)
     correlation_is_flag: StrictBool = False
+    strict: StrictBool = added(False)
+
+    @property
+    def uses_the_crowd(self) -> bool:
+        return self.strict or self.correlation_is_flag
 
 
 Combination = Literal["mean", "geometric_mean", "minimum"]

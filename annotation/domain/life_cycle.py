@@ -47,6 +47,8 @@ def _stop_arrivals(study: Study, state: Study.State) -> None:
     if study.state == Study.State.DRAFT:
         raise InputError(f"Study '{study}' is a draft, which admits no one. `study open` opens it.")
     _change_state(study, state, state.value)
+    if study.config.quality.uses_the_crowd and study.config.lists.per_annotator > 1:
+        review_peers(study, 0)  # each was last held against the crowd of their own time
 
 
 def _change_state(study: Study, state: Study.State, action: str) -> None:

@@ -12,10 +12,11 @@ from django.db import transaction
 from django.db.models import Count, Min, Q
 from django.utils import timezone
 
-from annotation.assignment.demand import Demand, at_work
+from annotation.assignment.demand import Demand, at_work, idle
 from annotation.assignment.trials import assign_trials, assigner_of
 from annotation.domain.locks import lock_study
 from annotation.domain.prolific.signed_links import require_proof
+from annotation.errors import counted
 from annotation.languages import _
 from annotation.models import Annotator, PanelIdentity, Study, Submission, Trial
 from annotation.panels import recognise
@@ -186,7 +187,7 @@ def next_trials(annotator: Annotator, random: Random, now: datetime) -> list[Tri
     study_list = assigner_of(study).choose_list(Demand(_holding(study), done), random)
     if study_list is None:
         return []
-    Annotator.objects.filter(pk=annotator.pk).update(last_seen_at=now)
+    Annotator.objects.filter(pk=annotator.pk).update(last_seen_at=now, released=False)
     return assign_trials(annotator, study_list, random, now, len(done) + 1)
 
 
@@ -198,6 +199,17 @@ def lists_left(annotator: Annotator) -> int:
         return 0
     places = assigner_of(study).lists_open(Demand(_holding(study), done))
     return min(places, study.config.lists.per_annotator - len(done))
+
+
+@transaction.atomic
+def free_idle_places(study: Study) -> int:
+    """Nobody is turned away by this: whoever goes on to answer holds their place again."""
+    lock_study(study)
+    count = study.annotators.filter(assignments__in=idle(study)).update(released=True)
+    if count:
+        text = f"Freed {counted(count, 'place')} of people who had answered nothing."
+        study.events.create(action="freed", text=text)
+    return count
 
 
 def _may_go_on(annotator: Annotator, done: int) -> bool:

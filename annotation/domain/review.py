@@ -10,9 +10,9 @@ from annotation.config import StudyConfig
 from annotation.domain.locks import lock_study
 from annotation.domain.mentions import masked
 from annotation.errors import InputError, did_you_mean
-from annotation.models import Annotator, Answer, Stimulus, Study, Trial, sql
+from annotation.models import Annotator, Answer, Assignment, Stimulus, Study, Trial, sql
 from annotation.panels.prolific import RETURNED
-from annotation.quality import Response, Totals, Verdict, screen_responses
+from annotation.quality import MAX_SKIPPED, Crowd, Response, Verdict, screen_responses
 from annotation.questions import Question, Value, answers_of
 from annotation.questions.base import CANNOT_ANSWER, CHECK_QUESTION, QUALIFICATION
 from annotation.questions.instructed import Instructed
@@ -22,13 +22,23 @@ MAX_REASON = 2000
 
 
 def screen(
-    study: Study, annotators: QuerySet[Annotator], totals: Totals | None = None
+    study: Study, annotators: QuerySet[Annotator], crowd: Crowd | None = None
 ) -> dict[str, Verdict]:
     """Verdicts by pseudonym, on the lists that they finished.
 
-    "The others" are the rest of those in `totals`, or else of `annotators`.
+    They are held against `crowd`, or else against each other. Under the default rules, only a
+    `crowd` makes it look for ratings that fit chance.
     """
-    return screen_responses(_responses(study, annotators), study.config.quality, totals)
+    config = study.config
+    scales = {each.name: each.scale for each in config.ratings if crowd or config.quality.strict}
+    max_skipped = 1 if has_format_1_rules(study) else MAX_SKIPPED
+    responses = _responses(study, Answer.objects.filter(trial__annotator__in=annotators))
+    return screen_responses(responses, config.quality, scales, crowd, max_skipped)
+
+
+def has_format_1_rules(study: Study) -> bool:
+    """It opened before there were strict rules, so its exports say nothing of their signs."""
+    return study.plan is not None and "format" not in study.plan
 
 
 def peers_of(study: Study, list_id: int) -> QuerySet[Annotator]:
@@ -38,8 +48,9 @@ def peers_of(study: Study, list_id: int) -> QuerySet[Annotator]:
     return study.annotators.filter(study_list=list_id)
 
 
-def peer_totals(study: Study, list_id: int) -> Totals:
-    return Totals(_responses(study, peers_of(study, list_id)))
+def crowd_of(study: Study, list_id: int) -> Crowd:
+    answers = Answer.objects.filter(trial__annotator__in=peers_of(study, list_id))
+    return Crowd(_responses(study, answers))
 
 
 def check_fault(value: Value, trial: Trial, config: StudyConfig) -> str | None:
@@ -64,24 +75,31 @@ def check_fault(value: Value, trial: Trial, config: StudyConfig) -> str | None:
     return faults[0] if len(tested) == 1 else f"{len(faults)} of {len(tested)} answers wrong"
 
 
-def _responses(study: Study, annotators: QuerySet[Annotator]) -> Iterator[Response]:
+def _responses(study: Study, answers: QuerySet[Answer]) -> Iterator[Response]:
     config = study.config
-    answers = Answer.objects.filter(
-        trial__annotator__in=annotators,
-        trial__assignment__finished_at__isnull=False,
-        trial__stimulus__retired_reason="",
-        skipped=False,
+    answers = answers.filter(
+        trial__assignment__finished_at__isnull=False, trial__stimulus__retired_reason=""
     ).exclude(trial__stimulus__kind=QUALIFICATION)
-    fields = ("annotator__pseudonym", "assignment__number", "stimulus", "shown")
-    given = answers.values_list(*(f"trial__{name}" for name in fields), "value", "rt_ms")
+    given = answers.values_list(
+        "trial__assignment", "trial__stimulus", "trial__shown", "value", "rt_ms"
+    )
     trials: dict[int, Trial] = {}  # one for each stimulus, since building them is what costs
     for batch in in_batches(given.iterator()):
-        new = Stimulus.objects.defer("images").in_bulk({row[2] for row in batch} - trials.keys())
+        new = Stimulus.objects.defer("images").in_bulk({row[1] for row in batch} - trials.keys())
         trials |= {pk: Trial(stimulus=stimulus) for pk, stimulus in new.items()}
-        for pseudonym, number, pk, shown, value, rt_ms in batch:
+        assignments = Assignment.objects.filter(pk__in={row[0] for row in batch})
+        fields = ("pk", "annotator__pseudonym", "number", "started_at", "finished_at")
+        lists = {
+            pk: (
+                pseudonym,
+                number,
+                (end - start).total_seconds() or None,
+            )  # 0 if the clock was set back
+            for pk, pseudonym, number, start, end in assignments.values_list(*fields)
+        }
+        for assignment, pk, shown, value, rt_ms in batch:
+            pseudonym, number, seconds = lists[assignment]
             trial, stimulus = trials[pk], trials[pk].stimulus
-            if not config.asked_about(stimulus.kind)[0].screened:
-                continue
             trial.shown, instructed = shown, stimulus.kind == Instructed.subject
             yield Response(
                 pseudonym,
@@ -91,7 +109,10 @@ def _responses(study: Study, annotators: QuerySet[Annotator]) -> Iterator[Respon
                 stimulus.attention_check,
                 check_fault(value, trial, config) if stimulus.attention_check else None,
                 instructed,
-                number > 1,
+                list_number=number,
+                list_seconds=seconds,
+                skipped="skipped" in value,
+                screened=config.asked_about(stimulus.kind)[0].screened,
             )
 
 
@@ -100,12 +121,17 @@ def _ratings(answers: list[tuple[Question, Value]]) -> tuple[tuple[str, float | 
 
 
 def review_annotator(annotator: Annotator) -> None:
-    study = annotator.study
-    if study.config.quality.correlation_is_flag:  # one more rater moves everyone's correlation
-        review_peers(study, annotator.study_list_id)
-    else:
-        _store_verdicts(study, study.annotators.filter(pk=annotator.pk))
-        _recount(study, annotator.study_list_id)
+    """After a list. Where the crowd counts, one more rater can move everyone's verdict."""
+    study, rules = annotator.study, annotator.study.config.quality
+    alone = study.annotators.filter(pk=annotator.pk)
+    if not rules.uses_the_crowd:
+        _store_verdicts(study, alone)
+    elif study.config.lists.per_annotator == 1:
+        _store_verdicts(study, peers_of(study, annotator.study_list_id))
+    else:  # everyone is a peer, and they are too many to review while others wait
+        shared = Answer.objects.filter(trial__stimulus__in=annotator.trials.values("stimulus"))
+        _store_verdicts(study, alone, Crowd(_responses(study, shared)))
+    _recount(study, annotator.study_list_id)
 
 
 def review_peers(study: Study, list_id: int) -> None:
@@ -117,8 +143,10 @@ def _recount(study: Study, list_id: int) -> None:
     sql.recount_included(study, None if study.config.lists.per_annotator > 1 else list_id)
 
 
-def _store_verdicts(study: Study, annotators: QuerySet[Annotator]) -> None:
-    verdicts = screen(study, annotators)
+def _store_verdicts(
+    study: Study, annotators: QuerySet[Annotator], crowd: Crowd | None = None
+) -> None:
+    verdicts = screen(study, annotators, crowd)
     tested = annotators.exclude(qualified=False)  # failing the test is a verdict that stays
     for annotator in tested.only("study", "study_list", "pseudonym", "flags", "excluded_by_rules"):
         verdict = verdicts.get(annotator.pseudonym, Verdict())

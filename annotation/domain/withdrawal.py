@@ -33,7 +33,7 @@ def withdraw(annotator: Annotator) -> None:
     current.delete()
     sql.recount_included(study)
     erase_mentions(study, {None: names})
-    if study.config.quality.correlation_is_flag:
+    if study.config.quality.uses_the_crowd:
         review_peers(study, current.study_list_id)
 
 

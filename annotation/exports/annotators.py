@@ -8,7 +8,7 @@ from django.db.models import Count, Q
 
 from annotation.batches import in_batches
 from annotation.domain.demographics import trait_names
-from annotation.domain.review import peer_totals, screen
+from annotation.domain.review import crowd_of, has_format_1_rules, screen
 from annotation.exports.rows import STATUS, Export, Row, status_of, timestamp
 from annotation.models import Annotator, Demographics, Study
 from annotation.quality import Verdict
@@ -30,13 +30,13 @@ def annotators_table(study: Study) -> Export:
 
 def _rows(study: Study) -> Iterator[Row]:
     # Warnings compare people with the others, so they move as those come in and are not stored.
-    totals = cache(partial(peer_totals, study))
+    crowds, with_signs = cache(partial(crowd_of, study)), not has_format_1_rules(study)
     one_list_each = study.config.lists.per_annotator == 1
     for ids in in_batches(study.annotators.order_by("id").values_list("id", flat=True).iterator()):
         batch = Annotator.objects.filter(pk__in=ids)
         verdicts: dict[str, Verdict] = {}
         for list_id in set(batch.values_list("study_list", flat=True)):
-            peers = totals(list_id if one_list_each else 0)
+            peers = crowds(list_id if one_list_each else 0)
             verdicts |= screen(study, batch.filter(study_list=list_id), peers)
         traits = dict(Demographics.objects.filter(pk__in=ids).values_list("pk", "traits"))
         counted = batch.select_related("study_list").annotate(
@@ -49,15 +49,17 @@ def _rows(study: Study) -> Iterator[Row]:
             skips=Count("trials__answer", filter=Q(trials__answer__skipped=True)),
         )
         for each in counted.order_by("id"):
-            yield _row(each, verdicts.get(each.pseudonym, Verdict()), traits.get(each.pk, {}))
+            verdict = verdicts.get(each.pseudonym, Verdict())
+            warnings = verdict.warnings + (verdict.signs if with_signs else ())
+            yield _row(each, warnings, traits.get(each.pk, {}))
 
 
-def _row(annotator: Any, verdict: Verdict, traits: Mapping[str, str | None]) -> Row:
+def _row(annotator: Any, warnings: tuple[str, ...], traits: Mapping[str, str | None]) -> Row:
     finished = annotator.finished_at
     return status_of(annotator) | {
         "simulated_kind": annotator.simulated_kind,
         "flags": "; ".join(annotator.flags),
-        "warnings": "; ".join(verdict.warnings),
+        "warnings": "; ".join(warnings),
         "failed_checks": annotator.failed_checks,
         "failed_instructed_checks": annotator.failed_instructed_checks,
         "overruled": annotator.overrule is not None,

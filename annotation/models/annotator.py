@@ -31,6 +31,10 @@ class Annotator(models.Model):
 
     started_at = models.DateTimeField()
     last_seen_at = models.DateTimeField()
+    last_answer_at = models.DateTimeField(null=True)
+    released = models.BooleanField(
+        default=False
+    )  # a researcher freed the place that they held idle
     finished_at = models.DateTimeField(null=True)
     completion_code = models.CharField(max_length=64, blank=True)
     redirect_url = models.TextField(blank=True)

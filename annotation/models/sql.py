@@ -20,7 +20,7 @@ JOIN annotation_trial trial ON trial.annotator_id = person.id
 JOIN annotation_stimulus stimulus ON stimulus.id = trial.stimulus_id
 WHERE person.study_id = %s AND person.pseudonym = %s AND trial.position = %s
 """
-PRESENCE = "UPDATE annotation_annotator SET last_seen_at = %s WHERE id = %s"
+PRESENCE = "UPDATE annotation_annotator SET last_seen_at = %s, last_answer_at = %s WHERE id = %s"
 ANSWER = "INSERT INTO annotation_answer ({}) VALUES ({}) ON CONFLICT (trial_id) DO NOTHING"
 RECOUNT = """
 UPDATE annotation_studylist SET included = (
@@ -51,7 +51,8 @@ def trial_to_answer(study_id: int, pseudonym: str, position: int) -> Trial | Non
 def note_presence(annotator_id: int, now: datetime) -> bool:
     """False if there is no such annotator any more."""
     with connection.cursor() as cursor:
-        cursor.execute(PRESENCE, [connection.ops.adapt_datetimefield_value(now), annotator_id])
+        moment = connection.ops.adapt_datetimefield_value(now)
+        cursor.execute(PRESENCE, [moment, moment, annotator_id])
         return cursor.rowcount == 1
 
 

@@ -15,6 +15,10 @@ def doubt(check: Item) -> int:
     return 1 if score is None else 0 if score <= 2 else 2
 
 
+def expects_high(check: Item) -> bool:
+    return (check.hypothetical_score or 0) > 3
+
+
 def by_preference(pool: Iterable[Item], rng: Random) -> list[Item]:
     return sorted(shuffled(pool, rng), key=doubt)
 

@@ -7,7 +7,12 @@ from dataclasses import dataclass, replace
 from random import Random
 from typing import Literal
 
-from annotation.assignment.lists.attention import by_preference, count_checks, with_checks
+from annotation.assignment.lists.attention import (
+    by_preference,
+    count_checks,
+    expects_high,
+    with_checks,
+)
 from annotation.assignment.lists.build import Builder
 from annotation.assignment.lists.clashes import Ties, named, ties_of
 from annotation.assignment.lists.rankings import share_groups
@@ -46,9 +51,11 @@ def plan_study(
     design: Design, config: StudyConfig, supplied: SuppliedLists = "use", first: int = 0
 ) -> ListPlan:
     """Lists of what the study's questions are about: its items, its groups, or both."""
-    rules = config.lists
+    rules, strict = config.lists, config.quality.strict
     if not config.asks_about(Ranking.subject):
-        plan = plan_lists(replace(design, groups=()), rules, supplied=supplied, first=first)
+        plan = plan_lists(
+            replace(design, groups=()), rules, supplied=supplied, first=first, strict=strict
+        )
         message = 'The groups are not ranked. To rank them, add a question with type = "ranking".'
         unranked = [Problem("", message)] if design.groups and rules.rankings else []
         return replace(plan, warnings=(*plan.warnings, *unranked))
@@ -60,7 +67,7 @@ def plan_study(
         )
         raise InputError(Problem(design.place, message))
     if config.asks_about(ITEM):
-        return plan_lists(design, rules, supplied=supplied, first=first)
+        return plan_lists(design, rules, supplied=supplied, first=first, strict=strict)
     count = math.ceil(len(groups) / rules.rankings)
     shares = share_groups(groups, count, rules.rankings, Random(rules.seed))
     lists = (
@@ -77,10 +84,16 @@ def plan_lists(
     supplied: SuppliedLists = "use",
     count: int | None = None,
     first: int = 0,
+    strict: bool = False,
 ) -> ListPlan:
-    """Supplied lists keep their numbers. Built ones, `count` of them if given, start at `first`."""
+    """Supplied lists keep their numbers. Built ones, `count` of them if given, start at `first`.
+
+    With `strict`, each also gets a check that expects a high rating, if the dataset has any.
+    """
     items = [stimulus for stimulus in dataset.stimuli if not stimulus.attention_check]
     checks = [stimulus for stimulus in dataset.stimuli if stimulus.attention_check]
+    high = [c for c in checks if strict and c.list_number is None and expects_high(c)]
+    checks = [check for check in checks if check not in high]
     if not items:
         message = "has only attention checks. Add rows to rate, with attention_check false."
         raise InputError(Problem(dataset.files.origin, message))
@@ -103,6 +116,9 @@ def plan_lists(
         warnings += _repeated_prompts(lists)
     if checks:
         warnings += _missing_checks(lists, rules.checks)
+    if high:
+        usual = max(map(count_checks, lists.values()))
+        lists = _topped_up(lists, high, rules.model_copy(update={"checks": usual + 1}), ties)
 
     groups = _ranked(dataset, rules)
     pinned = [group for group in groups if group.lists]

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from annotation.assignment.demand import holds_a_place
 from annotation.domain.locks import snapshot
 from annotation.domain.qualification import score_of
-from annotation.domain.review import lift_overruling, overrule, peer_totals, screen
+from annotation.domain.review import crowd_of, lift_overruling, overrule, screen
 from annotation.models import Annotator, Assignment, PanelIdentity, Study
 from annotation.quality import Verdict
 from studyapp.console.access import ConsoleRequest, study_view
@@ -102,7 +102,8 @@ def annotator(request: ConsoleRequest, study: Study, pseudonym: str) -> HttpResp
     identities = PanelIdentity.objects.filter(annotator=person)
     with snapshot():
         alone = study.annotators.filter(pk=person.pk)
-        verdicts = screen(study, alone, peer_totals(study, person.study_list_id))
+        verdicts = screen(study, alone, crowd_of(study, person.study_list_id))
+        verdict = verdicts.get(pseudonym, Verdict())
         ((_, work),) = _work_of([person])
         page = Paginator(work.assignments, 1).get_page(request.GET.get("page"))
         context = {
@@ -110,7 +111,7 @@ def annotator(request: ConsoleRequest, study: Study, pseudonym: str) -> HttpResp
             "shown": page[0],
             "test": person.qualified is not None and score_of(person),
             "person": person,
-            "warnings": verdicts.get(pseudonym, Verdict()).warnings,
+            "warnings": verdict.warnings + verdict.signs,
             "answers": answers_beside_others(study, page[0]),
             "profile": [(q.question, profile[q.name]) for q in study.config.profile if profile],
             "identity": identities.first() if request.is_owner else None,

@@ -9,6 +9,7 @@ from django.db.models import Q
 from annotation.models import Study
 
 FLAGGED = ~Q(flags=[])
+UNSEEN = "Could not load the images"
 # Flags are stored as the sentences of annotation.quality.
 KINDS = {
     "Failed the qualification test": re.compile("failed the qualification "),
@@ -17,6 +18,10 @@ KINDS = {
     "Answered too fast": re.compile(r"\d+ of \d+ answers under "),
     "Gave one rating throughout": re.compile("the same rating "),
     "Disagreed with the others": re.compile("correlation "),
+    "Faster than a person can be": re.compile(r"\d+ trials in "),
+    "Fitted chance better than the crowd": re.compile("ratings fit chance "),
+    "Rated everything low": re.compile("low ratings throughout"),
+    UNSEEN: re.compile(r"\d+ of \d+ images did not load"),
 }
 
 
@@ -25,6 +30,10 @@ class Flags:
     people: int
     by_kind: list[tuple[str, int]]  # people again: someone may have flags of several kinds
     overruled: int
+
+    @property
+    def saw_no_images(self) -> int:
+        return dict(self.by_kind).get(UNSEEN, 0)
 
 
 def count_flags(study: Study) -> Flags:

@@ -2,15 +2,19 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
+from annotation.assignment.demand import idle
 from annotation.domain.links import panel_link, study_link
 from annotation.domain.locks import snapshot
+from annotation.domain.places import free_idle_places
 from annotation.domain.tallies import tally_questions
-from annotation.domain.totals import count_totals
+from annotation.domain.totals import Totals, count_totals
+from annotation.errors import counted
 from annotation.models import Annotator, Study
 from annotation.panels import PANELS
 from studyapp.console.access import ConsoleRequest, site_of, study_view
@@ -23,6 +27,7 @@ from studyapp.overview import contents_in_words
 
 COMMENTS_SHOWN = 4
 LISTS_A_PAGE = 100
+RUSH = 20
 SCREENS_TALLIED = 2000  # the latest, since this is counted every few seconds
 
 
@@ -51,6 +56,18 @@ def lists(request: ConsoleRequest, study: Study) -> HttpResponse:
     return render(request, "console/live/lists.html", context)
 
 
+@study_view(post=Role.EDITOR)
+def free_places(request: ConsoleRequest, study: Study) -> HttpResponse:
+    messages.success(request, f"Freed {counted(free_idle_places(study), 'place')}.")
+    return redirect("overview", study.slug)
+
+
+def _rush(study: Study, totals: Totals) -> int:
+    """How many hold a place without having answered, if they are enough to keep others out."""
+    count = idle(study).count()
+    return count if count >= min(RUSH, max(2, totals.places // 2)) else 0
+
+
 def commenters(study: Study) -> QuerySet[Annotator]:
     return study.annotators.exclude(comment="").order_by("-last_seen_at", "-id")
 
@@ -67,6 +84,7 @@ def _figures(study: Study) -> dict[str, Any]:
             "pace": find_pace(study),
             "tallies": tally_questions(study, SCREENS_TALLIED),
             "screens_tallied": SCREENS_TALLIED,
+            "rush": _rush(study, totals),
             "flags": count_flags(study),
             "comments": list(commenters(study)[:COMMENTS_SHOWN]),
         }

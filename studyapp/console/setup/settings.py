@@ -129,6 +129,11 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
             ),
         ),
         "Quality": (
+            Setting(
+                "quality.strict",
+                "Strict rules",
+                "Also exclude scripts by the server’s clock, and ratings that fit chance.",
+            ),
             Setting("quality.flags_to_exclude", "Flags that exclude someone"),
             Setting(
                 "quality.check_tolerance",

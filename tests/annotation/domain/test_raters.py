@@ -91,10 +91,10 @@ def test_the_excluded_and_a_closed_study_give_no_further_list(tmp_path):
 @pytest.mark.parametrize(("failed", "excluded"), [(5, False), (6, True)])
 def test_a_fifth_of_the_later_lists_checks_may_be_slips(failed, excluded):
     checks = [
-        Response("a", f"c{n}", check=True, fault="" if n < failed else None, later_list=n >= 2)
+        Response("a", f"c{n}", check=True, fault="" if n < failed else None, list_number=1 + n // 2)
         for n in range(22)
     ]
-    assert screen_responses(checks, QualityRules())["a"].excluded == excluded
+    assert screen_responses(checks, QualityRules(), {})["a"].excluded == excluded
 
 
 def study_with_a_test(folder, toml=TEST):

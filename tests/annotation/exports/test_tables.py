@@ -122,16 +122,18 @@ def test_metric_files_add_up_and_reach_the_bundle(tmp_path):
 
 
 def test_a_bundle_from_a_later_version_says_to_upgrade():
-    files = FileSet("later.zip", {"study.json": lambda: json.dumps({"format": 2}).encode()})
-    with pytest.raises(InputError, match=r"has format 2.*Upgrade"):
+    files = FileSet("later.zip", {"study.json": lambda: json.dumps({"format": 3}).encode()})
+    with pytest.raises(InputError, match=r"has format 3.*Upgrade"):
         read_description(files)
 
 
 def test_a_warning_compares_someone_with_their_whole_list_across_batches(tmp_path, monkeypatch):
     monkeypatch.setattr("annotation.exports.annotators.in_batches", partial(in_batches, size=2))
-    make_study(tmp_path, lists=1)
+    make_study(tmp_path, lists=1, toml="[quality]\nfast_ms = 0")
     for _ in range(5):
         Visitor().arrive().finish()
     Visitor().arrive().finish(lambda trial: {"value": 6 - careful_answer(trial)["value"]})
     warnings = [row["warnings"] for row in exported("annotators")]
-    assert warnings == [""] * 5 + ["correlation -1.00 with the others"]
+    assert warnings == [""] * 5 + [
+        "correlation -1.00 with the others; ratings fit chance better than the crowd"
+    ]

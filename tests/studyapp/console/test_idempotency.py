@@ -33,6 +33,7 @@ from tests.researchers import PASSWORD, researcher, text_of
 from tests.routes import LEAST, OWN_ACCOUNT, PUBLIC
 from tests.studies import make_study, write_folder
 from tests.traces import tables_holding
+from tests.visitors import Visitor
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -46,6 +47,7 @@ QUESTION = {"profile-TOTAL_FORMS": 1, "profile-0-name": "age", "profile-0-questi
 # For each route that takes a POST: from a Lab, the arguments of its address and what to send.
 FORMS = {
     "login": lambda lab: (lab.signed_out(), {"username": "owner", "password": PASSWORD}),
+    "free_places": lambda lab: (Visitor(lab.study.slug).arrive() and [lab.study], {}),
     "logout": lambda lab: ([], {}),
     "join": lambda lab: (
         lab.signed_out(invite(lab.study, Role.VIEWER, lab.user, "")),

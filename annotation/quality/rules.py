@@ -1,35 +1,22 @@
-"""Screening annotators. Stored studies and plain files go through the same rules."""
+"""The flags, and when they exclude."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from annotation.config import QualityRules
 from annotation.design.checks import ROUNDING, Check
+from annotation.quality.crowd import Crowd, Response
 from annotation.scale import Scale
 
-MIN_OTHERS = 5
-MIN_SHARED_STIMULI = 5
+CHANCE_ODDS = 10  # how much better chance must explain someone's ratings than the crowd does
+MAX_SKIPPED = 0.5
 # Over many lists anyone slips, so one in this many of the checks after the first list is forgiven.
 CHECKS_PER_SLIP = 5
 # An exclusion reason, unlike any flag: no analysis may use these answers, even to test the rules.
 CONSENT_WITHDRAWN = "consent withdrawn: returned on Prolific"
-
-
-class Response(NamedTuple):
-    """One annotator's answers on one screen."""
-
-    annotator: str
-    name: str  # of the stimulus; the steps of one item share theirs
-    ratings: tuple[tuple[str, float | None], ...] = ()  # by question; None is "cannot answer"
-    rt_ms: float | None = None
-    check: bool = False
-    fault: str | None = None  # of a failed check: what was answered, if a flag can say it
-    instructed: bool = False  # a check that said which rating to choose
-    later_list: bool = False  # than the annotator's first
 
 
 class Rating(NamedTuple):
@@ -46,49 +33,40 @@ class Verdict:
     failed_checks: int = 0
     excluded: bool = False
     failed_instructed_checks: int = 0  # among `failed_checks`
-
-
-class Totals:
-    """The sum and the number of everyone's ratings of each stimulus, by question."""
-
-    def __init__(self, responses: Iterable[Response]) -> None:
-        self.sums: dict[tuple[str, str], float] = defaultdict(float)
-        self.counts: dict[tuple[str, str], int] = defaultdict(int)
-        for response in responses:
-            for question, value in response.ratings:
-                if value is not None:
-                    self.sums[question, response.name] += value
-                    self.counts[question, response.name] += 1
-
-    def correlation_of(self, own: Iterable[Response]) -> float | None:
-        """With the mean of the others, averaged over the questions."""
-        points = defaultdict(list)
-        for response in own:
-            for question, value in response.ratings:
-                key = question, response.name
-                if value is not None and self.counts[key] > MIN_OTHERS:
-                    others = (self.sums[key] - value) / (self.counts[key] - 1)
-                    points[question].append((value, others))
-        found = [r for r in map(_correlation, points.values()) if r is not None]
-        return fmean(found) if found else None
+    signs: tuple[str, ...] = ()  # what would exclude them under the strict rules
 
 
 def screen_responses(
-    responses: Iterable[Response], rules: QualityRules, totals: Totals | None = None
+    responses: Iterable[Response],
+    rules: QualityRules,
+    scales: Mapping[str, Scale],
+    crowd: Crowd | None = None,
+    max_skipped: float = MAX_SKIPPED,
 ) -> dict[str, Verdict]:
     """A verdict for everyone who answered.
 
-    `totals` are those of a larger group, if these responses are only a part of it.
+    `scales` are by question, and without them nobody is held against chance, which takes time.
+    `crowd` is a larger group, if these responses are only a part of it.
+    Whoever skipped more than the share `max_skipped` of their images, or all, has seen too little.
     """
     responses = list(responses)
-    totals = totals or Totals(responses)
+    crowd = crowd or Crowd(responses)
     by_annotator: dict[str, list[Response]] = defaultdict(list)
     for response in responses:
         by_annotator[response.annotator].append(response)
-    return {
-        annotator: _verdict(own, totals.correlation_of(own), rules)
-        for annotator, own in by_annotator.items()
-    }
+    verdicts = {}
+    for annotator, own in by_annotator.items():
+        answered = [response for response in own if response.screened and not response.skipped]
+        verdict = _verdict(answered, crowd.correlation_of(answered), rules)
+        signs = (*_clock_signs(own, rules), *_chance_signs(answered, crowd, scales))
+        decisive = (*_unseen_flags(own, max_skipped), *(signs if rules.strict else ()))
+        verdicts[annotator] = replace(
+            verdict,
+            flags=(*verdict.flags, *decisive),
+            excluded=verdict.excluded or bool(decisive),
+            signs=() if rules.strict else signs,
+        )
+    return verdicts
 
 
 def judge_annotators(
@@ -102,7 +80,7 @@ def judge_annotators(
         fault = f"rated {value:g}" if failed else None
         return Response(annotator, name, (("", value),), rt_ms, name in checks, fault)
 
-    return screen_responses(map(response, ratings), rules)
+    return screen_responses(map(response, ratings), rules, {"": scale} if rules.strict else {})
 
 
 def _verdict(own: Sequence[Response], correlation: float | None, rules: QualityRules) -> Verdict:
@@ -118,7 +96,7 @@ def _verdict(own: Sequence[Response], correlation: float | None, rules: QualityR
         (flags if rules.correlation_is_flag else warnings).append(
             f"correlation {correlation:.2f} with the others"
         )
-    slips = len({r.name for r in own if r.check and r.later_list}) // CHECKS_PER_SLIP
+    slips = len({r.name for r in own if r.check and r.list_number > 1}) // CHECKS_PER_SLIP
     excluded = len(flags) - min(slips, len(failed)) >= rules.flags_to_exclude
     excluded |= bool(same) and rules.exclude_same_rating
     missed = sum(instructed for instructed, _, _ in failed)
@@ -134,6 +112,31 @@ def _speeding_flags(own: Sequence[Response], rules: QualityRules) -> list[str]:
     return []
 
 
+def _clock_signs(own: Sequence[Response], rules: QualityRules) -> list[str]:
+    """A client can fake or omit its timings, but not how long a list took on the server."""
+    lists = Counter((r.list_number, r.list_seconds) for r in own if not r.skipped)
+    return [
+        f"{trials} trials in {seconds:.1f} s by the server's clock"
+        for (_, seconds), trials in lists.items()
+        if seconds is not None and seconds < trials * rules.fast_ms / 1000
+    ][:1]
+
+
+def _chance_signs(own: Sequence[Response], crowd: Crowd, scales: Mapping[str, Scale]) -> list[str]:
+    if scales and crowd.log_odds_of_chance(own, scales) > math.log(CHANCE_ODDS):
+        return ["ratings fit chance better than the crowd"]
+    if scales and crowd.rates_all_low(own, scales):
+        return ["low ratings throughout, where the crowd's are high"]
+    return []
+
+
+def _unseen_flags(own: Sequence[Response], max_skipped: float) -> list[str]:
+    shown = [response.skipped for response in own if not response.instructed]
+    if any(shown) and (all(shown) or sum(shown) > max_skipped * len(shown)):
+        return [f"{sum(shown)} of {len(shown)} images did not load"]
+    return []
+
+
 def _straight_lining(own: Sequence[Response]) -> str:
     rated = [response for response in own if response.ratings]
     # Without checks a list may hold only good matches, where one rating throughout is honest.
@@ -141,14 +144,3 @@ def _straight_lining(own: Sequence[Response]) -> str:
         return ""
     values = ("cannot answer" if value is None else f"{value:g}" for _, value in rated[0].ratings)
     return f"the same rating ({', '.join(values)}) throughout"
-
-
-def _correlation(points: Sequence[tuple[float, float]]) -> float | None:
-    if len(points) < MIN_SHARED_STIMULI:
-        return None
-    mean_own, mean_others = (math.fsum(side) / len(points) for side in zip(*points, strict=True))
-    centred = [(own - mean_own, others - mean_others) for own, others in points]
-    spread = math.fsum(x * x for x, _ in centred) * math.fsum(y * y for _, y in centred)
-    if spread < ROUNDING**2:
-        return None
-    return math.fsum(x * y for x, y in centred) / math.sqrt(spread)
