@@ -10,7 +10,7 @@ import pandas as pd
 
 from analysis.inputs.options import Repeats
 from analysis.inputs.surveys import finished_words
-from annotation.errors import Problem, counted
+from annotation.errors import Problem, counted, raise_problems
 from annotation.files.tables import Table
 
 UNFINISHED = "unfinished or rejected"
@@ -60,6 +60,7 @@ def settle_repeats(
     rows: pd.DataFrame, keys: Sequence[str], table: Table, repeats: Repeats
 ) -> pd.DataFrame:
     """`keys` starts with the annotator. The rows come back in the file's order."""
+    raise_problems(table.problems)  # or empty ids would pass for repeats
     if (stopped := rows["finished"] == 0).any():  # work that was rejected, and then done again
         finished_first = rows.loc[stopped.sort_values(kind="stable").index]
         redone = stopped & finished_first.duplicated(list(keys)).reindex(rows.index)

@@ -18,7 +18,7 @@ from analysis.inputs.wide import ROW_NUMBER, Wide, melt, wide_hint, wide_table
 from annotation.errors import InputError, Problem, counted, did_you_mean
 from annotation.files.fileset import open_files, read_file
 from annotation.files.tables import Table, column_name, parse_grid, parse_table
-from annotation.files.tables.columns import ColumnRules
+from annotation.files.tables.columns import ColumnRules, find_column
 from annotation.files.tables.exact import parse_export
 from annotation.files.tables.grid import Grid, canonical_name
 from annotation.files.tables.table import joined_tables
@@ -86,6 +86,9 @@ class Sources:
             for table in tables:
                 table.columns.setdefault("status", ["finished"] * len(table))
         whole = joined_tables(tables, origin)
+        if "excluded" in whole:
+            message = "has no column 'excluded', unlike other files, so nobody in it is excluded."
+            whole.notes += [Problem(t.origin, message) for t in tables if "excluded" not in t]
         whole.shape.insert(0, counted(len(tables), "file"))
         return whole
 
@@ -169,19 +172,10 @@ class Sources:
             return table
         if self.wide and kind == "ratings":
             table = melt(table, self.wide, self.cells, COLUMNS[kind], self.rating_columns)
-            if person and table.sources.get("annotator") == ROW_NUMBER:
-                alone = len(set(table.lines)) == 1
-                table.columns["annotator"] = [
-                    person if alone else f"{person}-{n}" for n in table.lines
-                ]
         elif kind == "ratings":
             table = with_question_column(table, self.questions)
-        if person and "annotator" not in table and "judge" not in table:
-            table.columns["annotator"], table.headers["annotator"] = (
-                [person] * len(table),
-                "annotator",
-            )
-            table.sources["annotator"] = "the file's name"
+        if person:
+            _name_after_file(table, person)
         self._require(table, kind)
         warn_of_unused_status(table)
         return table
@@ -251,6 +245,22 @@ def _own_export(content: bytes, origin: str, kind: str) -> Table | None:
     table.columns = {column_name(name): table.columns[name] for name in names}
     table.headers = {column_name(name): name for name in names}
     return table
+
+
+def _name_after_file(table: Table, person: str) -> None:
+    """Where a folder's file does not say whose answers it holds, and seems to be one person's."""
+    if table.sources.get("annotator") == ROW_NUMBER:
+        if len(set(table.lines)) > 1:
+            table.columns["annotator"] = [f"{person}-{line}" for line in table.lines]
+            return
+    elif "annotator" in table or "judge" in table:
+        return
+    elif header := likely_columns(table, ["annotator"]).get("annotator"):
+        name = find_column(table, header)
+        if name and len(set(table.texts(name)) - {""}) > 1:
+            return
+    table.columns["annotator"], table.headers["annotator"] = [person] * len(table), "annotator"
+    table.sources["annotator"] = "the file's name"
 
 
 def _frame_table(frame: pd.DataFrame, kind: str, expected: Collection[str]) -> Table:

@@ -385,3 +385,15 @@ def test_a_forms_other_questions_are_no_stimuli(load):
 def test_a_column_that_says_who_is_retired_is_refused(load):
     with pytest.raises(InputError, match="retired: retires every stimulus"):
         load("annotator,sample_id,rating,retired", "a,s,3,yes", "b,s,4,no")
+
+
+def test_a_folders_file_of_several_people_is_not_taken_for_one(tmp_path):
+    (tmp_path / "monday.csv").write_text("rater,sample_id,rating\na,s,1\nb,t,2")
+    with pytest.raises(InputError, match="Perhaps: --column annotator=rater"):
+        load_files(tmp_path)
+
+
+def test_a_form_with_two_questions_under_each_image(load):
+    data = load("Timestamp" + ",Is it sharp?,Is it right?" * 2, "9:00,1,2,3,4", wide="stimuli")
+    found = [means(data.for_question(name)) for name in data.questions]
+    assert sorted(found, key=str) == [{"1": 1, "2": 3}, {"1": 2, "2": 4}]
