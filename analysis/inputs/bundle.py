@@ -77,6 +77,8 @@ def study_data(bundle: Bundle, options: Options) -> StudyData:
 
 
 def read_bundle(files: FileSet, options: Options) -> Bundle:
+    if options.separate_annotators:
+        raise InputError(Problem("--separate-annotators", "is for files, and not for a study."))
     if options.columns or options.wide:
         flag = "--wide" if options.wide else "--column"
         raise InputError(Problem(flag, "is for files. A study's columns are already named."))

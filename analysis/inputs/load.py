@@ -54,7 +54,13 @@ def load_files(
     design, study_file = open_design(dataset, config, notes)
     settings = study_file or StudyConfig()
     names = [asked.name for asked in settings.ratings if asked.listed]
-    sources = Sources(options.columns, options.rating_cells(settings), options.wide, names)
+    sources = Sources(
+        options.columns,
+        options.rating_cells(settings),
+        options.wide,
+        names,
+        options.separate_annotators,
+    )
     given = {"ratings": ratings, "rankings": rankings, "marks": marks, "votes": votes}
     opened = {kind: sources.open(source, kind) for kind, source in given.items()}
     scores = [sources.open(source, "metrics") for source in metrics]

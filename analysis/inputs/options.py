@@ -32,6 +32,7 @@ class Options:
     lower_is_better: Sequence[str] = ()
     wide: Wide | None = None  # what the columns of a wide table of ratings stand for
     continuous: bool = False  # any rating between the scale's ends is one
+    separate_annotators: bool = False  # the same name in two files is two people
     references: Mapping[str, str] = field(default_factory=dict)  # {"generator": "sdxl"}
 
     def __post_init__(self) -> None:

@@ -32,6 +32,9 @@ def screen_ratings(
 ) -> None:
     """Fill in `excluded` and `exclusion_reason` for the finished annotators."""
     counted = ratings[(ratings["finished"] == 1) & ~ratings["retired"]]
+    timed = counted["rt_ms"].notna().any()
+    if not (timed or config.quality.uses_the_crowd or _checks(counted, dataset)):
+        counted = counted[:0]  # no rule can exclude anyone, and screening is most of loading
     verdicts = screen_responses(
         _responses(counted, dataset, scales, config),
         config.quality,

@@ -3,8 +3,10 @@
 import os
 import re
 import shlex
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from typing import TypeAlias
 
@@ -17,6 +19,7 @@ from analysis.inputs.surveys import Tool, likely_columns, tool_of, warn_of_unuse
 from analysis.inputs.wide import ROW_NUMBER, Wide, melt, wide_hint, wide_table
 from annotation.errors import InputError, Problem, counted, did_you_mean
 from annotation.files.fileset import open_files, read_file
+from annotation.files.images import is_image_name
 from annotation.files.tables import Table, column_name, parse_grid, parse_table
 from annotation.files.tables.columns import ColumnRules, find_column
 from annotation.files.tables.exact import parse_export
@@ -61,7 +64,10 @@ class Sources:
         cells: RatingCells,
         wide: Wide | None,
         questions: Sequence[str] = (),
+        separate_annotators: bool = False,
     ) -> None:
+        self.separate_annotators = separate_annotators
+        self.source_count = 0  # of the first kind that was given
         self.cells, self.wide, self.questions = cells, wide, questions
         columns = {column_name(name): source for name, source in columns.items()}
         self.rating_columns = columns.pop("rating", None) if wide else None
@@ -76,7 +82,7 @@ class Sources:
             origin = str(self.paths[0]) if tables else ""
         else:
             given = [sources] if isinstance(sources, str | os.PathLike | pd.DataFrame) else sources
-            tables = [table for source in given for table in self._tables(source, kind)]
+            tables = self._all_tables(given, kind)
             origin = " and ".join(
                 str(s) if isinstance(s, str | os.PathLike) else kind for s in given
             )
@@ -89,8 +95,33 @@ class Sources:
         if "excluded" in whole:
             message = "has no column 'excluded', unlike other files, so nobody in it is excluded."
             whole.notes += [Problem(t.origin, message) for t in tables if "excluded" not in t]
+        _check_prompts(tables)
+        people = (set(table.texts("annotator")) - {""} for table in tables if "annotator" in table)
+        if shared := sum(files > 1 for files in Counter(chain.from_iterable(people)).values()):
+            whole.shape.insert(
+                0, f"{counted(shared, 'name')} in several, taken for the same people"
+            )
         whole.shape.insert(0, counted(len(tables), "file"))
         return whole
+
+    def _all_tables(self, given: Sequence[TableSource], kind: str) -> list[Table]:
+        if not self.separate_annotators or kind == "metrics":
+            return [table for source in given for table in self._tables(source, kind)]
+        # By position, so that a wave's ratings and its rankings still name the same people.
+        self.source_count = self.source_count or len(given)
+        if len(given) != self.source_count:
+            message = f"pairs files by their order, so give --{kind} {self.source_count} times too."
+            raise InputError(Problem("--separate-annotators", message))
+        tables = []
+        for number, source in enumerate(given, 1):
+            earlier = {other: len(found) for other, found in self.nested.items()}
+            own = self._tables(source, kind)
+            nested = (t for k, found in self.nested.items() for t in found[earlier.get(k, 0) :])
+            for table in (*own, *nested):
+                for column in {"annotator", "judge"} & table.columns.keys():
+                    table.columns[column] = [n and f"{number}:{n}" for n in table.texts(column)]
+            tables += own
+        return tables
 
     def _tables(self, source: TableSource, kind: str) -> list[Table]:
         if isinstance(source, pd.DataFrame):
@@ -245,6 +276,24 @@ def _own_export(content: bytes, origin: str, kind: str) -> Table | None:
     table.columns = {column_name(name): table.columns[name] for name in names}
     table.headers = {column_name(name): name for name in names}
     return table
+
+
+def _check_prompts(tables: Sequence[Table]) -> None:
+    """Two files that number their stimuli alike would otherwise be averaged together."""
+    first: dict[str, tuple[str, Table]] = {}
+    for table in (table for table in tables if "sample_id" in table and "prompt" in table):
+        for row, (name, prompt) in enumerate(
+            zip(table.texts("sample_id"), table.texts("prompt"), strict=True)
+        ):
+            if not name or not prompt or is_image_name(name):  # one image may have several
+                continue
+            known, other = first.setdefault(name, (prompt, table))
+            if known != prompt and other is not table:
+                message = (
+                    f"'{name}' has the prompt '{known[:60]}' in {other.origin}, and another here. "
+                    "If they are two stimuli, give --column sample_id=sample_id+prompt."
+                )
+                raise InputError(Problem(table.place(row, "prompt"), message))
 
 
 def _name_after_file(table: Table, person: str) -> None:

@@ -35,6 +35,7 @@ class Settings(TypedDict, total=False):
     repeats: Repeats
     wide: Wide
     continuous: bool
+    separate_annotators: bool
     lower_is_better: str | Sequence[str]
 
 

@@ -53,6 +53,11 @@ class Command(UserCommand):
             help="scale, wording, quality rules and plan (default: the dataset's own)",
         )
         add_table_flags(files)
+        add(
+            "--separate-annotators",
+            action="store_true",
+            help="the same name in two files is two people",
+        )
 
         add = parser.add_argument_group("the analysis (defaults: the study's plan)").add_argument
         add("--scale", help="1-7, a list such as 0,0.5,1, or --scale=-3-3 (default 1-5)")
@@ -121,6 +126,7 @@ class Command(UserCommand):
         plain = ("scale", "model", "margin", "min_ratings", "min_rankings", "seed", "repeats")
         options = Options(
             **{name: flags[name] for name in (*plain, "lower_is_better", "wide", "continuous")},
+            separate_annotators=flags["separate_annotators"],
             columns=column_rules(flags["column"]),
             references=_references(flags["reference"]),
         )

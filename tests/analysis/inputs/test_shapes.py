@@ -397,3 +397,14 @@ def test_a_form_with_two_questions_under_each_image(load):
     data = load("Timestamp" + ",Is it sharp?,Is it right?" * 2, "9:00,1,2,3,4", wide="stimuli")
     found = [means(data.for_question(name)) for name in data.questions]
     assert sorted(found, key=str) == [{"1": 1, "2": 3}, {"1": 2, "2": 4}]
+
+
+def test_two_files_may_share_their_people_but_not_an_id_for_two_prompts():
+    first = pd.DataFrame({"annotator": ["a"], "sample_id": "s", "rating": 1, "prompt": "an owl"})
+    waves = [first, first.assign(sample_id="t")]
+    (understood,) = load_files(waves).provenance.understood
+    assert "1 name in several, taken for the same people" in understood.shape
+    apart = load_files(waves, options=Options(separate_annotators=True))
+    assert apart.ratings["annotator"].tolist() == ["1:a", "2:a"]
+    with pytest.raises(InputError, match="'s' has the prompt 'an owl' in ratings, and another"):
+        load_files([first, first.assign(annotator="b", prompt="a fox")])
