@@ -15,8 +15,8 @@ from analysis.stats.contrasts import Numbers
 from analysis.stats.verdicts import FAMILIES
 from annotation.budget import Budget
 from annotation.config import StudyConfig
+from annotation.config.duration import estimated_minutes
 from annotation.design.model import Design, PlannedList
-from annotation.duration import estimated_minutes
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.progress import with_progress
 

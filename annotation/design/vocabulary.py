@@ -110,6 +110,20 @@ ROW_FIELDS = (
     "objects",
 )
 
+# Columns that are no labels: an item's own fields, then those that only keep a dataset's books.
+ITEM_FIELDS = frozenset(
+    {
+        "file_name",
+        "prompt",
+        "sample_id",
+        "image_id",
+        "attention_check",
+        "hypothetical_score",
+        "list",
+    }
+)
+NOT_LABELS = ITEM_FIELDS | {"segmentation", "human_study", "mean_human_score", "n_human_ratings"}
+
 # What the rows' file may be called, in the order of preference.
 TABLE_NAMES = tuple(f"metadata.{suffix}" for suffix in ("jsonl", "csv", "tsv", "xlsx", "json"))
 METADATA_FILE = "data/metadata.jsonl"

@@ -2,7 +2,7 @@
 
 from django.db.models import Count
 
-from annotation.duration import estimated_minutes
+from annotation.config.duration import estimated_minutes
 from annotation.models import Study
 
 

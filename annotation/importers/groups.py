@@ -46,14 +46,16 @@ def read_groups(entries: Iterable[Entry], rows: Rows, images: ImageFiles) -> tup
                 "members", f"has {counted(len(parts), 'member')}; a ranking takes {limits}."
             )
         kept = [p for p in parts if cell_text(p.fields.get("sample_id")) not in rows.left_out]
+        lists = _lists(entry)
+        if lists == ():  # nobody sees it, so images that only it names may be missing
+            kept = [part for part in kept if not _lacks_its_image(part, images)]
         found = [_member(part, axis, prompt, rows, images) for part in kept]
         members = tuple(filter(None, found))
-        if len(kept) < MIN_MEMBERS <= len(parts):
+        if len(kept) < MIN_MEMBERS <= len(parts) and lists != ():
             entry.warn("members", "too few are in the study (human_study), so nobody ranks these.")
         ranking = None
         if all(found) and _is_rankable(entry, axis, prompt, members):
             ranking = ranked_names(entry, "ranking_hypothetical", members, len(parts))
-        lists = _lists(entry)
         groups.append(Group(group_id, axis, members, ranking, entry.record, entry.place, lists))
     return tuple(groups)
 
@@ -69,6 +71,11 @@ def _lists(entry: Entry) -> tuple[int, ...] | None:
         return tuple(sorted({int(number) for number in numbers}))
     entry.error("lists", "must be the numbers of the lists that rank it, such as [0, 3].")
     return None
+
+
+def _lacks_its_image(part: Entry, images: ImageFiles) -> bool:
+    name = None if part.fields.get("sample_id") else images.name_in(part, required=False)
+    return name is not None and name not in images.files
 
 
 def _member(
@@ -187,8 +194,9 @@ def _derived_group(rivals: Sequence[Item], design: Design) -> Group:
         "members": [
             {
                 "image_id": member.image_id,
-                "file_name": (name := design.images.get(member.image_id))
-                and posixpath.relpath(f"/{name}", f"/{design.folder}"),
+                "file_name": posixpath.relpath(
+                    f"/{design.images[member.image_id]}", f"/{design.folder}"
+                ),
                 "prompt": prompt,
                 "sample_id": member.sample_id,
             }

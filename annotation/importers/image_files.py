@@ -5,14 +5,13 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from annotation.design.model import Design
+from annotation.design.vocabulary import NOT_LABELS
 from annotation.errors import InputError, Problem, counted
 from annotation.files.fileset import FileSet
 from annotation.files.images import is_image_name
 from annotation.files.paths import NearNames, PathEndings, name_within
 from annotation.files.web_copies import WebCopies
 from annotation.importers.entries import Entry, field_name
-
-NOT_CONTEXT = {"file_name", "segmentation", "sample_id", "image_id", "prompt"}
 
 
 @dataclass
@@ -37,7 +36,7 @@ class ImageFiles:
         named = {
             column: name_within(self.folder, path) or ""
             for column, path in entry.fields.items()
-            if isinstance(path, str) and is_image_name(path.strip()) and column not in NOT_CONTEXT
+            if isinstance(path, str) and is_image_name(path.strip()) and column not in NOT_LABELS
         }
         return {column: name for column, name in named.items() if name in self.files}
 

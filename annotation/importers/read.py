@@ -87,7 +87,7 @@ def read_leniently(
     dataset = Design(
         layout=metadata.layout,
         files=_own_files(metadata, [*image_files.users, *others], segmentations.values()),
-        images=image_files.existing(image_files.names),
+        images=image_files.names,
         stimuli=stimuli,
         rows=tuple(rows.all),
         pairs=pairs,

@@ -11,14 +11,14 @@ from annotation.workshop.rewrite import ABSENT, Change, metadata_file, spelling
 
 
 @dataclass(frozen=True)
-class Assignment:
+class AssignedLists:
     plan: ListPlan
     changes: list[Change]
     contents: dict[str, bytes]  # the file to write; empty if nothing changes
     pooled: list[str]  # checks that serve several lists, or none
 
 
-def assign_lists(dataset: Design, rules: ListRules, count: int | None = None) -> Assignment:
+def assign_lists(dataset: Design, rules: ListRules, count: int | None = None) -> AssignedLists:
     """A row has room for one number, so a check that several lists need gets null.
 
     That makes it part of the pool from which importing fills each list's remaining seats.
@@ -41,4 +41,4 @@ def assign_lists(dataset: Design, rules: ListRules, count: int | None = None) ->
     contents = metadata_file(dataset, records) if changed else {}
     changes = [Change(name, *change) for name in contents for change in changed]
     pooled = [s.sample_id for s in dataset.stimuli if s.sample_id not in numbers]
-    return Assignment(plan, changes, contents, pooled)
+    return AssignedLists(plan, changes, contents, pooled)

@@ -1,6 +1,7 @@
 """Writing a dataset's files back: showing what changes, losing nothing, all files or none."""
 
 import codecs
+import csv
 import io
 import json
 import os
@@ -17,9 +18,11 @@ from annotation.design.vocabulary import TABLE_NAMES
 from annotation.errors import InputError, Problem
 from annotation.files.paths import name_within
 from annotation.files.tables import write_csv
+from annotation.files.tables.formulas import unguard
+from annotation.files.tables.read import SEPARATORS
+from annotation.files.tables.text import decode_text
 from annotation.files.tables.write import jsonl_bytes
 from annotation.importers.entries import field_name
-from annotation.workshop.csv_copy import csv_like
 
 SHOWN_CHARACTERS = 70
 
@@ -158,3 +161,29 @@ def _inside(folder: Path, name: str) -> Path:
     if name_within("", name) is None or not path.parent.resolve().is_relative_to(folder.resolve()):
         raise InputError(Problem(str(path), "leads outside the dataset, so it is not written."))
     return path
+
+
+def csv_like(original: bytes, records: Sequence[Record]) -> bytes:
+    """With the original's separator and line ends, in UTF-8.
+
+    Unlike an export, it puts no apostrophe before `-0.3` or `=a` unless the original had one.
+    """
+    text, _ = decode_text(original, "")
+    headers = (line for line in text.splitlines() if "file" in line.lower())
+    header = max(headers, key=lambda line: "prompt" in line.lower(), default="")
+    separator = max(SEPARATORS, key=header.count)
+    rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    guarded = {unguard(cell): cell for row in rows for cell in row if cell.startswith("'")}
+
+    def cell(value: Any) -> str:
+        if isinstance(value, str):
+            return guarded.get(value, value)
+        return "" if value is None else json.dumps(value, ensure_ascii=False)
+
+    columns = list(dict.fromkeys(key for record in records for key in record))
+    out = io.StringIO()
+    writer = csv.writer(out, delimiter=separator, lineterminator="\r\n" if "\r" in text else "\n")
+    writer.writerow(map(cell, columns))
+    writer.writerows([cell(record.get(column)) for column in columns] for record in records)
+    # Excel needs the mark to take a file for UTF-8; one that was plain UTF-8 came from elsewhere.
+    return out.getvalue().encode("utf-8" if original == text.encode() else "utf-8-sig")

@@ -28,7 +28,7 @@ from annotation.importers.benchmarks.partonomy import (
     QUESTIONS_FILE,
     TYPES,
     Partonomy,
-    Question,
+    PartQuestion,
     read_partonomy,
 )
 from annotation.management.base import UserCommand
@@ -87,7 +87,7 @@ def _read_dataset(path: Path, need_images: bool) -> Partonomy:
     return read_partonomy(with_its_images(path), path.name, need_images)
 
 
-def _selected(questions: Sequence[Question], flags: Flags) -> list[Question]:
+def _selected(questions: Sequence[PartQuestion], flags: Flags) -> list[PartQuestion]:
     seen, chosen = Counter[str](), []
     for question in questions:
         seen[question.type] += 1

@@ -12,7 +12,7 @@ from annotation.files.fileset import normalize_nfc
 from annotation.files.masks.rle import MAX_PIECES, check_mask
 from annotation.files.paths import PathEndings
 from annotation.files.tables.text import json_document
-from annotation.importers.benchmarks.partonomy import TYPES, Question, Step, part_name
+from annotation.importers.benchmarks.partonomy import TYPES, PartQuestion, PartStep, part_name
 from annotation.importers.entries import Entry, Log, entries_of
 
 
@@ -23,7 +23,9 @@ def files_at(path: Path) -> list[Path]:
 
 
 def read_predictions(
-    files: Iterable[tuple[str, bytes]], questions: Sequence[Question], wanted: Sequence[Question]
+    files: Iterable[tuple[str, bytes]],
+    questions: Sequence[PartQuestion],
+    wanted: Sequence[PartQuestion],
 ) -> tuple[list[Prediction], list[Problem]]:
     """One for every wanted question of each type that the files cover; and warnings."""
     log, finder = Log(), _Finder(questions)
@@ -70,13 +72,13 @@ def prediction_record(prediction: Prediction) -> dict[str, Any]:
 
 
 class _Finder:
-    def __init__(self, questions: Sequence[Question]) -> None:
+    def __init__(self, questions: Sequence[PartQuestion]) -> None:
         self.paths = PathEndings({question.image_path for question in questions})
-        self.by_image: dict[tuple[str | None, str], list[Question]] = defaultdict(list)
+        self.by_image: dict[tuple[str | None, str], list[PartQuestion]] = defaultdict(list)
         for question in questions:
             self.by_image[question.image_path, question.type].append(question)
 
-    def question_of(self, entry: Entry, taken: Mapping[str, Prediction]) -> Question | None:
+    def question_of(self, entry: Entry, taken: Mapping[str, Prediction]) -> PartQuestion | None:
         path = entry.text("image_path", required=True)
         kind = entry.choice("question_type", TYPES, required=True)
         if not (path and kind):
@@ -99,12 +101,12 @@ class _Finder:
         return next((q for q in free if said in map(_key, q.parts_step.choices)), free[0])
 
 
-def _same_choices(entry: Entry, step: Step) -> bool:
+def _same_choices(entry: Entry, step: PartStep) -> bool:
     listed = _texts(entry.fields.get(f"{step.about}_answer_choices"))
     return not listed or listed == set(map(_key, step.choices))
 
 
-def _choice(entry: Entry, step: Step) -> int | None:
+def _choice(entry: Entry, step: PartStep) -> int | None:
     name = f"predicted_{step.about}_answer"
     said, choices = entry.text(name), list(map(_key, step.choices))
     if said and _key(said) in choices:

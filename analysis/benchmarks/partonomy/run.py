@@ -8,15 +8,15 @@ from typing import Any, Protocol
 from analysis.benchmarks.partonomy.scores import Prediction
 from analysis.endpoint import CircuitBreaker
 from analysis.journal import Entry, digest, open_journal
-from annotation.importers.benchmarks.partonomy import Partonomy, Question, Step
+from annotation.importers.benchmarks.partonomy import Partonomy, PartQuestion, PartStep
 from annotation.progress import with_progress
 
 
 @dataclass(frozen=True)
 class Turn:
-    question: Question
-    step: Step
-    earlier: Step | None  # whose true answer the model is told
+    question: PartQuestion
+    step: PartStep
+    earlier: PartStep | None  # whose true answer the model is told
     order: tuple[int, ...]  # the choices as shown
 
     @property
@@ -46,10 +46,10 @@ class Outcome:
     unreadable: int
 
 
-def turns_of(question: Question, seed: int) -> list[Turn]:
+def turns_of(question: PartQuestion, seed: int) -> list[Turn]:
     """The shuffle depends on the question and the seed alone, on any machine and in any subset."""
 
-    def order(step: Step) -> tuple[int, ...]:
+    def order(step: PartStep) -> tuple[int, ...]:
         known_by = seed, question.image_path, question.type, step.question, step.choices
         return tuple(sorted(range(len(step.choices)), key=lambda index: digest(known_by, index)))
 
@@ -58,7 +58,7 @@ def turns_of(question: Question, seed: int) -> list[Turn]:
 
 
 def run_model(
-    model: Chooser, dataset: Partonomy, questions: Sequence[Question], seed: int, path: Path
+    model: Chooser, dataset: Partonomy, questions: Sequence[PartQuestion], seed: int, path: Path
 ) -> Outcome:
     hashes = _image_hashes(dataset, questions)
     # Turns about one image come together, so that it is prepared once.
@@ -94,7 +94,7 @@ def run_model(
     return Outcome(predictions, len(new), errors, len(places) - len(chosen))
 
 
-def _image_hashes(dataset: Partonomy, questions: Sequence[Question]) -> dict[str, str]:
+def _image_hashes(dataset: Partonomy, questions: Sequence[PartQuestion]) -> dict[str, str]:
     """Opens each one too, so that a damaged image is found before a call is paid for."""
     hashes = {}
     one_each = {question.image_path: question for question in questions}

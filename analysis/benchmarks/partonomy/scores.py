@@ -10,7 +10,7 @@ import numpy as np
 from analysis.stats.estimate import Estimate
 from analysis.stats.pooled import Share, pooled_share
 from annotation.files.masks.rle import Mask, decode_mask, resized_mask
-from annotation.importers.benchmarks.partonomy import TYPES, Question
+from annotation.importers.benchmarks.partonomy import TYPES, PartQuestion
 
 MEASURES = {
     "part_accuracy": "Part accuracy",
@@ -28,7 +28,7 @@ Tallies = dict[str, tuple[float, float]]  # what a question adds above and below
 class Prediction:
     """A choice indexes the step's choices in the file's order. None is wrong, with no parts."""
 
-    question: Question
+    question: PartQuestion
     parts_choice: int | None = None
     object_choice: int | None = None
     masks: Mapping[str, Any] | None = None  # for `decode_mask`, by part; None if none were asked
@@ -96,7 +96,7 @@ def summarise(marked: Sequence[Marked]) -> Results:
     return Results(_scores(marked), {kind: _scores(own) for kind, own in types.items() if own})
 
 
-def _parts_tallies(question: Question, choice: int | None) -> Tallies:
+def _parts_tallies(question: PartQuestion, choice: int | None) -> Tallies:
     true = set(question.true_parts)
     chosen = set(() if choice is None else question.choice_parts[choice])
     hits = len(chosen & true)

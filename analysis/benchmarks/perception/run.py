@@ -16,7 +16,7 @@ from analysis.endpoint import (
 )
 from analysis.endpoint.messages import without_thinking
 from analysis.journal import Journal, digest, open_journal
-from annotation.importers.benchmarks.perception import Item, read_items
+from annotation.importers.benchmarks.perception import PerceptionItem, read_items
 from annotation.progress import with_progress
 
 
@@ -83,7 +83,7 @@ class _Run:
         same_judge = (result.judged_with, result.judging) == (self.plan.judged_with, self.judging)
         return not (result.judged and unchanged and same_judge)
 
-    def settle(self, item: Item) -> None:
+    def settle(self, item: PerceptionItem) -> None:
         key = str(item.index)
         result = self.results.get(key)
         if self.plan.model and (result is None or not result.replied):
@@ -123,7 +123,7 @@ class _Run:
         """A re-judging that was interrupted is finished, and not begun again."""
         return not self.judging or not any(map(self.is_open, self.questions))
 
-    def _ask(self, model: Endpoint, item: Item) -> Result:
+    def _ask(self, model: Endpoint, item: PerceptionItem) -> Result:
         urls = item.data_urls()
         parts = [text_part(p) if isinstance(p, str) else image_part(urls[p]) for p in item.pieces()]
         fields: dict[str, Any] = {"asked_with": self.plan.asked_with}
@@ -142,7 +142,7 @@ class _Run:
         return result
 
 
-def _unasked(item: Item) -> Result:
+def _unasked(item: PerceptionItem) -> Result:
     return Result(
         index=item.index,
         error_category=item.error_category,

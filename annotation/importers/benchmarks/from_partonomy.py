@@ -8,7 +8,7 @@ from typing import Any
 
 from annotation.assignment.lists.chance import shuffled
 from annotation.files.fileset import FileSet
-from annotation.importers.benchmarks.partonomy import Question, read_partonomy
+from annotation.importers.benchmarks.partonomy import PartQuestion, read_partonomy
 from annotation.importers.benchmarks.writer import GOLD_ITEMS, QuestionWriter
 from annotation.progress import with_progress
 
@@ -34,7 +34,7 @@ def convert(files: FileSet, name: str) -> FileSet:
     return writer.files()
 
 
-def _choices(question: Question) -> list[dict[str, Any]]:
+def _choices(question: PartQuestion) -> list[dict[str, Any]]:
     """As a model is, the second step is told the true answer to the first."""
     told = ["", *(step.answer for step in question.steps)]
     return [
@@ -50,13 +50,13 @@ def _choices(question: Question) -> list[dict[str, Any]]:
     ]
 
 
-def _marking(question: Question, parts: Sequence[str]) -> list[dict[str, Any]]:
+def _marking(question: PartQuestion, parts: Sequence[str]) -> list[dict[str, Any]]:
     """One step whatever the number of parts, which a step for each would give away."""
     masks = {part: question.segmentations[part] for part in parts}
     return [{"name": "mask", "kind": "region", "options": parts, "masks": masks}] if parts else []
 
 
-def _gold(questions: Sequence[Question]) -> Iterator[tuple[Question, list[dict[str, Any]]]]:
+def _gold(questions: Sequence[PartQuestion]) -> Iterator[tuple[PartQuestion, list[dict[str, Any]]]]:
     """Copies of questions whose wrong choices name only parts of other objects."""
     random, seen = Random(0), set[str]()
     owners: dict[str, set[str]] = defaultdict(set)

@@ -29,7 +29,7 @@ About = Literal["parts", "object"]
 
 
 @dataclass(frozen=True)
-class Step:
+class PartStep:
     about: About
     question: str
     choices: tuple[str, ...]  # in the file's order, which puts the right one first: shuffle them
@@ -41,18 +41,18 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Question:
+class PartQuestion:
     id: str  # q00001 for the first in the file, which has no ids
     type: str  # a key of TYPES
     image_path: str  # as the file spells it
     label: str
-    parts_step: Step
-    object_step: Step | None
+    parts_step: PartStep
+    object_step: PartStep | None
     choice_parts: tuple[tuple[str, ...], ...]  # what each choice of `parts_step` names
     segmentations: Mapping[str, Any] = field(repr=False)  # for `decode_mask`, by part
 
     @property
-    def steps(self) -> tuple[Step, ...]:
+    def steps(self) -> tuple[PartStep, ...]:
         """In the order asked. The second is told the true answer to the first."""
         if self.object_step is None:
             return (self.parts_step,)
@@ -70,14 +70,14 @@ class Question:
 
 @dataclass(frozen=True)
 class Partonomy:
-    questions: tuple[Question, ...]
+    questions: tuple[PartQuestion, ...]
     images: FileSet
     image_names: Mapping[str, str]  # from an `image_path` to its name in `images`
 
-    def image_bytes(self, question: Question) -> bytes:
+    def image_bytes(self, question: PartQuestion) -> bytes:
         return self.images.read(self.image_names[question.image_path])
 
-    def image(self, question: Question) -> Image.Image:
+    def image(self, question: PartQuestion) -> Image.Image:
         place = self.images.place(self.image_names[question.image_path])
         return open_image(self.image_bytes(question), place)
 
@@ -124,7 +124,7 @@ def _find_images(files: FileSet, paths: set[str]) -> tuple[FileSet, dict[str, st
     return images, found_in(images)
 
 
-def _question(entry: Entry, number: int) -> Question | None:
+def _question(entry: Entry, number: int) -> PartQuestion | None:
     before = len(entry.log.errors)
     kind = entry.choice("question_type", TYPES, required=True)
     path, label = entry.text("image_path", required=True), entry.text("image_label")
@@ -140,10 +140,12 @@ def _question(entry: Entry, number: int) -> Question | None:
         return None
     parts = tuple(tuple(dict.fromkeys(map(part_name, names))) for names in listed)
     masks = _segmentations(entry, parts[parts_step.correct])
-    return Question(f"q{number:05}", kind, path, label or "", parts_step, object_step, parts, masks)
+    return PartQuestion(
+        f"q{number:05}", kind, path, label or "", parts_step, object_step, parts, masks
+    )
 
 
-def _step(entry: Entry, about: About, prefix: str) -> Step | None:
+def _step(entry: Entry, about: About, prefix: str) -> PartStep | None:
     question = entry.text(f"{prefix}question", required=True)
     choices: Any = entry.fields.get(f"{prefix}answer_choices")
     types: Any = entry.fields.get(f"{prefix}answer_types")
@@ -155,7 +157,7 @@ def _step(entry: Entry, about: About, prefix: str) -> Step | None:
         message = "must say correct for one choice, and incorrect for each of the others."
         entry.error(f"{prefix}answer_types", message)
         return None
-    return Step(about, question or "", tuple(map(str.strip, choices)), words.index("correct"))
+    return PartStep(about, question or "", tuple(map(str.strip, choices)), words.index("correct"))
 
 
 def _is_texts(value: Any) -> bool:

@@ -25,7 +25,7 @@ DATA_URL = re.compile(r"data:[\w.+/-]*(?:;[\w.+=-]+)*;base64,(?=.)", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Item:
+class PerceptionItem:
     index: int | str
     problem: str  # with its <|image_N|> placeholders
     images: tuple[str | Path, ...]  # data URLs as the file has them, or files beside it
@@ -50,7 +50,7 @@ def without_hint(question: str) -> str:
     return question.rsplit(BEFORE_HINT, 1)[0]
 
 
-def read_items(path: Path) -> Iterator[Item]:
+def read_items(path: Path) -> Iterator[PerceptionItem]:
     """The sound items, then an `InputError` for all others: so go through once before using any."""
     problems: list[Problem] = []
     lines: dict[str, int] = {}
@@ -88,7 +88,7 @@ def _record(line: str, place: str) -> dict[str, Any]:
     return {name.strip().lower(): value for name, value in record.items()}
 
 
-def _item(record: dict[str, Any], folder: Path, place: str) -> Item:
+def _item(record: dict[str, Any], folder: Path, place: str) -> PerceptionItem:
     problems = []
 
     def text(field: str, required: bool = True) -> str:
@@ -107,7 +107,7 @@ def _item(record: dict[str, Any], folder: Path, place: str) -> Item:
         problems += error.problems
     raise_problems(problems)
     given = record["index"] if type(record["index"]) is int else index
-    return Item(given, problem, images, answer, category, source, place, hint)
+    return PerceptionItem(given, problem, images, answer, category, source, place, hint)
 
 
 def _images(given: Any, folder: Path, place: str) -> tuple[str | Path, ...]:

@@ -3,6 +3,7 @@
 It is read as the metadata.jsonl and images that it was built from.
 """
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator
@@ -56,7 +57,7 @@ def read_shards(files: FileSet, log: Log) -> tuple[list[Entry], dict[str, bytes]
     for name in names:
         for number, row in enumerate(_rows(files, name), 1):
             place = f"{files.place(name)}, row {number}"
-            record = _with_file_name(row, images)
+            record = _with_other_images(_with_file_name(row, images), images)
             if several:
                 record.setdefault("split", splits.get(name))
             if flaw := _flaw(record):
@@ -120,7 +121,7 @@ def _flaw(record: dict[str, Any]) -> str | None:
         try:
             json.dumps(value)
         except TypeError:
-            return f"has binary data in '{column}'. Only the column `image` may: drop this one."
+            return f"has binary data in '{column}'. Only a column of images may: drop this one."
     return json_flaw(record)
 
 
@@ -139,6 +140,17 @@ def _with_file_name(row: dict[str, Any], images: dict[str, bytes]) -> dict[str, 
         for column, value in row.items()
         if column != "file_name"
     }
+
+
+def _with_other_images(row: dict[str, Any], images: dict[str, bytes]) -> dict[str, Any]:
+    """Further columns of images, such as an edit's source, become paths too."""
+    paths = {}
+    for column, cell in row.items():
+        if isinstance(cell, dict) and isinstance(content := cell.get("bytes"), bytes):
+            name = hashlib.sha256(content).hexdigest()[:24]
+            paths[column] = f"context/{name}{SUFFIXES.get(content[:2], '.png')}"
+            images[f"data/{paths[column]}"] = content
+    return row | paths
 
 
 def _free_file_name(

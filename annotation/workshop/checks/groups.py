@@ -23,6 +23,8 @@ def check_groups(reading: Reading) -> None:
     for group in reading.dataset.groups:
         entry = lines[group.place]
         _check_line(entry, group, follows_card(reading))
+        if group.lists == ():
+            continue
         _check_members(entry, group, reading, rated)
         _check_style(
             entry, [str(styles[m.image_id]) for m in group.members if m.image_id in styles]

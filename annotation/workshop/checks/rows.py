@@ -32,8 +32,11 @@ def check_rows(reading: Reading) -> None:
         for name in TEXT_FIELDS:
             typed(entry, name, str)
         typed(entry, "generation_seed", int)
-    # Checks that a later revision marks by their category stand outside the taxonomy.
-    rows = [(entry, stimulus) for entry, stimulus in rows if not is_check_by_category(entry)]
+    # The later layout has no cases: its categories and levels are an open vocabulary.
+    later = any(s.series or s.labels.get("level") for _, s in rows if not s.attention_check)
+    by_case = {s.sample_id for entry, s in rows if not (later and is_null(entry, "case_id"))}
+    _check_later_rows([entry for entry, s in rows if s.sample_id not in by_case])
+    rows = [(e, s) for e, s in rows if s.sample_id in by_case and not is_check_by_category(e)]
     entries = [entry for entry, _ in rows]
     _check_gaps(entries)
     for entry, stimulus in rows:
@@ -44,6 +47,15 @@ def check_rows(reading: Reading) -> None:
         check_modulators(entry)
         check_factors(entry)
     check_quads(entries)
+
+
+def _check_later_rows(entries: list[Entry]) -> None:
+    for name in ("category", "level"):
+        for entry in entries:
+            typed(entry, name, str)
+        warn_of_gaps(entries, name, "The report gives means by category and level.")
+    items = [entry for entry in entries if not is_check_by_category(entry)]
+    warn_of_gaps(items, "hypothetical_score", "A series has no expected order without it.")
 
 
 def _check_gaps(entries: list[Entry]) -> None:

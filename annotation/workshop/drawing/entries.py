@@ -19,7 +19,7 @@ Model = TypeVar("Model", bound=BaseModel)
 
 
 @dataclass(frozen=True)
-class Entry:
+class SourceTable:
     """A value under a section's heading, such as the table [scenes.lemon]."""
 
     origin: str
@@ -45,7 +45,7 @@ class Entry:
             raise InputError(*dict.fromkeys(problems)) from error
 
 
-Sections = Mapping[str, Mapping[str, Entry]]
+Sections = Mapping[str, Mapping[str, SourceTable]]
 
 
 def read_entries(files: FileSet) -> Sections:
@@ -56,7 +56,7 @@ def read_entries(files: FileSet) -> Sections:
             "holds no .toml file. Describe the scenes and stimuli in one, such as scenes.toml."
         )
         raise InputError(Problem(files.origin, message))
-    sections: dict[str, dict[str, Entry]] = {section: {} for section in SECTIONS}
+    sections: dict[str, dict[str, SourceTable]] = {section: {} for section in SECTIONS}
     problems: list[Problem] = []
     for name in names:
         try:
@@ -71,7 +71,7 @@ def read_entries(files: FileSet) -> Sections:
     return sections
 
 
-def _entries_of(content: bytes, origin: str) -> list[Entry]:
+def _entries_of(content: bytes, origin: str) -> list[SourceTable]:
     if len(content) > MAX_BYTES:
         raise InputError(
             Problem(origin, f"is over the limit of {MAX_BYTES // 2**20} MB. Split it.")
@@ -84,7 +84,9 @@ def _entries_of(content: bytes, origin: str) -> list[Entry]:
             place = f"{origin}, line {_line_of((section,), text)}, {section}"
             raise InputError(Problem(place, f"is not one of the tables {headings}."))
         named = {"": table} if section == "dataset" else table
-        entries += [Entry(origin, text, section, name, value) for name, value in named.items()]
+        entries += [
+            SourceTable(origin, text, section, name, value) for name, value in named.items()
+        ]
     return entries
 
 

@@ -15,7 +15,7 @@ from annotation.workshop.drawing.scenes import Scene, SceneObject
 
 
 @dataclass(frozen=True)
-class Segment:
+class DrawnSegment:
     label: str
     is_thing: bool
     attributes: Mapping[str, Any]
@@ -25,7 +25,7 @@ class Segment:
 class Picture:
     image: Image.Image
     ids: NDArray[np.uint32]  # 0 where there is no object
-    segments: Mapping[int, Segment]  # those that show, bottom to top
+    segments: Mapping[int, DrawnSegment]  # those that show, bottom to top
     hidden: list[SceneObject]  # placed in the scene, yet not to be seen
 
 
@@ -33,7 +33,7 @@ def paint_scene(scene: Scene) -> Picture:
     image = Image.new("RGBA", scene.canvas.size, scene.canvas.background)
     ids = np.zeros(scene.canvas.size[::-1], np.uint32)
     numbers: dict[DrawnObject | str, int] = {}
-    segments: dict[int, Segment] = {}
+    segments: dict[int, DrawnSegment] = {}
     copies: list[tuple[SceneObject, set[int]]] = []
     for placed in sorted(scene.objects.values(), key=lambda placed: placed.placement.layer):
         for at in placed.placement.at or [None]:
@@ -48,7 +48,9 @@ def paint_scene(scene: Scene) -> Picture:
                     key = owner if owner.is_thing else owner.label
                     number = numbers.setdefault(key, len(numbers) + 1)
                     attributes = placed.placement.attributes if owner.is_whole else {}
-                    segments.setdefault(number, Segment(owner.label, owner.is_thing, attributes))
+                    segments.setdefault(
+                        number, DrawnSegment(owner.label, owner.is_thing, attributes)
+                    )
                     own.add(number)
                 window[mask] = number
             if not own:

@@ -9,7 +9,7 @@ from typing import Any
 
 from annotation.errors import InputError, Problem, did_you_mean, raise_problems
 from annotation.files.fileset import FileSet
-from annotation.workshop.drawing.entries import Entry
+from annotation.workshop.drawing.entries import SourceTable
 from annotation.workshop.drawing.schema import MAX_OBJECTS, MAX_SIDE, SIZE_KEYS, Canvas, Placement
 from annotation.workshop.drawing.svg import Drawing, read_drawing
 
@@ -33,7 +33,7 @@ class Scene:
 
 
 def read_scenes(
-    files: FileSet, entries: Mapping[str, Entry], size: tuple[int, int]
+    files: FileSet, entries: Mapping[str, SourceTable], size: tuple[int, int]
 ) -> dict[str, Scene]:
     problems: list[Problem] = []
     drawings = _read_folder(files, "drawings", problems)
@@ -87,7 +87,7 @@ def _written_scene(name: str, drawing: Drawing) -> Scene:
 
 class _SceneReader:
     def __init__(
-        self, drawings: Mapping[str, Drawing], entries: Mapping[str, Entry], empty: Scene
+        self, drawings: Mapping[str, Drawing], entries: Mapping[str, SourceTable], empty: Scene
     ) -> None:
         self.drawings, self.entries, self.empty = drawings, entries, empty
         self.scenes: dict[str, Scene] = {}
@@ -102,7 +102,7 @@ class _SceneReader:
             self.scenes[name] = self._changed(self._base(entry, (*descendants, name)), entry)
         return self.scenes[name]
 
-    def _base(self, entry: Entry, descendants: tuple[str, ...]) -> Scene:
+    def _base(self, entry: SourceTable, descendants: tuple[str, ...]) -> Scene:
         if "from" not in entry.value:
             return self.empty
         base = str(entry.value["from"])
@@ -116,7 +116,7 @@ class _SceneReader:
             raise InputError(entry.problem(f"there is no scene '{base}'.{nearest}", "from"))
         return self.scene(base, descendants)
 
-    def _changed(self, base: Scene, entry: Entry) -> Scene:
+    def _changed(self, base: Scene, entry: SourceTable) -> Scene:
         canvas = base.canvas.model_dump(mode="json")
         objects = dict(base.objects)
         problems: list[Problem] = []
@@ -137,7 +137,7 @@ class _SceneReader:
         raise_problems(problems)
         return Scene(entry.checked(Canvas, canvas), objects)
 
-    def _object(self, entry: Entry, name: str, before: SceneObject | None) -> SceneObject:
+    def _object(self, entry: SourceTable, name: str, before: SceneObject | None) -> SceneObject:
         changes = entry.value[name]
         resized = any(key in changes for key in SIZE_KEYS)
         inherited = before.keys if before else {}
@@ -155,7 +155,7 @@ class _SceneReader:
         return SceneObject(drawing, placement, partial(_object_problem, entry, name), keys)
 
 
-def _object_problem(entry: Entry, name: str, message: str, *keys: str) -> Problem:
+def _object_problem(entry: SourceTable, name: str, message: str, *keys: str) -> Problem:
     return entry.problem(message, name, *keys)
 
 

@@ -7,7 +7,7 @@ from pydantic import RootModel
 
 from annotation.errors import InputError, Problem, did_you_mean, raise_problems
 from annotation.files.fileset import FileSet
-from annotation.workshop.drawing.entries import Entry, Model, Sections, read_entries
+from annotation.workshop.drawing.entries import Model, Sections, SourceTable, read_entries
 from annotation.workshop.drawing.scenes import PLAIN_NAME, USE_A_PLAIN_NAME, Scene, read_scenes
 from annotation.workshop.drawing.schema import GroupEntry, Names, PairEntry, Settings, StimulusEntry
 
@@ -69,7 +69,7 @@ def pair_members(pair: PairEntry) -> list[tuple[str, str]]:
 
 
 def _checked(
-    entries: Mapping[str, Entry], model: type[Model], problems: list[Problem]
+    entries: Mapping[str, SourceTable], model: type[Model], problems: list[Problem]
 ) -> dict[str, Model]:
     valid = {}
     for name, entry in entries.items():
@@ -87,7 +87,7 @@ def _checked(
 
 def _scene_references(
     entries: Sections, stimuli: Mapping[str, StimulusEntry], groups: Mapping[str, GroupEntry]
-) -> Iterator[tuple[Entry, str, str]]:
+) -> Iterator[tuple[SourceTable, str, str]]:
     for name, stimulus in stimuli.items():
         yield entries["stimuli"][name], "scene", stimulus.scene
     for name, group in groups.items():
@@ -97,7 +97,10 @@ def _scene_references(
 
 
 def _pair_problems(
-    entry: Entry, pair: PairEntry, stimuli: Mapping[str, StimulusEntry], known: Collection[str]
+    entry: SourceTable,
+    pair: PairEntry,
+    stimuli: Mapping[str, StimulusEntry],
+    known: Collection[str],
 ) -> Iterator[Problem]:
     members = pair_members(pair)
     for sample_id, role in members:

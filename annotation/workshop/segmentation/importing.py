@@ -24,9 +24,8 @@ from annotation.workshop.labelling.facts import listed_objects
 from annotation.workshop.rewrite import json_bytes, metadata_file, spelling
 from annotation.workshop.segmentation.categories import Category, is_thing, read_categories
 from annotation.workshop.segmentation.label_map import mapped_label
-from annotation.workshop.segmentation.matching import match_images
 from annotation.workshop.segmentation.row_objects import Synonyms, objects_of
-from annotation.workshop.segmentation.segmenter import Annotation, Segment
+from annotation.workshop.segmentation.segmenter import Annotation, Segment, match_images
 
 UNNAMED = "an unnamed segmenter"
 

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from django.db.models.functions import Now
 from django_tasks_db.models import DBTaskResult
 
-from annotation.errors import Problem
+from annotation.errors import InputError, Problem
 from annotation.models import Study
 from studyapp.console.models import Job
 from studyapp.console.models.jobs import UNFINISHED
@@ -42,6 +42,15 @@ def start_job(kind: str, user: User, study: Study | None = None, **arguments: An
             Job.objects.filter(pk=job.pk).update(task_id=run_job.enqueue(job.pk).id)
             job.refresh_from_db()
     return job
+
+
+def require_no_rebuild(study: Study) -> None:
+    """Opening would freeze the draft as it was, and the change that is under way would be lost."""
+    fail_silent_jobs()
+    if study.jobs.filter(UNFINISHED, kind__in=("rebuild", "reimport")).exists():
+        raise InputError(
+            f"A change to study '{study}' is still being stored. Open the study when that is done."
+        )
 
 
 def claim_job(worker: str) -> Job | None:

@@ -11,7 +11,7 @@ from annotation.errors import InputError
 from annotation.models import Study
 from studyapp.console.access import ConsoleRequest, site_of, study_view
 from studyapp.console.jobs import start_job
-from studyapp.console.jobs.queue import fail_silent_jobs
+from studyapp.console.jobs.queue import fail_silent_jobs, require_no_rebuild
 from studyapp.console.jobs.views import progress_of
 from studyapp.console.models import Role
 from studyapp.console.setup.checklist import checklist_of, counted_lists
@@ -59,6 +59,8 @@ def change_state(request: ConsoleRequest, study: Study) -> HttpResponse:
         raise InputError("A study can be opened, paused or closed.")
     if Study.State.CLOSED in (state, study.state) and "sure" not in request.POST:
         return render(request, "console/setup/change_state.html", {"state": state})
+    if study.state == Study.State.DRAFT:
+        require_no_rebuild(study)
     change, news = CHANGES[state]
     change(study)
     messages.success(request, news)

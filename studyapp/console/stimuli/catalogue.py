@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from annotation.design.model import Design, Item, Pair, flat_labels
+from annotation.design.vocabulary import NOT_LABELS
 from annotation.files.tables.table import cell_text
 from annotation.models import Study
 from annotation.questions import GROUP
@@ -14,12 +15,7 @@ from annotation.storage import stored_design
 
 MAX_LEVELS = 20  # a label with more values than this is searched for, not chosen from
 # Shown in a place of their own, or of no use to a reader.
-UNLISTED = frozenset(
-    {
-        *("sample_id", "pair_id", "group_id", "prompt", "image_id", "file_name", "segmentation"),
-        *("list", "attention_check", "hypothetical_score", "step"),
-    }
-)
+UNLISTED = NOT_LABELS | {"pair_id", "group_id", "step"}
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
 from annotation.management.datasets import add_dataset_arguments, given_dataset
 from annotation.models import Study
+from studyapp.console.jobs.queue import require_no_rebuild
 from studyapp.launch import launch_in_lines, launch_warnings
 from studyapp.overview import contents_in_words
 
@@ -41,6 +42,7 @@ class Command(UserCommand):
         if imported.study.state != Study.State.DRAFT:
             return
         if options["open"]:
+            require_no_rebuild(imported.study)
             open_study(imported.study)
             self.warn(launch_warnings(imported.study))
             self.say("\n".join(launch_in_lines(imported.study)))

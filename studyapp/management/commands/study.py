@@ -20,6 +20,7 @@ from annotation.management.datasets import add_dataset_arguments, given_dataset
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.models import Study
 from studyapp import overview
+from studyapp.console.jobs.queue import require_no_rebuild
 from studyapp.console.rights import erasing
 from studyapp.launch import launch_in_lines, launch_warnings
 
@@ -112,6 +113,7 @@ class Command(UserCommand):
         self.note("The link works while `serve` runs. It takes no place and stores nothing.")
 
     def _open(self, study: Study, options: dict[str, Any]) -> None:
+        require_no_rebuild(study)
         life_cycle.open_study(study)
         self.warn(launch_warnings(study))
         self.say("\n".join(launch_in_lines(study)))

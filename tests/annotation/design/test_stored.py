@@ -4,6 +4,7 @@ import json
 
 import pytest
 from django.core.files.storage import default_storage
+from django.core.management import CommandError
 
 from annotation import storage
 from annotation.config.read import changed_config
@@ -13,12 +14,15 @@ from annotation.domain.importing import import_study, replace_draft
 from annotation.domain.life_cycle import retire_stimulus
 from annotation.domain.plan import planned_lists
 from annotation.errors import InputError
+from annotation.files.fileset import FileSet
 from annotation.importers import materials
 from annotation.importers.materials import gather_materials
 from annotation.importers.read import read_dataset
 from annotation.questions.rating import check_of
+from annotation.workshop.checks import check_dataset
+from studyapp.console.jobs import start_job
 from tests.small_dataset import SmallDataset
-from tests.studies import exported
+from tests.studies import command, exported
 from tests.written_datasets import dataset
 
 pytestmark = pytest.mark.django_db
@@ -140,3 +144,23 @@ def test_a_group_is_ranked_in_exactly_its_lists_or_left_out():
     assert not study.stimuli.filter(name="H").exists()
     with pytest.raises(InputError, match="jsonl, line 1, lists: no row is in list 7"):
         gather_materials(grouped({"group_id": "G", "lists": [0, 7]}))
+
+
+def test_check_dataset_takes_the_later_layouts_own_categories():
+    given = dataset(LATER)
+    moved = {f"data/{name}": given.read(name) for name in given if name != "study.toml"}
+    members = [{"sample_id": "a"}, {"file_name": "unpublished.png"}]
+    group = {"group_id": "GR-1", "axis": "image", "prompt": "a", "human_study": False}
+    moved["groups/groups.jsonl"] = json.dumps(group | {"members": members}).encode()
+    report = check_dataset(FileSet("set", {}).with_contents(moved))
+    assert report.errors == ()
+    assert [each for each in report.warnings if "metadata" in each.place] == []
+
+
+def test_a_draft_is_not_opened_while_a_change_is_being_stored(django_user_model):
+    study = stored(dataset(PLAIN))
+    job = start_job("rebuild", django_user_model.objects.create(username="ada"), study)
+    with pytest.raises(CommandError, match="is still being stored"):
+        command("study", "open")
+    job.delete()
+    assert "/s/pilot/" in command("study", "open")[0]

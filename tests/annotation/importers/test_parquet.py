@@ -140,3 +140,10 @@ def test_a_stale_parquet_file_is_a_warning(data):
     del data.other["data/images/far.png"]
     data.rows[4]["prompt"] = "a tiny apple"
     assert warnings() == [f"set/{ONLY_SHARD}"]
+
+
+def test_a_second_column_of_images_can_be_shown_as_context(data):
+    source = data.files().read(f"data/{data.rows[0]['file_name']}")
+    rows = [row | {"source_image": {"bytes": source, "path": None}} for row in data.rows]
+    design = read_dataset(only(data, {ONLY_SHARD: shard(rows)}))
+    assert design.files.read(design.stimuli[1].other_images["source_image"]) == source
