@@ -1,10 +1,13 @@
 """Signed-in researchers, for the console's tests."""
 
+import io
 import re
+import zipfile
 from html import unescape
 from html.parser import HTMLParser
 
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from studyapp.console.jobs.queue import claim_job
@@ -33,6 +36,14 @@ def run_jobs():
         job.refresh_from_db()
         jobs.append(job)
     return jobs
+
+
+def zipped(folder):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w") as archive:
+        for path in folder.iterdir():
+            archive.write(path, f"my study/{path.name}")
+    return {"content": SimpleUploadedFile("my study.zip", out.getvalue()), "lists": "use"}
 
 
 def text_of(page):

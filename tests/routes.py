@@ -11,7 +11,7 @@ ROLES = {
     (VIEWER, None): """overview figures list_places annotators comments stimuli pairs series groups
         pair stimulus mask list_previews try_list manage results report download panel log
         job_progress api_study api_progress api_exports api_rows api_file""",
-    (VIEWER, EDITOR): "setup study_file launch annotator job api_metrics",
+    (VIEWER, EDITOR): "setup study_file launch waves annotator job api_metrics",
     (VIEWER, OWNER): "team",
     (EDITOR, EDITOR): "retire remove_metric remove_model",
     (None, EDITOR): """setup_preview change_state replace_dataset copy_study analyse upload_metrics

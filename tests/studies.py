@@ -45,6 +45,10 @@ def write_folder(folder, lists=2, items=4, checks=2, toml=""):
     return folder
 
 
+def colour_of(name):
+    return tuple(sha256(name.encode()).digest()[:3])
+
+
 def write_edits(folder, prompts=range(4), systems=("ours", "theirs"), checks=2):
     """An editing dataset: each system's edit of a source image, prompted "edit N"."""
     folder = Path(folder)
@@ -54,9 +58,7 @@ def write_edits(folder, prompts=range(4), systems=("ours", "theirs"), checks=2):
     lines = ["sample_id,prompt,file_name,source_image,maker,attention_check"]
     for name, prompt, number, system, check in rows:
         for image in (name, f"source-{number}"):
-            Image.new("RGB", (64, 48), tuple(sha256(image.encode()).digest()[:3])).save(
-                folder / f"{image}.png"
-            )
+            Image.new("RGB", (64, 48), colour_of(image)).save(folder / f"{image}.png")
         lines.append(f"{name},{prompt},{name}.png,source-{number}.png,{system},{check}")
     (folder / "metadata.csv").write_text("\n".join(lines))
     return folder

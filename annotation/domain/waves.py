@@ -26,6 +26,26 @@ class Extended(NamedTuple):
     warnings: tuple[Problem, ...] = ()
 
 
+class PreparedWave(NamedTuple):
+    number: int
+    summary: str
+    lists: int
+    warnings: tuple[Problem, ...]
+
+
+def prepare_wave(
+    study: Study, files: FileSet, anchors: int = 0, supplied_lists: SuppliedLists = "use"
+) -> PreparedWave | None:
+    """What `extend_study` would add, if anything. It stores nothing."""
+    so_far = _so_far(study)
+    materials = gather_wave(files, so_far, anchors, supplied_lists)
+    if materials is None:
+        return None
+    number, added = so_far.waves + 1, materials.added
+    summary = f"Wave {number} adds {_contents(materials)}."
+    return PreparedWave(number, summary, len(added.plan.lists), added.all_warnings)
+
+
 def extend_study(
     study: Study,
     files: FileSet,

@@ -2,15 +2,18 @@
 
 import csv
 import re
+from math import dist
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser.sweep import Sweep
+from tests.browser.visitor import PIXELS
 from tests.prolific_stand_in import TOKEN, prolific_serving
 from tests.researchers import PASSWORD
 from tests.routes import LEAST
 from tests.small_dataset import SmallDataset, png
+from tests.studies import colour_of, write_edits
 from tests.visitors import Visitor
 
 pytestmark = pytest.mark.browser
@@ -172,7 +175,7 @@ def test_from_an_empty_server_to_the_csv(console, prolific, visit, tmp_path):
         expect(page.locator("main li", has_text=deed).first).to_contain_text("ada ·")
 
     sweep.checked -= {
-        (name, None) for name in ("annotators", "stimuli", "pairs", "groups", "panel")
+        (name, None) for name in ("annotators", "stimuli", "pairs", "groups", "panel", "waves")
     }
     sweep.checked -= {(name, None) for name in ("stimulus", "pair", "results", "log")}
     sweep.follow_links("/", "/login/")
@@ -196,3 +199,119 @@ def test_a_folder_of_103_images_is_uploaded_and_a_bad_name_keeps_it_chosen(conso
     page.get_by_label("Name").fill("my-study")
     click(page, "Check and import")
     shows(page, "103 items, 0 attention checks and 0 groups in 7 lists")
+
+
+def test_typed_text_outlasts_an_expired_sign_in_and_leaving_the_page(console, tmp_path):
+    page = console.page
+    page.on("dialog", lambda dialog: dialog.accept())
+    click(page, "New study")
+    page.get_by_label("Name").fill("pilot")
+    upload(page, write_edits(tmp_path / "edits"))
+    click(page, "See the questions", "Typed answer")
+    text = page.locator("#questions-1").get_by_label("Question", exact=True)
+    text.fill("What went wrong?")
+    page.context.clear_cookies(name="studyapp_session")
+    click(page, "Save")
+    page.get_by_label("Username").fill("ada")
+    page.get_by_label("Password").fill(PASSWORD)
+    click(page, "Sign in", "Restore them")
+    expect(text).to_have_value("What went wrong?")
+    text.fill("What is wrong?")
+    click(page, "Wording")
+    click(page, "Questions", "Restore them")
+    expect(text).to_have_value("What is wrong?")
+    text.press("Enter")
+    shows(page, "Saved.")
+    expect(text).to_have_value("What is wrong?")
+    expect(page.get_by_role("button", name="Restore them")).to_have_count(0)
+
+
+def test_an_editing_study_over_two_sittings_and_two_waves(console, visit, tmp_path):
+    page, sweep = console.page, console.sweep
+    click(page, "New study")
+    page.get_by_label("Name").fill("pilot")
+    upload(page, write_edits(tmp_path / "first", prompts=range(4), checks=0))
+    click(page, "See the questions", "Rating on a scale")
+    asked = {"sc": "Does the result follow the instruction?", "pq": "Does it look natural?"}
+    for number, (name, text) in enumerate(asked.items()):
+        row = page.locator(f"#questions-{number}")
+        typed = {"Question": text, "Name": name, "Labels": "No\nPartly\nYes", "Points": "0, .5, 1"}
+        for label, value in typed.items():
+            row.get_by_label(label, exact=True).fill(value)
+    page.get_by_label("Caption of source_image").fill("Before")
+    expect(page.get_by_label("Preview")).to_contain_text(re.compile(r"Before.*natural", re.S))
+    click(page, "Add a score")
+    score = page.locator("#scores-0")
+    score.get_by_label("Name").fill("overall")
+    score.get_by_label("Combined as").select_option("Geometric mean")
+    for text in asked.values():
+        score.get_by_label(text).check()
+    sweep.check()
+    for step, typed in (
+        ("Questions", {}),
+        ("Rules", {"Items a list": "4", "Most lists": "4", "which system": "maker"}),
+        ("Recruiting", {"Included annotators wanted": "1"}),
+    ):
+        click(page, *[step] * bool(typed))
+        for label, value in typed.items():
+            page.get_by_label(label).fill(value)
+        click(page, "Save")
+        shows(page, "Saved.")
+    click(page, "Launch", "Freeze the plan and open")
+    shows(page, "0 of 2 places filled")
+
+    rater, link = visit(), f"{sweep.site}/s/pilot/"
+
+    def rate_a_list(sitting, count):
+        """Our system's edits follow the instruction, and all look partly natural."""
+        for position in range(1, count + 1):
+            sitting.is_at(position)
+            expect(sitting.page.locator("figcaption").first).to_have_text("Before")
+            seen = sitting.page.locator(".judged img").evaluate_all(PIXELS)[0]
+            _, name = min((dist(colour, seen), name) for name, colour in colours.items())
+            followed = "Yes" if name.startswith("ours") else "No"
+            for text, label in zip(asked.values(), (followed, "Partly"), strict=True):
+                sitting.use(sitting.question(text).get_by_role("radio", name=label).first)
+            sitting.page.wait_for_timeout(1000)  # or the rules flag them for speeding
+            sitting.confirm()
+        sitting.press("Finish")
+        sitting.sees("Thank you!")
+        sitting.page.close()
+
+    def come_back():
+        sitting = visit(beside=rater)
+        sitting.page.goto(link)
+        sitting.press("Start another list")
+        return sitting
+
+    colours = {f"{s}-{n}": colour_of(f"{s}-{n}") for s in ("ours", "theirs") for n in range(5)}
+    rate_a_list(rater.start(link), 4)
+    rate_a_list(come_back(), 4)
+    shows(page, "2 of 2 places filled")
+
+    click(page, "Set-up", "Waves")
+    second = write_edits(tmp_path / "second", prompts=[4], checks=0)
+    page.locator("[webkitdirectory]").set_input_files(second)
+    click(page, "Check the wave")
+    shows(page, "Wave 2 adds 2 items in")
+    sweep.check()
+    click(page, "Add the wave")
+    shows(page, "2 of 3 places filled")
+    rate_a_list(come_back(), 2)
+    shows(page, "3 of 3 places filled")
+
+    click(page, "Results", "Run the analysis")
+    shows(page, "Up to date")
+    files = f"{sweep.site}{STUDY}results/files/"
+    table = page.request.get(f"{files}ratings.csv").body().decode("utf-8-sig")
+    rows = list(csv.DictReader(table.splitlines()))
+    assert {row["annotator"] for row in rows} == {rater.name}
+    assert sorted((r["sample_id"], r["question"], r["rating"], r["wave"]) for r in rows) == [
+        (name, question, rating, "2" if name.endswith("4") else "1")
+        for name in sorted(colours)
+        for question, rating in (("pq", "0.5"), ("sc", "1" if name.startswith("ours") else "0"))
+    ]
+    boards = page.request.get(f"{files}results.json").json()["leaderboard"]["ratings"]
+    means = {n: each["mean"]["value"] for n, each in boards["overall"]["systems"].items()}
+    assert means == pytest.approx({"ours": 0.5**0.5, "theirs": 0}, abs=1e-4)
+    assert sweep.faults == []

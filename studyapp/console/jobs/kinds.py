@@ -12,7 +12,7 @@ class Kind:
     page: str = ""
 
 
-SETUP = "studyapp.console.setup.jobs"
+SETUP, WAVES = "studyapp.console.setup.jobs", "studyapp.console.setup.waves"
 
 KINDS: dict[str, Kind] = {
     "analysis": Kind("Running the analysis", "studyapp.analysing.run", page="results"),
@@ -20,6 +20,8 @@ KINDS: dict[str, Kind] = {
     "reimport": Kind("Replacing the dataset", f"{SETUP}.replace_dataset", page="manage"),
     "rebuild": Kind("Rebuilding the study", f"{SETUP}.rebuild", page="setup"),
     "copy": Kind("Copying the study", f"{SETUP}.copy", page="manage"),
+    "check_wave": Kind("Checking the wave", f"{WAVES}.check_wave", page="waves"),
+    "extend": Kind("Adding the wave", f"{WAVES}.extend", page="waves"),
     "predictions": Kind("Reading the model’s answers", "studyapp.predicting.run", page="results"),
     "power": Kind("Working out the power", "studyapp.planning.run", page="launch"),
 }

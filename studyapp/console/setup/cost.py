@@ -29,14 +29,15 @@ class Cost:
     total: str
 
 
-def estimate_cost(study: Study, config: StudyConfig) -> Cost:
+def estimate_cost(study: Study, config: StudyConfig, lists: int | None = None) -> Cost:
+    """Of all its lists, or of so many further ones."""
     imagined = copy(study)
     imagined.settings = config.model_dump_json()
     minutes, panel = advertised_minutes(imagined), imagined.panel_settings
     _, recommended = HOURLY_RATES.get(panel.currency, (0, round(100 * BUDGET.hourly_pay)))
     cents = panel.reward_cents or reward_at(recommended, minutes)
     pay = HourlyPay(cents, minutes, panel.currency)
-    lists = study.lists.filter(retired=False).count()
+    lists = lists or study.lists.filter(retired=False).count()
     places, most = lists * config.annotators_per_list, min(config.lists.per_annotator, lists or 1)
     recruits = BUDGET.recruited(places)
     return Cost(

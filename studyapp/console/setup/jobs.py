@@ -11,6 +11,7 @@ from annotation.domain.importing import create_study, replace_draft
 from annotation.domain.plan import digest
 from annotation.errors import InputError
 from annotation.importers.materials import (
+    STUDY_FILE,
     SuppliedLists,
     gather_materials,
 )
@@ -22,12 +23,25 @@ from studyapp.console.setup import uploads
 from studyapp.launch import has_power
 from studyapp.overview import contents_in_words
 
+# A start, to be reworded on the Questions page. Its scale is that of ITU-T P.910.
+PROMPTLESS = {
+    "questions": [
+        {
+            "name": "quality",
+            "text": "How good is this image?",
+            "labels": ["Bad", "Poor", "Fair", "Good", "Excellent"],
+            "show_prompt": False,
+        }
+    ]
+}
+
 
 def import_upload(
-    job: Job, slug: str, content: str, listing: str, lists: SuppliedLists
+    job: Job, slug: str, content: str, listing: str, lists: SuppliedLists, promptless: bool = False
 ) -> dict[str, Any]:
     with uploads.uploaded_files(content, listing) as files:
-        materials = gather_materials(files, supplied_lists=lists)
+        changes = PROMPTLESS if promptless and STUDY_FILE not in files else None
+        materials = gather_materials(files, changes=changes, supplied_lists=lists)
         study = create_study(slug, materials, then=lambda new: _own(new, job))
     uploads.forget(content, listing)
     return _ready(job, study, f"Imported {contents_in_words(study)}.")

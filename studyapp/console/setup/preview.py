@@ -54,7 +54,7 @@ def _complete_questions(form: SettingsForm) -> Iterator[Question]:
         yield from form.config.rating.with_follow_ups()
     for row in rows or ():
         with suppress(ValueError):
-            yield parse_question(row.as_table()).in_study(form.config)
+            yield parse_question(row.to_table()).in_study(form.config)
 
 
 def _controls(question: Question, trial: Trial) -> dict[str, Any]:

@@ -45,8 +45,8 @@ class QuestionRow(ModelRow):
     def heading(self) -> str:
         return self["text"].value() or self["name"].value()
 
-    def as_table(self) -> Table:
-        return super().as_table() | {"type": self.kind}
+    def to_table(self) -> Table:
+        return super().to_table() | {"type": self.kind}
 
 
 class Questions(Rows):
@@ -98,12 +98,12 @@ class ScoreRow(RowForm):
         return self["name"].value() or "New score"
 
     def clean(self) -> None:
-        if len(self.as_table()["parts"]) < 2:
+        if len(self.to_table()["parts"]) < 2:
             self.add_error("parts", "Tick two or more rating questions, or remove this score.")
         if [row.heading for row in self.rows.forms].count(self.heading) > 1:
             self.add_error("name", "Another score has this name too.")
 
-    def as_table(self) -> Table:
+    def to_table(self) -> Table:
         ticked = set(map(str, self.given("parts")))
         parts = [row.given("name") for row in self.questions.ratings if str(row.number) in ticked]
         return {"name": self.given("name") or "", "way": self.given("way"), "parts": parts}
@@ -127,7 +127,7 @@ class Scores(Rows):
         return super().changed or (bool(self.forms) and self.page.lists[0].changed)
 
     def value(self) -> Any:
-        tables = (row.as_table() for row in self.forms if not row.errors)
+        tables = (row.to_table() for row in self.forms if not row.errors)
         # Two questions of one name are their own fault, and no fault of a score.
         apart = (table for table in tables if len(set(table["parts"])) > 1)
         return {table["name"]: {table["way"]: table["parts"]} for table in apart}

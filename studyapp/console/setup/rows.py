@@ -49,7 +49,7 @@ class RowForm(forms.Form):
     def add_fields(self) -> None:
         raise NotImplementedError
 
-    def as_table(self) -> Table:
+    def to_table(self) -> Table:
         raise NotImplementedError
 
     @property
@@ -115,7 +115,9 @@ class ModelRow(RowForm):
             name, self.schemas[setting.key] = setting.key, schema
             initial = self.table.get(name, schema.get("default"))
             if schema.get("format") == "path":
-                self.add_path(name, initial, False, label=setting.label, help_text=setting.help)
+                self.add_path(
+                    name, str(initial), False, label=setting.label, help_text=setting.help
+                )
             elif types_of(schema) == {"boolean", "string"}:  # on, off, or on in one's own words
                 self.fields[name] = field_for(setting, schema, initial=bool(initial))
                 words = initial if isinstance(initial, str) else ""
@@ -124,7 +126,7 @@ class ModelRow(RowForm):
             else:
                 self.fields[name] = field_for(setting, schema, initial=initial)
 
-    def as_table(self) -> Table:
+    def to_table(self) -> Table:
         table = {name: value_for(self.given(name), own) for name, own in self.schemas.items()}
         for name in (name for name in table if f"{name}.words" in self.fields):
             table[name] = table[name] and (self.given(f"{name}.words") or True)
@@ -180,7 +182,7 @@ class Rows:
         return moved or any(row.is_bound and row.has_changed() for row in self.forms)
 
     def value(self) -> Any:
-        return [row.as_table() for row in self.forms]
+        return [row.to_table() for row in self.forms]
 
     def row_at(self, path: str) -> tuple[RowForm, str] | None:
         """The row that a fault's key is in, and the rest of that key."""
@@ -262,7 +264,7 @@ class PracticeRow(RowForm):
         if not self.given("image") and not self.has_error("image"):
             self.add_error("image", "Choose an image.")
 
-    def as_table(self) -> Table:
+    def to_table(self) -> Table:
         paths = {name: self.given(f"context.{name}") for name in self.page.study.config.context}
         table = {name: self.given(name) for name in ("image", "prompt", "feedback")}
         return table | {"context": {name: path for name, path in paths.items() if path}}
@@ -306,8 +308,8 @@ class QualificationRow(PracticeRow):
         elif not self._answers():
             self.add_error(f"answers.{self.scored[0].name}", "Tick at least one right answer.")
 
-    def as_table(self) -> Table:
-        return super().as_table() | {"answers": self._answers()}
+    def to_table(self) -> Table:
+        return super().to_table() | {"answers": self._answers()}
 
 
 class Qualification(Rows):

@@ -37,6 +37,14 @@ class NameForm(forms.Form):
         return slug
 
 
+class NewStudyForm(NameForm):
+    promptless = forms.BooleanField(
+        label="Ask about the images alone, without prompts",
+        help_text="As for image quality or appeal. The table then needs no prompt column.",
+        required=False,
+    )
+
+
 class UploadForm(forms.Form):
     content = forms.FileField(error_messages={"required": "Choose a folder or a zip."})
     listing = forms.FileField(required=False)
@@ -56,7 +64,7 @@ class UploadForm(forms.Form):
         return listing
 
     def kept(self) -> dict[str, Any]:
-        content, listing, lists = (self.cleaned_data[name] for name in self.fields)
+        content, listing, lists = (self.cleaned_data[k] for k in ("content", "listing", "lists"))
         listing = uploads.keep(listing) if listing else ""
         return {"content": uploads.keep(content), "listing": listing, "lists": lists}
 
@@ -66,7 +74,7 @@ class UploadForm(forms.Form):
 @require_http_methods(["GET", "HEAD", "POST"])
 def new_study(request: ConsoleRequest) -> HttpResponse:
     posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    name, upload = NameForm(*posted), UploadForm(*posted)
+    name, upload = NewStudyForm(*posted), UploadForm(*posted)
     if name.is_valid() and upload.is_valid():
         job = start_job("import", request.user, **name.cleaned_data, **upload.kept())
         return redirect("job", job.pk)

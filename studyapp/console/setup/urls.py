@@ -1,6 +1,6 @@
 from django.urls import path
 
-from studyapp.console.setup import editing, launching, studies
+from studyapp.console.setup import editing, launching, studies, waves
 
 TAB = "studies/<slug:slug>/setup/"
 
@@ -13,6 +13,7 @@ urlpatterns = [
     path(f"{TAB}lists/<int:number>/", launching.try_list, name="try_list"),
     path(f"{TAB}launch/", launching.launch, name="launch"),
     path(f"{TAB}state/", launching.change_state, name="change_state"),
+    path(f"{TAB}waves/", waves.waves, name="waves"),
     path(f"{TAB}manage/", studies.manage, name="manage"),
     path(f"{TAB}manage/dataset/", studies.replace_dataset, name="replace_dataset"),
     path(f"{TAB}manage/copy/", studies.copy, name="copy_study"),

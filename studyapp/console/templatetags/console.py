@@ -29,6 +29,7 @@ SETUP_STEPS = {
     "Recruiting": "setup/recruiting/",
     "Lists": "setup/lists/",
     "Launch": "setup/launch/",
+    "Waves": "setup/waves/",
     "File": "setup/file/",
     "Manage": "setup/manage/",
 }

@@ -17,7 +17,7 @@ from annotation.models import Study
 from annotation.questions import TYPES
 from studyapp.console.api.tokens import make_token
 from studyapp.console.models import Role
-from tests.researchers import Form, researcher, run_jobs, text_of
+from tests.researchers import Form, researcher, run_jobs, text_of, zipped
 from tests.small_dataset import png
 from tests.studies import command, exported, write_edits
 from tests.visitors import Visitor
@@ -292,3 +292,46 @@ def test_the_live_pages_and_study_show_know_questions_lists_tests_and_correction
         assert f"/{table}.csv" in editor.get(f"{PILOT}results/").text
         rows = Client().get(f"/api/v1{PILOT}exports/{table}", headers=headers).json()
         assert rows["count"] == len(exported(table)) > 0
+
+
+def test_a_wave_is_checked_first_and_added_once(edits, tmp_path):
+    editor = edits(f"annotators_per_list = 9\n[lists]\nsize = 4\n{TWO}")
+    open_study(Study.objects.get())
+
+    def upload(folder):
+        job = editor.post(f"{PILOT}setup/waves/", zipped(folder) | {"anchors": 2}).url
+        run_jobs()
+        return editor.get(job, follow=True)
+
+    assert "nothing to add" in upload(write_edits(tmp_path / "same")).text
+    checked = upload(write_edits(tmp_path / "more", prompts=range(4, 7), checks=0))
+    assert "Wave 2 adds 6 items and 2 anchors in 2 lists." in checked.text
+    assert "For 18 places" in checked.text
+    assert Study.objects.get().waves.count() == 1
+    for state in ("done", "failed"):
+        editor.post(checked.redirect_chain[-1][0])
+        assert [job.state for job in run_jobs()] == [state]
+    assert "Wave 1 2 lists 0 of 18 Wave 2 2 lists 0 of 18" in text_of(editor.get(PILOT))
+    assert re.search("Wave 2 +2 lists, 0 of 18 places", command("study", "show")[0])
+    shown = editor.get(f"{PILOT}stimuli/?wave=2&q=edit").context["cards"]
+    anchors = [card.stimulus for card in shown if card.prompt < "edit 4"]
+    assert (len(shown), len(anchors)) == (8, 2)
+    assert "Anchor" in editor.get(f"{PILOT}stimuli/{anchors[0].pk}/").text
+
+
+def test_a_series_stands_side_by_side_in_its_expected_order(tmp_path):
+    folder = write_edits(tmp_path)
+    rows = "".join(f"ours-{n}.png,edit {n},S{n},{'ab'[n // 2]},{n + 1}\n" for n in range(4))
+    header = "file_name,prompt,sample_id,series_id,hypothetical_score\n"
+    (folder / "metadata.csv").write_text(header + rows)
+    study = import_study("pilot", gather_materials(open_files(folder))).study
+    text = text_of(researcher(study, Role.VIEWER).get(f"{PILOT}stimuli/series/"))
+    assert "a edit 1 S1 expected 2 edit 0 S0 expected 1 b edit 3" in text
+
+
+def test_images_without_prompts_are_uploaded_with_a_question_that_shows_none(tmp_path):
+    folder = write_edits(tmp_path)
+    (folder / "metadata.csv").write_text("file_name\nours-0.png\nours-1.png\n")
+    researcher().post("/new/", {"slug": "pilot", "promptless": "on", **zipped(folder)})
+    assert run_jobs()[0].state == "done"
+    assert [question.show_prompt for question in config().listed] == [False]

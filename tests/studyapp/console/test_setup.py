@@ -1,7 +1,6 @@
 import io
 import json
 import os
-import zipfile
 
 import pytest
 from django.core.files.storage import default_storage
@@ -12,7 +11,7 @@ from annotation.config import parse_config
 from annotation.models import Study
 from studyapp.console.models import Role
 from studyapp.console.setup import uploads
-from tests.researchers import Form, researcher, run_jobs, text_of
+from tests.researchers import Form, researcher, run_jobs, text_of, zipped
 from tests.small_dataset import png
 from tests.studies import make_study, write_folder
 from tests.visitors import Visitor
@@ -30,14 +29,6 @@ def draft(tmp_path):
 @pytest.fixture
 def editor(draft):
     return researcher(draft, Role.EDITOR)
-
-
-def zipped(folder):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w") as archive:
-        for path in folder.iterdir():
-            archive.write(path, f"my study/{path.name}")
-    return {"content": SimpleUploadedFile("my study.zip", out.getvalue()), "lists": "use"}
 
 
 def as_a_folder(files, listing=None):

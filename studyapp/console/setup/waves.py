@@ -1,0 +1,92 @@
+"""Extending a study by a wave: an upload is checked, and stored once someone confirms it."""
+
+from dataclasses import asdict
+from typing import Any
+
+from annotation.domain.waves import extend_study, prepare_wave
+from django import forms
+from django.db.models import Count
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from annotation.assignment.lists import SuppliedLists
+from annotation.errors import InputError
+from annotation.models import Study
+from studyapp.body_limit import takes_up_to
+from studyapp.console.access import ConsoleRequest, study_view
+from studyapp.console.jobs import start_job
+from studyapp.console.models import Job, Role
+from studyapp.console.setup import uploads
+from studyapp.console.setup.cost import estimate_cost
+from studyapp.console.setup.studies import UploadForm
+
+
+class WaveForm(UploadForm):
+    anchors = forms.IntegerField(
+        label="Earlier items to repeat as anchors",
+        help_text="The report compares their ratings between the waves, to show any drift.",
+        initial=0,
+        min_value=0,
+        max_value=1_000_000,
+    )
+
+    def kept(self) -> dict[str, Any]:
+        return super().kept() | {"anchors": self.cleaned_data["anchors"]}
+
+
+@takes_up_to(uploads.MAX_MB)
+@study_view(get=Role.VIEWER, post=Role.EDITOR)
+def waves(request: ConsoleRequest, study: Study) -> HttpResponse:
+    if "checked" in request.GET:
+        return _confirm(request, study, request.GET["checked"])
+    form = WaveForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
+    if form.is_valid():
+        return redirect("job", start_job("check_wave", request.user, study, **form.kept()).pk)
+    listed = study.waves.annotate(n_lists=Count("lists")).order_by("number")
+    context = {"waves": listed, "upload": form, "limit": uploads.MAX_MB}
+    return render(request, "console/setup/waves.html", context)
+
+
+def _confirm(request: ConsoleRequest, study: Study, key: str) -> HttpResponse:
+    if not (key.isdecimal() and len(key) < 10):
+        raise Http404
+    checked = get_object_or_404(study.jobs, pk=key, kind="check_wave", result__has_key="number")
+    if request.method == "POST":
+        arguments = checked.arguments | {"number": checked.result["number"]}
+        return redirect("job", start_job("extend", request.user, study, **arguments).pk)
+    cost = estimate_cost(study, study.config, checked.result["lists"])
+    context = {"wave": checked.result, "cost": cost, "config": study.config}
+    return render(request, "console/setup/confirm_wave.html", context)
+
+
+def check_wave(
+    job: Job, content: str, listing: str, lists: SuppliedLists, anchors: int
+) -> dict[str, Any]:
+    """Stores nothing."""
+    assert job.study
+    with uploads.uploaded_files(content, listing) as files:
+        wave = prepare_wave(job.study, files, anchors, lists)
+    if wave is None:
+        raise InputError("The study has all of these rows already, so there is nothing to add.")
+    return {
+        "url": f"{reverse('waves', args=[job.study.slug])}?checked={job.pk}",
+        "message": "The upload is checked. Nothing has been added yet.",
+        "number": wave.number,
+        "summary": wave.summary,
+        "lists": wave.lists,
+        "cautions": [asdict(warning) for warning in wave.warnings],
+    }
+
+
+def extend(
+    job: Job, content: str, listing: str, lists: SuppliedLists, anchors: int, number: int
+) -> dict[str, Any]:
+    """`number` is the wave that was confirmed."""
+    assert job.study
+    if job.study.waves.filter(number=number).exists():
+        raise InputError(f"Wave {number} has been added since this upload was checked.")
+    with uploads.uploaded_files(content, listing) as files:
+        extended = extend_study(job.study, files, anchors, lists)
+    uploads.forget(content, listing)
+    return {"url": reverse("overview", args=[job.study.slug]), "message": extended.summary}
