@@ -199,6 +199,11 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
         "Panel": (
             Setting("panel.name", "People come from", choices=PANEL_NAMES),
             Setting("panel.required", "Turn away links without a panel id"),
+            Setting(
+                "panel.signed_links",
+                "Turn away anyone whom Prolific did not send",
+                "It checks Prolific’s signature on each link, which needs its secure external URL.",
+            ),
             Setting("panel.study_id", "The panel’s id of this study", "Others are turned away."),
             Setting("panel.id_parameter", "Name of the id in the link", "For another panel only."),
             Setting("panel.completion_code", "Completion code", "Made for you if left empty."),
@@ -216,6 +221,12 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
                 "SONA’s client-side completion URL, or any address with {code} and {id} in it.",
             ),
             Setting("panel.decline_url", "Where people go who decline"),
+            Setting(
+                "panel.embed_in",
+                "Survey sites that may show the study inside their page",
+                "Such as https://lab.qualtrics.com.",
+                rows=2,
+            ),
         ),
     },
 }

@@ -39,10 +39,6 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 DRAFT = {"name": "Pilot", "description": "Look.", "places": 5, "minutes": 10, "reward": "1.50"}
 NEW_PASSWORD = dict.fromkeys(("new_password1", "new_password2"), "another long phrase")
-ROWS = {
-    f"{n}-{key}": 0 for n in ("profile", "practice") for key in ("TOTAL_FORMS", "INITIAL_FORMS")
-}
-QUESTION = {"profile-TOTAL_FORMS": 1, "profile-0-name": "age", "profile-0-question": "Age?"}
 
 # For each route that takes a POST: from a Lab, the arguments of its address and what to send.
 FORMS = {
@@ -69,7 +65,7 @@ FORMS = {
     "copy_study": lambda lab: ([lab.study], {"slug": "second"}),
     "delete_study": lambda lab: ([lab.draft], {}),
     "setup": lambda lab: ([lab.draft], lab.fields("setup") | {"title": "Renamed"}),
-    "warm_up": lambda lab: ([lab.draft], lab.fields("warm_up") | ROWS | QUESTION),
+    "waves": lambda lab: ([lab.study], {"lists": "use", "anchors": 0, "content": lab.zip}),
     "study_file": lambda lab: ([lab.draft], lab.fields("study_file") | {"text": 'title = "New"'}),
     "launch": lambda lab: ([lab.draft], {}),
     "change_state": lambda lab: ([lab.study], {"state": "closed", "sure": 1}),
