@@ -32,7 +32,7 @@ class Rating(Question):
     name: QuestionName = "rating"
     type: Literal["rating"] = "rating"
     labels: Annotated[tuple[Line, ...], Field(min_length=2, max_length=11)] | None = Field(
-        None, title="Labels", description="Lowest first. The study’s five if left empty."
+        None, title="Labels", description="Lowest first. The study’s scale if left empty."
     )
     points: tuple[Number, ...] | None = Field(
         None, title="Points", description="One for each label. 1, 2, 3 … if left empty."

@@ -63,7 +63,7 @@ class Words(Question):
 
     def summary(self, tally: Tally) -> str:
         marking = sum(bool(each.value["words"]) for each in tally.given)
-        return f"{marking:,} of {tally.n:,} marked words"
+        return f"{marking:,} of {tally.n:,} marked any"
 
     def simulate(self, person: Person, trial: Trial) -> Value:
         stimulus = trial.stimulus

@@ -22,6 +22,8 @@ function choose(input, other) {
 
 function body() {
 	const data = new FormData(form);
+	// Signing in again, in another tab, changes the token.
+	data.set("csrfmiddlewaretoken", document.cookie.match(/studyapp_csrf=(\w+)/)?.[1] ?? data.get("csrfmiddlewaretoken"));
 	if (folder.files.length) {
 		const listing = files.map((file) => [file.webkitRelativePath, file.size]);
 		data.set("listing", new Blob([JSON.stringify(listing)]));
@@ -38,11 +40,14 @@ function stop(words) {
 
 // The page stays, so that a refused name does not mean choosing the files again.
 function answered({ response, responseURL, status }) {
-	if (status === 200 && responseURL !== form.action) location.assign(responseURL);
+	if (response?.querySelector('[type="password"]')) stop("Your sign-in has expired. Sign in again in another tab, then send this again.");
+	else if (status === 200 && responseURL !== form.action) location.assign(responseURL);
 	else if (status === 413) stop("The server, or a proxy before it, refuses an upload of this size.");
 	else {
-		const faults = [...(response?.querySelectorAll(".fault, .problems li") ?? [])];
-		stop(faults.map((each) => each.textContent).join(" ").trim() || "The upload failed. Try again.");
+		const faults = [...(response?.querySelectorAll("[data-fault], .problems li") ?? [])];
+		const own = [...(response?.querySelectorAll(".fault[id]") ?? [])];
+		for (const each of own) document.getElementById(each.id.replace(/_error$/, "")).closest(".field").append(each);
+		stop(faults.map((each) => each.textContent).join(" ").trim() || (own.length ? "" : "The upload failed. Try again."));
 	}
 }
 
@@ -57,6 +62,7 @@ function send(event) {
 	request.onload = () => answered(request);
 	request.onerror = () => stop("The upload was cut off, or a file has changed. Choose it and try again.");
 	fault.textContent = "";
+	for (const each of form.querySelectorAll(".fault[id]")) each.remove();
 	bar.hidden = false;
 	button.disabled = true;
 	return request.send(body());

@@ -195,7 +195,7 @@ def test_a_folder_of_103_images_is_uploaded_and_a_bad_name_keeps_it_chosen(conso
     click(page, "New study")
     page.get_by_label("Name").fill("My Study")
     upload(page, folder)
-    shows(page, "such as 'my-study'")
+    expect(page.locator(".field:has(#id_slug) .fault")).to_contain_text("such as 'my-study'")
     page.get_by_label("Name").fill("my-study")
     click(page, "Check and import")
     shows(page, "103 items, 0 attention checks and 0 groups in 7 lists")

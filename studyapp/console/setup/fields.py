@@ -128,5 +128,5 @@ def show_error(form: forms.BaseForm, rest: str, message: str) -> None:
         message = message.replace(word, f"“{form.fields[own[word]].label}”")
     if message[0].islower():
         message = f"{'This' if key == rest else 'Each line'} {message}"
-    if name is None or not form.has_error(name):
+    if not (form.has_error(name) if name else form.errors):  # one fault is told once
         form.add_error(name, message.replace("This is required", "This must not be empty"))

@@ -129,13 +129,9 @@ class SettingsForm(forms.Form):
     @property
     def faults(self) -> list[str]:
         """Those of what has been typed so far, for a preview to show."""
-        return [
-            f"{field.label}: {error}"
-            for form in (self, *self.rows)
-            for field in form
-            if field.value()
-            for error in field.errors
-        ]
+        typed = (field for form in (self, *self.rows) for field in form if field.value())
+        at_fields = (f"{field.label}: {error}" for field in typed for error in field.errors)
+        return [*map(str, self.non_field_errors()), *at_fields]
 
     def is_valid(self) -> bool:
         return super().is_valid() and not any(row.errors for row in self.rows)

@@ -121,7 +121,7 @@ class ModelRow(RowForm):
             elif types_of(schema) == {"boolean", "string"}:  # on, off, or on in one's own words
                 self.fields[name] = field_for(setting, schema, initial=bool(initial))
                 words = initial if isinstance(initial, str) else ""
-                label = "In other words (optional)"
+                label = "Reword that option (optional)"
                 self.fields[f"{name}.words"] = TextField(label=label, initial=words, required=False)
             else:
                 self.fields[name] = field_for(setting, schema, initial=initial)

@@ -3,7 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from annotation.domain.waves import extend_study, prepare_wave
 from django import forms
 from django.db.models import Count
 from django.http import Http404, HttpResponse
@@ -11,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from annotation.assignment.lists import SuppliedLists
+from annotation.domain.waves import extend_study, prepare_wave
 from annotation.errors import InputError
 from annotation.models import Study
 from studyapp.body_limit import takes_up_to

@@ -41,12 +41,14 @@ def stimulus(request: ConsoleRequest, study: Study, pk: int) -> HttpResponse:
             "skips": shown.trials.filter(answer__skipped=True).count(),
             "failures": shown.attention_check and count_failures(study.config, shown),
         }
-    points = [point for tally in cards[0].tallies for point in tally.points]
+    marked = [tally for tally in cards[0].tallies if tally.points]
+    points = [(point, n) for n, tally in enumerate(marked) for point in tally.points]
     context |= {
         "card": cards[0],
         "questions": [asked for card in cards for asked in card.questions],
         "test": in_test and settings_of(shown, study.config),
-        "points": [(f"{point['x']:.1%}", f"{point['y']:.1%}") for point in points[:MARKS_DRAWN]],
+        "points": [(f"{p['x']:.1%}", f"{p['y']:.1%}", n) for p, n in points[:MARKS_DRAWN]],
+        "marked": marked,
         "points_left_out": len(points[MARKS_DRAWN:]),
         **_place_in_study(cards[0]),
     }

@@ -146,6 +146,7 @@ def test_a_test_is_written_and_an_image_of_the_study_is_refused_with_nothing_los
         "test-0-image": "own.png is in the study, and would prime its ratings.",
         "test-0-answers.sc": "Tick at least one right answer.",
     }
+    assert refused.page.text.count('class="notice error"') == 1
     other = SimpleUploadedFile("after.png", png("after"))
     refused.save({"test-0-image-upload": other, "test-0-answers.sc": [0, 1]})
     (trial,) = config().qualification.trials
