@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from annotation.design.model import Design, Pair
@@ -93,18 +93,16 @@ def read_leniently(
         pairs=pairs,
         groups=groups,
         segmentations=segmentations,
-        warnings=tuple(log.warnings),
         table=metadata.name,
     )
-    return Reading(
-        with_prompt_groups(dataset, rank_by),
-        metadata,
-        rows,
-        image_files,
-        pair_entries,
-        group_entries,
-        log,
+    # A group names its members' files whether or not they exist.
+    grouped = with_prompt_groups(dataset, rank_by)
+    dataset = replace(
+        grouped,
+        images=image_files.existing(image_files.names),
+        warnings=(*grouped.warnings, *log.warnings),
     )
+    return Reading(dataset, metadata, rows, image_files, pair_entries, group_entries, log)
 
 
 def _pairs(entries: list[Entry] | None, rows: Rows, log: Log) -> tuple[Pair, ...]:
