@@ -104,7 +104,7 @@ def _check_systems(systems: pd.Index, table: Table) -> None:
         return
     spellings: dict[str, str] = {}
     for name in systems:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
+        if (other := spellings.setdefault(" ".join(name.casefold().split()), name)) != name:
             message = f"'{other}' and '{name}' count as two systems. Respell one if they are not."
             table.notes.append(Problem(table.origin, message))
 

@@ -1,6 +1,7 @@
 """The leaderboard in sentences: who beats whom, what was assumed, and the methods."""
 
 from collections.abc import Iterator, Mapping
+from math import isclose
 
 from analysis.findings.systems.boards import Board, SystemLeaderboard
 from analysis.findings.systems.metrics import MetricCheck
@@ -25,7 +26,8 @@ def headline(board: Board, question: str) -> str:
         what = "mean rating" if isinstance(board, RatingBoard) else "Elo rating"
         shown = with_interval(score, digits(board))
         among = f"highest {what} of {len(others) + 1} systems" if others[1:] else f"higher {what}"
-        lead = f"has the {among}, {shown}"
+        level = others[0][1].value is not None and isclose(score.value or 0, others[0][1].value)
+        lead = f"shares the highest {what}, {shown}" if level else f"has the {among}, {shown}"
     return f"{opening}{leader} {lead}. It {standing(board, leader)}."
 
 
