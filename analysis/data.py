@@ -14,13 +14,11 @@ from analysis.understood import Understood
 from annotation.bundle import StudyDescription
 from annotation.config import AnalysisPlan, StudyConfig
 from annotation.design.model import Design, Group, Pair
+from annotation.design.vocabulary import SYSTEM_COLUMNS
 from annotation.errors import Problem
 from annotation.origins import MetricDescription
 from annotation.questions.rating import Rating
 from annotation.scale import Scale
-
-SYSTEM_COLUMNS = ("system", "model", "generator")
-
 
 WAVE = "wave number"  # the column of a stored study's ratings; no label's name has a space
 

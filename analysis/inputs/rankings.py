@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from analysis.data import SYSTEM_COLUMNS
 from analysis.inputs.options import Repeats
 from analysis.inputs.rows import note_unknown, read_rows, settle_repeats, texts
 from annotation.design.model import Design
+from annotation.design.vocabulary import SYSTEM_COLUMNS
 from annotation.errors import MAX_SHOWN, Problem, counted, did_you_mean, raise_problems
 from annotation.files.tables import Table
 

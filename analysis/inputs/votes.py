@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from analysis.inputs.rows import read_status, report_rows
+from analysis.stats.bradley_terry import MAX_SYSTEMS
 from annotation.errors import MAX_SHOWN, Problem, counted, did_you_mean, raise_problems
 from annotation.files.tables import Table
 from annotation.files.tables.grid import letters_of
 from annotation.files.tables.table import cell_text
 
-MAX_SYSTEMS, MAX_QUESTIONS = 500, 20
+MAX_QUESTIONS = 20
 UNNAMED = "preference"
 TAG_COLUMNS = ("tags", "tag", "skills", "skill", "category")
 

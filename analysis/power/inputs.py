@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from analysis.data import SYSTEM_COLUMNS, StudyData
+from analysis.data import StudyData
 from analysis.inputs import Options, TableSource, load_files
 from analysis.inputs.load import Place, open_design
-from analysis.power.variances import Variances, pilot_variances
+from analysis.power.pilot import pilot_variances
+from analysis.power.systems import Variances
 from analysis.stats.contrasts import Numbers
 from annotation.assignment.lists import plan_lists
 from annotation.config import StudyConfig
 from annotation.design.model import Design, PlannedList
 from annotation.errors import InputError, Problem
-
-USUAL_WIN_RATE = 0.6
 
 
 def planned_design(
@@ -27,25 +26,6 @@ def planned_design(
 
 def with_plan(config: StudyConfig, options: Options) -> StudyConfig:
     return config.model_copy(update={"analysis": options.plan(config)})
-
-
-def count_systems(dataset: Design, config: StudyConfig) -> tuple[int, int]:
-    """The dataset's systems and prompts."""
-    items = [item for item in dataset.stimuli if not item.attention_check]
-    names = [config.analysis.system] if config.analysis.system else SYSTEM_COLUMNS
-    column = next((name for name in names if any(name in item.labels for item in items)), "")
-    systems = {str(item.labels[column]) for item in items if item.labels.get(column) is not None}
-    return len(systems), len({str(item.labels.get("prompt_id") or item.prompt) for item in items})
-
-
-def usual_effect(dataset: Design, config: StudyConfig) -> dict[str, float]:
-    """The `win_rate` or `difference` to plan for if the study is set up to compare systems."""
-    declared = config.listed or config.analysis.system
-    if dataset.pairs or not declared or count_systems(dataset, config)[0] < 2:
-        return {}
-    if any(question.type == "comparison" for question in config.listed):
-        return {"win_rate": USUAL_WIN_RATE}
-    return {"difference": config.analysis.margin_on(config.rating_scale) / 2}
 
 
 def read_pilot_variances(

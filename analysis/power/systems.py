@@ -10,19 +10,43 @@ from bisect import bisect_left
 from dataclasses import dataclass, replace
 from functools import partial
 
-from scipy import stats
+import numpy as np
+from scipy import special
 
-from analysis.findings.systems.standings import MIN_ANNOTATORS
-from analysis.inputs.votes import MAX_SYSTEMS
-from analysis.power.variances import USUAL_VOTES, Variances, usual_ratings
+from analysis.stats.bradley_terry import MAX_SYSTEMS
+from analysis.stats.clustered import MIN_ANNOTATORS
 from analysis.stats.estimate import CONFIDENCE
 from annotation.budget import Budget
+from annotation.config import StudyConfig
+from annotation.design.model import Design
+from annotation.design.vocabulary import SYSTEM_COLUMNS
 from annotation.errors import InputError, Problem, raise_problems
 
 RATERS = (1, 2, 3, 5, 10)  # for one item
 MIN_PROMPTS, MAX_PROMPTS, MAX_RATERS = 10, 1_000_000, 1000
 TRIALS_EACH = 100
+USUAL_WIN_RATE = 0.6
 SECONDS_A_RATING, SECONDS_A_VOTE, MINUTES_TO_START = 6, 10, 2
+
+
+@dataclass(frozen=True)
+class Variances:
+    """Of one answer, in squared points. A vote is 1, 0.5 or 0."""
+
+    item: float
+    taste: float
+    noise: float
+    prompt: float = 0  # common to all systems' ratings, so it cancels in a difference
+
+
+# A fifth of the votes are ties, and two people agree on a winner about two times in three.
+USUAL_VOTES = Variances(item=0.06, taste=0.004, noise=0.136)
+# For a scale of range 1. Rounded from tifa160, apart from taste, which five raters cannot show.
+USUAL_RATINGS = Variances(item=0.019, taste=0.0005, noise=0.02, prompt=0.025)
+
+
+def usual_ratings(span: float) -> Variances:
+    return Variances(*(variance * span**2 for variance in vars(USUAL_RATINGS).values()))
 
 
 @dataclass(frozen=True)
@@ -63,8 +87,9 @@ class Comparison:
         df = max(df, min(prompts, people) - 1)
         effect = abs(self.win_rate - 0.5) if self.win_rate is not None else self.difference or 0
         # Holm's correction is never stricter than this.
-        critical = stats.t.isf((1 - CONFIDENCE) / 2 / self.pairs, df)
-        power = stats.nct.sf(critical, df, effect / math.sqrt(variance * (1 if voted else 2)))
+        critical = -special.stdtrit(df, (1 - CONFIDENCE) / 2 / self.pairs)
+        shift = effect / math.sqrt(variance * (1 if voted else 2))
+        power = 1 - np.nan_to_num(special.nctdtr(df, shift, critical))  # NaN far out in the tail
         cost = replace(self.budget, minutes=minutes).cost(people)
         return Size(prompts, raters, answers, people, cost, float(power))
 
@@ -108,6 +133,25 @@ def plan_comparison(
         at_hand = [size(prompts, n) for n in sorted({*RATERS, enough + 1})]
     options = tuple(found for raters in RATERS for found in fewest_prompts(raters))
     return SystemsPower(comparison, variances, target, options, tuple(at_hand), bool(pilot))
+
+
+def count_systems(dataset: Design, config: StudyConfig) -> tuple[int, int]:
+    """The dataset's systems and prompts."""
+    items = [item for item in dataset.stimuli if not item.attention_check]
+    names = [config.analysis.system] if config.analysis.system else SYSTEM_COLUMNS
+    column = next((name for name in names if any(name in item.labels for item in items)), "")
+    systems = {str(item.labels[column]) for item in items if item.labels.get(column) is not None}
+    return len(systems), len({str(item.labels.get("prompt_id") or item.prompt) for item in items})
+
+
+def usual_effect(dataset: Design, config: StudyConfig) -> dict[str, float]:
+    """The `win_rate` or `difference` to plan for if the study is set up to compare systems."""
+    declared = config.listed or config.analysis.system
+    if dataset.pairs or not declared or count_systems(dataset, config)[0] < 2:
+        return {}
+    if any(question.type == "comparison" for question in config.listed):
+        return {"win_rate": USUAL_WIN_RATE}
+    return {"difference": config.analysis.margin_on(config.rating_scale) / 2}
 
 
 def _check(plan: Comparison, target: float, prompts: int | None, span: float) -> None:

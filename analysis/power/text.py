@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from analysis.power import design
 from analysis.power.curve import CANDIDATES, Power, PowerAt, find_power
-from analysis.power.inputs import count_systems, usual_effect
-from analysis.power.systems import Comparison, plan_comparison
+from analysis.power.systems import Comparison, count_systems, plan_comparison, usual_effect
 from analysis.power.systems_text import comparison_summary
 from analysis.report.phrases import listed, number, percent
 from analysis.stats.verdicts import FAMILIES

@@ -13,6 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from analysis.stats.clustered import Clusters, Codes, Errors, Floats, laplacian, strength_errors
 
 ELO_MEAN, ELO_PER_LOGIT = 1000, 400 / np.log(10)
+MAX_SYSTEMS = 500  # the errors are a matrix of all pairs
 MAX_STEPS = 200
 TOLERANCE = 1e-10
 

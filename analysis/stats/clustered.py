@@ -19,6 +19,7 @@ from analysis.stats.estimate import CONFIDENCE, Estimate
 Floats = NDArray[np.float64]
 Codes = NDArray[np.integer[Any]]
 
+MIN_ANNOTATORS = 10  # fewer cannot stand for a population
 NO_VARIANCE = 1e-20
 
 

@@ -126,6 +126,8 @@ NOT_LABELS = ITEM_FIELDS | {"segmentation", "human_study", "mean_human_score", "
 
 # What the rows' file may be called, in the order of preference.
 TABLE_NAMES = tuple(f"metadata.{suffix}" for suffix in ("jsonl", "csv", "tsv", "xlsx", "json"))
+# Labels that say which system made an image, unless the study names another.
+SYSTEM_COLUMNS = ("system", "model", "generator")
 METADATA_FILE = "data/metadata.jsonl"
 PARQUET_FILE = "data/train-00000-of-00001.parquet"
 PAIRS_FILE = "pairs/pairs.jsonl"

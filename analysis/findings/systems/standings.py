@@ -6,11 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from analysis.stats.clustered import Clusters, Codes
+from analysis.stats.clustered import MIN_ANNOTATORS, Clusters, Codes
 from analysis.stats.estimate import CONFIDENCE, Estimate
 from analysis.stats.multiplicity import holm
-
-MIN_ANNOTATORS = 10  # fewer cannot stand for a population
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,7 @@ class Command(UserCommand):
 
     def handle(self, *args: Any, **flags: Any) -> None:
         from analysis.inputs import Options
-        from analysis.power.inputs import usual_effect
+        from analysis.power.systems import usual_effect
 
         flags["against_one"] = flags["against_one"] or None
         budget = Budget(**_given(flags, "minutes", "hourly_pay", "fee", "exclusion_rate"))
@@ -157,8 +157,8 @@ class Command(UserCommand):
     def plan_systems(
         self, flags: dict[str, Any], budget: Budget, options: "Options", design: "Planned | None"
     ) -> None:
-        from analysis.power.inputs import count_systems, read_pilot_variances
-        from analysis.power.systems import Comparison, plan_comparison
+        from analysis.power.inputs import read_pilot_variances
+        from analysis.power.systems import Comparison, count_systems, plan_comparison
         from analysis.power.systems_text import comparison_report
         from annotation.config import StudyConfig
 
@@ -167,7 +167,7 @@ class Command(UserCommand):
             dataset, _, config = design
             systems, prompts = count_systems(dataset, config)
             known = {"systems": max(systems, 2), "prompts": max(prompts, 2)}
-        given = known | _given(flags, *SYSTEM_FLAGS)
+        given: dict[str, Any] = known | _given(flags, *SYSTEM_FLAGS)
         chosen = {name: given[name] for name in given.keys() - {"scale", "prompts"}}
         if flags["pilot"]:
             voted = "win_rate" in given

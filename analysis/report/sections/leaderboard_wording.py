@@ -6,9 +6,10 @@ from math import isclose
 from analysis.findings.systems.boards import Board, SystemLeaderboard
 from analysis.findings.systems.metrics import MetricCheck
 from analysis.findings.systems.ratings import RatingBoard
-from analysis.findings.systems.standings import MIN_ANNOTATORS, Sampling
+from analysis.findings.systems.standings import Sampling
 from analysis.findings.systems.votes import VoteBoard
 from analysis.report.phrases import listed, percent_with_interval, with_interval
+from analysis.stats.clustered import MIN_ANNOTATORS
 from annotation.errors import counted
 
 FEW_PROMPTS = 20

@@ -10,8 +10,7 @@ from statsmodels.stats.power import TTestPower
 import studyapp
 from analysis.power import power_summary
 from analysis.power.inputs import planned_design
-from analysis.power.systems import Comparison, plan_comparison
-from analysis.power.variances import Variances
+from analysis.power.systems import Comparison, Variances, plan_comparison
 from analysis.stats.clustered import Clusters, group_means
 from tests.simulated_systems import simulated_ratings, simulated_votes
 from tests.studies import write_folder

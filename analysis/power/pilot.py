@@ -1,37 +1,17 @@
-"""Where the variance of an answer about systems comes from: as usual, or as in a pilot."""
+"""Where the variance of an answer about systems comes from, in a pilot."""
 
 import math
-from dataclasses import dataclass
 from itertools import combinations
 
 import pandas as pd
 
 from analysis.data import StudyData
 from analysis.findings.systems.boards import system_ratings
-from analysis.inputs.votes import MAX_SYSTEMS
+from analysis.power.systems import Variances
+from analysis.stats.bradley_terry import MAX_SYSTEMS
 from annotation.errors import InputError, Problem
 
 TOO_THIN = "cannot tell prompts from raters. It needs named prompts, with two people's answers"
-
-
-@dataclass(frozen=True)
-class Variances:
-    """Of one answer, in squared points. A vote is 1, 0.5 or 0."""
-
-    item: float
-    taste: float
-    noise: float
-    prompt: float = 0  # common to all systems' ratings, so it cancels in a difference
-
-
-# A fifth of the votes are ties, and two people agree on a winner about two times in three.
-USUAL_VOTES = Variances(item=0.06, taste=0.004, noise=0.136)
-# For a scale of range 1. Rounded from tifa160, apart from taste, which five raters cannot show.
-USUAL_RATINGS = Variances(item=0.019, taste=0.0005, noise=0.02, prompt=0.025)
-
-
-def usual_ratings(span: float) -> Variances:
-    return Variances(*(variance * span**2 for variance in vars(USUAL_RATINGS).values()))
 
 
 def pilot_variances(data: StudyData, voted: bool) -> Variances:
