@@ -87,6 +87,7 @@ def _read(
     items: dict[str, Any] = {}
     for row, fields in enumerate(table.records()):
         if sample_ids is not None and (sample_id := cell_text(fields["sample_id"])):
+            sample_id = sample_id if sample_id in sample_ids else plain_id(sample_id)
             if sample_id not in sample_ids:
                 continue
             own = by_sample[sample_id]

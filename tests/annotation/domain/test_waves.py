@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from django.conf import settings
 
-from analysis.inputs.load import load_bundle
+from analysis.inputs.bundle import load_bundle
 from annotation.bundle import read_description, read_design
 from annotation.domain.copying import copy_study
 from annotation.domain.importing import import_study

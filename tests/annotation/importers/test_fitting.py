@@ -74,7 +74,7 @@ def test_a_table_gives_questions_by_stimulus_and_else_by_prompt_and_is_kept():
     table = (
         "sample_id,prompt,question,choices,answer,dependency\n"
         ",a cat,Is there a cat?,,Yes.,0\n,a cat,What colour?,red | blue,Blue,1\n"
-        ",a dog,Is there a dog?,,,\n2,,How many?,1 | 2,two,\n"
+        ",a dog,Is there a dog?,,,\n2.0,,How many?,1 | 2,two,\n"
     )
     study = stored(PLAIN, TABLED, q_csv=table)
     expected = [
