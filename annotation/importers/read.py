@@ -21,6 +21,10 @@ from annotation.importers.rows import Rows, has_required_columns, read_rows
 
 ImageNeed = Literal["decode", "optional"]
 
+NO_CHECKS = (
+    "has no attention checks, so careless annotators are harder to catch. Add a few rows "
+    "whose image plainly contradicts the prompt, with attention_check set to true."
+)
 CREDIT_FILE = re.compile(r"(readme|licen[cs]e|citation|notice)(\.(md|txt|rst|cff))?", re.IGNORECASE)
 
 
@@ -128,11 +132,7 @@ def _review(rows: Rows, origin: str, log: Log) -> None:
         log.warn(origin, f"{counted(len(rows.left_out), 'row')} left out (human_study is false).")
     _warn_of_twins(rows, origin, log)
     if not any(stimulus.attention_check for stimulus in rows.stimuli.values()):
-        message = (
-            "has no attention checks, so careless annotators are harder to catch. Add a few rows "
-            "whose image plainly contradicts the prompt, with attention_check set to true."
-        )
-        log.warn(origin, message)
+        log.warn(origin, NO_CHECKS)
 
 
 def _warn_of_twins(rows: Rows, origin: str, log: Log) -> None:

@@ -27,6 +27,7 @@ from annotation.importers.materials import (
     read_rated,
     require_unpractised,
 )
+from annotation.importers.read import NO_CHECKS
 from annotation.questions import ITEM
 
 
@@ -57,6 +58,9 @@ def gather_wave(
     _require_same_settings(files, config, notes)
     copies = WebCopies(config.image_size, config.lossless)
     brought = read_rated(files, config, copies)
+    if earlier.checks:  # they serve this wave too
+        kept = (warning for warning in brought.warnings if warning.message != NO_CHECKS)
+        brought = replace(brought, warnings=tuple(kept))
     digest_of = cache(lambda name: hashlib.sha256(brought.files.read(name)).hexdigest())
     additions = Additions(
         earlier, brought, study.waves + 1, config.context, study.digests, digest_of

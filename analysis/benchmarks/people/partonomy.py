@@ -73,14 +73,14 @@ def _of_a_model(question: Question, answer: Answer) -> Iterator[Tally]:
         yield from (Tally(name, question, iou or 0, 1, part=part) for name in GIOUS)
 
 
-def _original(question: Question) -> partonomy.Question:
-    def step(about: partonomy.About) -> partonomy.Step | None:
+def _original(question: Question) -> partonomy.PartQuestion:
+    def step(about: partonomy.About) -> partonomy.PartStep | None:
         own = question.step(about)
-        return partonomy.Step(about, own.question, own.options, own.right or 0) if own else None
+        return partonomy.PartStep(about, own.question, own.options, own.right or 0) if own else None
 
     parts_step, marking = step("parts"), question.step("mask")
     assert parts_step
-    return partonomy.Question(
+    return partonomy.PartQuestion(
         id=question.id,
         type=question.category,
         image_path=str(question.labels.get("image_path", "")),

@@ -54,7 +54,8 @@ def test_a_wave_has_its_own_lists_and_plan_and_earlier_places_go_on(tmp_path, cl
     study = opened()
     first, midway = study.fingerprint, Visitor().arrive()
     folder = on_disk(dataset(HEAD + rows("flux", 6)), tmp_path / "flux")
-    said = command("study", "extend", "pilot", folder, "--anchors", 2)[0]
+    said, warned = command("study", "extend", "pilot", folder, "--anchors", 2)
+    assert "attention check" not in warned
     assert said.startswith("Wave 2 adds 6 items and 2 anchors in 2 lists.")
     before = everything(study)
     assert "nothing changed" in command("study", "extend", folder, "--anchors", 2)[0]
