@@ -122,7 +122,13 @@ ITEM_FIELDS = frozenset(
         "list",
     }
 )
-NOT_LABELS = ITEM_FIELDS | {"segmentation", "human_study", "mean_human_score", "n_human_ratings"}
+NOT_LABELS = ITEM_FIELDS | {
+    "segmentation",
+    "human_study",
+    "mean_human_score",
+    "n_human_ratings",
+    "details_human_score",
+}
 
 # What the rows' file may be called, in the order of preference.
 TABLE_NAMES = tuple(f"metadata.{suffix}" for suffix in ("jsonl", "csv", "tsv", "xlsx", "json"))

@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotation.assignment.lists import SuppliedLists
 from annotation.config import read_config
 from annotation.config.read import changed_config
 from annotation.domain import life_cycle
@@ -145,7 +146,7 @@ class Command(UserCommand):
 
     def _extend(self, study: Study, options: dict[str, Any]) -> None:
         with given_dataset(options) as (files, source):
-            supplied = options["supplied"] or "use"
+            supplied: SuppliedLists = options["supplied"] or "use"
             extended = extend_study(study, files, options["anchors"], supplied, source)
         self.warn(extended.warnings)
         self.say(extended.summary)
