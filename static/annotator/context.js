@@ -13,7 +13,6 @@ function captioned(picture, caption) {
 export function addContext({ form, trial: { context }, pictureOf }, count) {
 	const judged = $(".stage > .picture", form);
 	const list = tiles(form);
-	form.classList.add("in-context");
 	list.prepend(...context.map(({ caption }, i) => captioned(pictureOf(count - context.length + i, caption), caption)));
 	if (!judged) return;
 	const alt = ($("img", judged).alt = say("judged"));

@@ -37,7 +37,6 @@ export function offerList(screen, { lists_left: left, redirect_url: url }) {
 		const { ok, data } = await request("POST", "/next").catch(() => new Promise(() => location.reload()));
 		if (!ok) return ($(".notice", offer).textContent = data.detail);
 		adopt(data);
-		rested ??= "offered";
 		interrupt();
 	};
 	$(".receipt", screen).before(offer);

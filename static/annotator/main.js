@@ -87,7 +87,13 @@ function offerTools() {
 	$("#tools").hidden = false;
 	$("#open-help").hidden = !intro.instructions_html;
 	$("#open-leave").hidden = !session.state.can_withdraw;
-	for (const id of ["help", "leave"]) $(`#open-${id}`).onclick = () => $(`#${id}`).showModal();
+	for (const id of ["help", "leave"]) {
+		$(`#open-${id}`).onclick = () => {
+			$(`#${id}`).showModal();
+			// A framed page is refused autofocus.
+			$(`#${id} :is([tabindex], button)`).focus();
+		};
+	}
 	addEventListener("close", focusScreen, true);
 	$("#leave .danger").onclick = () => {
 		// Stored first, so that it outlasts a closed tab.

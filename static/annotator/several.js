@@ -157,6 +157,7 @@ export function several(screen) {
 		},
 		fit() {
 			for (const one of asked) one.fit?.();
+			if (!form.matches(".locked")) current.box.scrollIntoView({ block: "nearest" });
 		},
 	};
 }

@@ -51,11 +51,13 @@ function present(trial, images, intro, { step, notice, given }) {
 	const clock = startClock(signal);
 
 	const boxes = $$("h1, .stage, .answer", form);
-	const observer = new ResizeObserver(() => {
+	const fit = () => {
 		control.fit?.();
 		boxes.forEach(markScrolling);
-	});
-	observer.observe(form);
+	};
+	new ResizeObserver(fit).observe(form);
+	// Confirming may bring more questions, or feedback.
+	form.addEventListener("submit", () => setTimeout(fit));
 	for (const each of boxes) each.onscroll = () => markScrolling(each);
 
 	onKey(signal, (key, event) => {

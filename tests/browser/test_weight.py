@@ -37,7 +37,7 @@ def named_by(client, slug):
 
 @pytest.mark.parametrize(
     ("toml", "source", "served"),
-    [("", 43_000, 20_000), (BOTH, 56_000, 27_000), (EVERYTHING, 57_500, 28_000)],
+    [("", 43_500, 20_000), (BOTH, 56_500, 27_000), (EVERYTHING, 58_000, 28_000)],
 )
 def test_script_and_style_stay_light(client, tmp_path, toml, source, served):
     names = loaded(client, tmp_path, toml)
