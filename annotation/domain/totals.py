@@ -1,5 +1,6 @@
 """How far a study has come. Every page and command that shows totals takes them from here."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -46,6 +47,11 @@ class Totals:
     def filled(self) -> int:
         """One list's surplus does not fill another's places."""
         return self.places - sum(self.missing.values())
+
+    def people_needed(self, lists_each: int) -> int:
+        """To fill what is missing, if each does that many lists. A panel sells people."""
+        missing = self.missing.values()
+        return max(math.ceil(sum(missing) / lists_each), *missing, 0)
 
     @property
     def further_lists(self) -> int:

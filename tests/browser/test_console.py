@@ -20,6 +20,8 @@ pytestmark = pytest.mark.browser
 
 STUDY = "/studies/pilot/"
 DECOYS = ("a banana", "a chair", "a dog", "a cat")
+ASKED = {"sc": "Does the result follow the instruction?", "pq": "Does it look natural?"}
+COLOURS = {f"{s}-{n}": colour_of(f"{s}-{n}") for s in ("ours", "theirs") for n in range(5)}
 NOT_PAGES = {"figures", "mask", "job_progress", "download", "download_links", "try_list", "report"}
 
 
@@ -226,14 +228,31 @@ def test_typed_text_outlasts_an_expired_sign_in_and_leaving_the_page(console, tm
     expect(page.get_by_role("button", name="Restore them")).to_have_count(0)
 
 
+def rate_a_list(sitting, count, first=False):
+    """Our system's edits follow the instruction, and all look partly natural."""
+    for position in range(1, count + 1):
+        sitting.is_at(position)
+        expect(sitting.page.locator("figcaption").first).to_have_text("Before")
+        seen = sitting.page.locator(".judged img").evaluate_all(PIXELS)[0]
+        _, name = min((dist(colour, seen), name) for name, colour in COLOURS.items())
+        followed = "Yes" if name.startswith("ours") else "No"
+        for text, label in zip(ASKED.values(), (followed, "Partly"), strict=True):
+            sitting.use(sitting.question(text).get_by_role("radio", name=label).first)
+        sitting.page.wait_for_timeout(1000)  # or the rules flag them for speeding
+        sitting.confirm()
+    if first:  # only a first list asks for a comment
+        sitting.press("Finish")
+    sitting.page.locator(".code code").wait_for()
+    sitting.page.close()
+
+
 def test_an_editing_study_over_two_sittings_and_two_waves(console, visit, tmp_path):
     page, sweep = console.page, console.sweep
     click(page, "New study")
     page.get_by_label("Name").fill("pilot")
     upload(page, write_edits(tmp_path / "first", prompts=range(4), checks=0))
     click(page, "See the questions", "Rating on a scale")
-    asked = {"sc": "Does the result follow the instruction?", "pq": "Does it look natural?"}
-    for number, (name, text) in enumerate(asked.items()):
+    for number, (name, text) in enumerate(ASKED.items()):
         row = page.locator(f"#questions-{number}")
         typed = {"Question": text, "Name": name, "Labels": "No\nPartly\nYes", "Points": "0, .5, 1"}
         for label, value in typed.items():
@@ -244,7 +263,7 @@ def test_an_editing_study_over_two_sittings_and_two_waves(console, visit, tmp_pa
     score = page.locator("#scores-0")
     score.get_by_label("Name").fill("overall")
     score.get_by_label("Combined as").select_option("Geometric mean")
-    for text in asked.values():
+    for text in ASKED.values():
         score.get_by_label(text).check()
     sweep.check()
     for step, typed in (
@@ -262,30 +281,13 @@ def test_an_editing_study_over_two_sittings_and_two_waves(console, visit, tmp_pa
 
     rater, link = visit(), f"{sweep.site}/s/pilot/"
 
-    def rate_a_list(sitting, count):
-        """Our system's edits follow the instruction, and all look partly natural."""
-        for position in range(1, count + 1):
-            sitting.is_at(position)
-            expect(sitting.page.locator("figcaption").first).to_have_text("Before")
-            seen = sitting.page.locator(".judged img").evaluate_all(PIXELS)[0]
-            _, name = min((dist(colour, seen), name) for name, colour in colours.items())
-            followed = "Yes" if name.startswith("ours") else "No"
-            for text, label in zip(asked.values(), (followed, "Partly"), strict=True):
-                sitting.use(sitting.question(text).get_by_role("radio", name=label).first)
-            sitting.page.wait_for_timeout(1000)  # or the rules flag them for speeding
-            sitting.confirm()
-        sitting.press("Finish")
-        sitting.sees("Thank you!")
-        sitting.page.close()
-
     def come_back():
         sitting = visit(beside=rater)
         sitting.page.goto(link)
         sitting.press("Start another list")
         return sitting
 
-    colours = {f"{s}-{n}": colour_of(f"{s}-{n}") for s in ("ours", "theirs") for n in range(5)}
-    rate_a_list(rater.start(link), 4)
+    rate_a_list(rater.start(link), 4, first=True)
     rate_a_list(come_back(), 4)
     shows(page, "2 of 2 places filled")
 
@@ -308,7 +310,7 @@ def test_an_editing_study_over_two_sittings_and_two_waves(console, visit, tmp_pa
     assert {row["annotator"] for row in rows} == {rater.name}
     assert sorted((r["sample_id"], r["question"], r["rating"], r["wave"]) for r in rows) == [
         (name, question, rating, "2" if name.endswith("4") else "1")
-        for name in sorted(colours)
+        for name in sorted(COLOURS)
         for question, rating in (("pq", "0.5"), ("sc", "1" if name.startswith("ours") else "0"))
     ]
     boards = page.request.get(f"{files}results.json").json()["leaderboard"]["ratings"]

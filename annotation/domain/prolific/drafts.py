@@ -1,7 +1,7 @@
 """Linking a study to one on Prolific: by making a draft there, or by naming one."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.db import transaction
@@ -52,10 +52,13 @@ class Draft:
 
 
 def suggested_draft(study: Study, minutes: int | None = None) -> Draft:
-    """A place for each of ours that is not filled, at the recommended pay unless one is set."""
+    """Enough people for our places that are not filled, at the recommended pay unless one is set."""
     panel, minutes = study.config.panel, minutes or advertised_minutes(study)
     totals = count_totals(study)
-    places = totals.places - (0 if study.simulated else totals.filled)
+    if study.simulated:  # whose answers fill no place
+        empty = dict.fromkeys(totals.missing, study.config.annotators_per_list)
+        totals = replace(totals, missing=empty)
+    places = totals.people_needed(study.config.lists.per_annotator)
     recommended = reward_at(HOURLY_RATES.get(panel.currency, (0, 0))[1], minutes)
     reward = panel.reward_cents or recommended
     return Draft(study.config.title, DESCRIPTION, max(places, 1), minutes, reward)

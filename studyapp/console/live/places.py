@@ -31,4 +31,4 @@ def places_to_add(study: Study, totals: Totals) -> int | None:
     linked = PanelStudy.objects.filter(study=study).first()
     if linked is None:
         return None
-    return max(totals.places - totals.filled - places_to_come(linked), 0)
+    return max(totals.people_needed(study.config.lists.per_annotator) - places_to_come(linked), 0)

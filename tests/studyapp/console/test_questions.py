@@ -10,6 +10,7 @@ from django.test import Client
 from annotation.config import parse_config
 from annotation.domain.importing import import_study
 from annotation.domain.life_cycle import open_study
+from annotation.domain.totals import count_totals
 from annotation.errors import InputError
 from annotation.files.fileset import open_files
 from annotation.importers.materials import gather_materials
@@ -231,6 +232,7 @@ def test_the_cost_says_what_many_lists_mean(edits):
     # 4 lists × 9 places are 40 lists when a tenth is excluded, and 14 people can do 40.
     assert "Lists to pay 40 In all £60.00" in text
     assert "between 14 and 40 people" in text
+    assert count_totals(Study.objects.get()).people_needed(3) == 12
 
 
 def answering(sc, words=()):
