@@ -43,7 +43,7 @@ def prepare_wave(
         return None
     number, added = so_far.waves + 1, materials.added
     summary = f"Wave {number} adds {_contents(materials)}."
-    return PreparedWave(number, summary, len(added.plan.lists), added.all_warnings)
+    return PreparedWave(number, summary, len(added.plan.lists), tuple(added.warnings))
 
 
 def extend_study(

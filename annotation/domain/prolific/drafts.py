@@ -52,7 +52,7 @@ class Draft:
 
 
 def suggested_draft(study: Study, minutes: int | None = None) -> Draft:
-    """Enough people for our places that are not filled, at the recommended pay unless one is set."""
+    """Enough people for our open places, at the recommended pay unless one is set."""
     panel, minutes = study.config.panel, minutes or advertised_minutes(study)
     totals = count_totals(study)
     if study.simulated:  # whose answers fill no place

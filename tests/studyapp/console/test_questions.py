@@ -310,6 +310,7 @@ def test_a_wave_is_checked_first_and_added_once(edits, tmp_path):
     checked = upload(write_edits(tmp_path / "more", prompts=range(4, 7), checks=0))
     assert "Wave 2 adds 6 items and 2 anchors in 2 lists." in checked.text
     assert "For 18 places" in checked.text
+    assert "The upload/" not in checked.text
     assert Study.objects.get().waves.count() == 1
     for state in ("done", "failed"):
         editor.post(checked.redirect_chain[-1][0])
