@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ValidationError
 
 from annotation.config import StudyConfig
+from annotation.design.fields import added
 from annotation.design.model import Design
 from annotation.design.stored import load_design
 from annotation.errors import InputError, Problem
@@ -24,6 +25,7 @@ class ListDescription(BaseModel):
     number: int
     sample_ids: list[str]
     group_ids: list[str]
+    comparison_ids: list[str] = added([])
 
 
 class WaveDescription(BaseModel):

@@ -31,7 +31,6 @@ from annotation.panels.open_link import OPEN_LINK
 from annotation.panels.personal import PERSONAL
 from annotation.panels.prolific import PROLIFIC
 from annotation.panels.prolific_signatures import KeysUnavailable
-from annotation.questions import ITEM
 from annotation.refusal import Refusal
 from annotation.storage import copy_path
 
@@ -48,7 +47,7 @@ def study_page(request: HttpRequest, slug: str) -> HttpResponse:
     if proven := with_proof(study, request.GET.dict(), site_of(request)):
         return redirect(f"{request.path}?{urlencode(proven)}")
     stored = study.stimuli.order_by().values_list("kind", flat=True).distinct()
-    kinds = {*stored, *([ITEM] if study.config.practice else [])}
+    kinds = {*stored, *(trial.kind for trial in study.config.practice)}
     context = {
         **_panel_of(request, study),
         "types": sorted({each.type for kind in kinds for each in study.config.asked_about(kind)}),

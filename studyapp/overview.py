@@ -14,7 +14,7 @@ from annotation.exports.rows import timestamp
 from annotation.models import Answer, Study
 from annotation.panels.personal import PERSONAL
 from annotation.questions import GROUP
-from annotation.questions.base import QUALIFICATION
+from annotation.questions.base import COMPARISON, QUALIFICATION
 from annotation.questions.instructed import Instructed
 
 
@@ -38,7 +38,7 @@ def standing(study: Study) -> dict[str, Any]:
         "annotators": {"started": totals.people.started, **asdict(totals.people)},
         "withdrawals": totals.withdrawals,
         "lists": [
-            {**asdict(planned), **asdict(totals.by_list[planned.number])}
+            {**planned.described(), **asdict(totals.by_list[planned.number])}
             for planned in planned_lists(study)
         ],
         "waves": [wave | asdict(totals.by_wave[wave["number"]]) for wave in describe_waves(study)],
@@ -92,12 +92,18 @@ def state_in_words(study: Study) -> str:
 def contents_in_words(study: Study) -> str:
     """An item of several steps counts once, and is called a question."""
     shown = study.stimuli.filter(step=1).exclude(kind__in=[QUALIFICATION, Instructed.subject])
-    single, checks = shown.exclude(kind=GROUP), shown.filter(attention_check=True).count()
-    stepped = single.exclude(item="").exists()
+    stepped, asked = shown.exclude(item="").exists(), shown.filter(attention_check=False)
+    compared = asked.filter(kind=COMPARISON).count()
+    counts = {
+        "question" if stepped else "item": asked.exclude(kind__in=[GROUP, COMPARISON]).count(),
+        **({"comparison": compared} if compared else {}),
+        "attention check": shown.filter(attention_check=True).count(),
+        **({} if stepped else {"group": asked.filter(kind=GROUP).count()}),
+    }
     parts = [
-        counted(single.count() - checks, "question" if stepped else "item"),
-        counted(checks, "attention check"),
-        *([] if stepped else [counted(shown.filter(kind=GROUP).count(), "group")]),
+        counted(count, noun)
+        for noun, count in counts.items()
+        if count or not compared or noun == "attention check"
     ]
     return f"{', '.join(parts[:-1])} and {parts[-1]} in {counted(study.lists.count(), 'list')}"
 
@@ -154,10 +160,13 @@ def standing_in_lines(study: Study) -> Iterator[str]:
     sizes = {"items" if study.config.listed else "ratings": "sample_ids", "rankings": "group_ids"}
     if study.stimuli.exclude(item="").exists():
         sizes = {"questions": "sample_ids"}
+    if study.config.comparisons:
+        sizes = {name: key for name, key in sizes.items() if any(x[key] for x in facts["lists"])}
+        sizes["comparisons"] = "comparison_ids"
     yield from aligned(
         ["list", *sizes, *states],
         [
-            [each["number"], *(len(each[key]) for key in sizes.values())]
+            [each["number"], *(len(each.get(key, ())) for key in sizes.values())]
             + [each[state] for state in states]
             for each in facts["lists"]
         ],

@@ -3,6 +3,7 @@
 import csv
 import io
 from hashlib import sha256
+from itertools import product
 from pathlib import Path
 
 from django.core.management import call_command
@@ -61,6 +62,40 @@ def write_edits(folder, prompts=range(4), systems=("ours", "theirs"), checks=2):
             Image.new("RGB", (64, 48), colour_of(image)).save(folder / f"{image}.png")
         lines.append(f"{name},{prompt},{name}.png,source-{number}.png,{system},{check}")
     (folder / "metadata.csv").write_text("\n".join(lines))
+    return folder
+
+
+SUBJECTS = [
+    "kite",
+    "owl",
+    "boat",
+    "lamp",
+    "fern",
+    "tram",
+    "harp",
+    "comet",
+    "otter",
+    "anvil",
+    "cactus",
+    "violin",
+    "igloo",
+]
+VOTE = '[[questions]]\ntype = "comparison"\ntext = "Which image is better?"\n'
+
+
+def write_systems(folder, toml=VOTE, systems=("ours", "base", "old"), prompts=8, seeds=1):
+    """Each system's images of "a kite", "a owl" and so on, named as in ours-kite-0."""
+    folder = Path(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    lines = ["sample_id,prompt,file_name,system,seed,category"]
+    for system, subject, seed in product(systems, SUBJECTS[:prompts], range(seeds)):
+        name = f"{system}-{subject}-{seed}"
+        Image.new("RGB", (64, 64), tuple(sha256(name.encode()).digest()[:3])).save(
+            folder / f"{name}.png"
+        )
+        lines.append(f"{name},a {subject},{name}.png,{system},{seed},{len(subject)} letters")
+    (folder / "metadata.csv").write_text("\n".join(lines))
+    (folder / "study.toml").write_text(toml)
     return folder
 
 

@@ -76,9 +76,12 @@ def present_trial(study: Study, trial: Trial, answered: bool) -> dict[str, Any]:
 
 def _present_own(study: Study, position: int, own: PracticeTrial) -> dict[str, Any]:
     """A trial whose prompt and images the study file gives."""
-    unsaved = Trial(position=position, stimulus=Stimulus(kind=ITEM, prompt=own.prompt))
+    unsaved = Trial(position=position, stimulus=Stimulus(kind=own.kind, prompt=own.prompt))
     context = {name: practice_url(study, path) for name, path in own.context.items()}
-    return _present(study, unsaved, [practice_url(study, own.image)], context)
+    images = [practice_url(study, path) for path in own.images]
+    if own.kind == ITEM:
+        return _present(study, unsaved, images, context)
+    return _present(study, unsaved, [], context) | {"options": [{"image": url} for url in images]}
 
 
 def _present(

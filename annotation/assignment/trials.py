@@ -7,7 +7,9 @@ from typing import Protocol
 from annotation.assignment.demand import Demand
 from annotation.assignment.fixed import FixedLists
 from annotation.assignment.order import draw_trials
+from annotation.assignment.sides import balance_sides, sides_so_far
 from annotation.models import Annotator, Assignment, Study, StudyList, Trial
+from annotation.questions.base import COMPARISON
 
 
 class Assigner(Protocol):
@@ -33,6 +35,9 @@ def assign_trials(
         annotator=annotator, study_list=study_list, number=number, started_at=now
     )
     trials = draw_trials(study_list, random, seen)
+    if compared := [trial for trial in trials if trial.stimulus.kind == COMPARISON]:
+        leans = sides_so_far(study_list.study, [trial.stimulus.pk for trial in compared])
+        balance_sides(compared, leans, random)
     for trial in trials:
         trial.annotator, trial.assignment = annotator, assignment
     return Trial.objects.bulk_create(trials)

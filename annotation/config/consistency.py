@@ -23,6 +23,11 @@ def _listed(config: StudyConfig) -> Iterator[Fault]:
         if name in names[:index]:
             message = f"an earlier question is named '{name}' too. Give each a name of its own."
             yield ("questions", index, "name"), message
+    rivals = [question.against for question in config.comparisons if question.against]
+    for index, question in enumerate(config.listed):
+        if getattr(question, "against", "") not in ("", *rivals[:1]):
+            message = f"must be '{rivals[0]}' too, since comparison questions share their screen."
+            yield ("questions", index, "against"), message
     if config.listed and config.marks:
         yield ("marks",), 'is for the unnamed rating. Add a question with type = "marks".'
     if config.lists.instructed and not config.ratings:
@@ -49,15 +54,20 @@ def _scores(config: StudyConfig) -> Iterator[Fault]:
 
 
 def _own_trials(config: StudyConfig) -> Iterator[Fault]:
-    asked = config.asked_about(ITEM)
     for key, trials in (
         (("practice",), config.practice),
         (("qualification", "trials"), config.qualification.trials),
     ):
-        if trials and all(question.varies_by_stimulus for question in asked):
+        single = any(trial.kind == ITEM for trial in trials)
+        if single and all(question.varies_by_stimulus for question in config.asked_about(ITEM)):
             yield key, "has nothing to ask, since this study's questions all come from a table."
         for index, trial in enumerate(trials):
-            if not trial.prompt and any(question.show_prompt for question in asked):
+            if not (asked := config.asked_about(trial.kind)):
+                yield (*key, index, "image_b"), 'needs a question with type = "comparison".'
+            elif trial.kind == ITEM and config.comparisons and not config.asks_about(ITEM):
+                way_out = "Add image_b." if key == ("practice",) else "Remove the test."
+                yield (*key, index), f"shows one image, and no question is about one. {way_out}"
+            elif not trial.prompt and any(question.show_prompt for question in asked):
                 yield (*key, index, "prompt"), "is required."
 
 

@@ -1,6 +1,7 @@
 """How long a session takes, for the consent page and for costing a study."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 
 from annotation.config import StudyConfig
@@ -15,8 +16,8 @@ ROWS_OF_A_TABLE = 6  # questions about one prompt, as TIFA and DSG usually have
 
 def estimated_minutes(trials: Mapping[str, int], config: StudyConfig) -> int:
     """From a list's trials by kind of stimulus: a rule of thumb for a careful newcomer."""
-    counts = {**trials, Instructed.subject: config.lists.instructed}
-    counts[ITEM] = trials.get(ITEM, 0) + len(config.practice) + len(config.qualification.trials)
+    counts = Counter({**trials, Instructed.subject: config.lists.instructed})
+    counts.update(trial.kind for trial in (*config.practice, *config.qualification.trials))
     seconds = (
         sum(count * sum(map(_seconds, config.asked_about(kind))) for kind, count in counts.items())
         + counts[ITEM] * config.marks * Marks.seconds

@@ -29,7 +29,8 @@ from annotation.design.fields import (
 )
 from annotation.languages import ENGLISH, Language
 from annotation.questions import UNNAMED, parse_question
-from annotation.questions.base import ITEM, QUALIFICATION, Question
+from annotation.questions.base import COMPARISON, ITEM, QUALIFICATION, Question
+from annotation.questions.comparison import Comparison
 from annotation.questions.marks import RatingWithMarks
 from annotation.questions.ranking import Ranking
 from annotation.questions.rating import Rating
@@ -72,9 +73,19 @@ class PracticeTrial(Section):
     prompt: OptionalLine = ""
     feedback: OptionalLine = ""
     context: dict[Line, Line] = added({})  # a path for each of the study's context images
+    image_b: OptionalLine = added("")  # with a second image, it asks the comparison questions
+
+    @property
+    def kind(self) -> str:
+        return COMPARISON if self.image_b else ITEM
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return (self.image, self.image_b) if self.image_b else (self.image,)
 
 
 class QualificationTrial(PracticeTrial):
+    image_b: Literal[""] = added("")
     # By question: the ratings or options that are right.
     answers: dict[QuestionName, Annotated[tuple[Number | Line, ...], Field(min_length=1)]] = Field(
         min_length=1
@@ -236,7 +247,8 @@ class StudyConfig(Section):
     def asks_about(self, kind: str) -> bool:
         """Whether stimuli of this kind go into lists. Listed questions ask only what they say."""
         subjects = {question.subject for question in self.listed}
-        return not subjects or kind in subjects or (kind == Ranking.subject and bool(self.rank_by))
+        ranked = kind == Ranking.subject and bool(self.rank_by)
+        return kind in (subjects or UNNAMED) or ranked
 
     @property
     def shows_prompts(self) -> bool:
@@ -259,6 +271,15 @@ class StudyConfig(Section):
         asked = self.listed or (RatingWithMarks.of(self),)
         return tuple(question for question in asked if isinstance(question, Rating))
 
+    @cached_property
+    def comparisons(self) -> tuple[Comparison, ...]:
+        return tuple(question for question in self.listed if isinstance(question, Comparison))
+
+    @property
+    def checked_comparison(self) -> Comparison | None:
+        """The question that the comparisons' attention checks test."""
+        return next((each for each in self.comparisons if each.checks and each.show_prompt), None)
+
     @property
     def rating(self) -> Rating:
         """The first rating question, which is the unnamed one if none is listed."""
@@ -272,7 +293,7 @@ class StudyConfig(Section):
     def own_images(self) -> list[str]:
         """The paths of the images that the study file itself names."""
         trials = (*self.practice, *self.qualification.trials)
-        named = (path for trial in trials for path in (trial.image, *trial.context.values()))
+        named = (path for trial in trials for path in (*trial.images, *trial.context.values()))
         return [path for path in dict.fromkeys(named) if path not in wording.BUILTIN_IMAGES]
 
     @property

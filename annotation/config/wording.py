@@ -8,6 +8,7 @@ from typing import Any
 from annotation.config.benchmark_wording import WORDING
 from annotation.config.consent import consent_to
 from annotation.languages import Phrase, _
+from annotation.questions import TYPES
 
 TITLE = _("Do the pictures match the words?")
 
@@ -113,7 +114,8 @@ def _lists_questions(settings: dict[str, Any]) -> bool:
 def _defaults(settings: dict[str, Any]) -> dict[str, Phrase]:
     own = {"instructions": INSTRUCTIONS_GOING_BACK} if settings.get("go_back") else {}
     if _lists_questions(settings):
-        own = LISTED_TEXTS
+        stock, *others = {TYPES[each["type"]].instructions for each in settings["questions"]}
+        own = LISTED_TEXTS | ({"instructions": stock} if stock and not others else {})
     return TEXTS | QUESTIONS | own | WORDING.get(settings["benchmark"] or "", {})
 
 

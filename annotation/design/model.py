@@ -95,6 +95,17 @@ class Group:
 
 
 @dataclass(frozen=True)
+class Comparison:
+    """Two items to vote between, under the prompt and the context images of the first."""
+
+    name: str
+    members: tuple[str, str]  # sample ids
+    systems: tuple[str, str]  # that made them, in the order of their names
+    attention_check: bool = False  # then the second was made for an unrelated prompt
+    wave: int = 1
+
+
+@dataclass(frozen=True)
 class Row:
     """A line of the metadata, kept so that it can be written back with nothing lost."""
 
@@ -116,6 +127,7 @@ class Design:
     rows: tuple[Row, ...] = ()  # in the file's order, those left out of the study included
     pairs: tuple[Pair, ...] = ()
     groups: tuple[Group, ...] = ()
+    comparisons: tuple[Comparison, ...] = ()  # they follow from the study's settings
     segmentations: Mapping[str, str] = field(default_factory=dict)  # image_id → PNG in `files`
     warnings: tuple[Problem, ...] = ()
     table: str = ""  # the name of the rows' file, from whose folder their paths start
@@ -196,6 +208,11 @@ class PlannedList:
     number: int
     sample_ids: tuple[str, ...]  # items and attention checks
     group_ids: tuple[str, ...]
+    comparison_ids: tuple[str, ...] = ()  # with their attention checks
+
+    def described(self) -> dict[str, Any]:
+        """For JSON. A list without comparisons reads as it did in format 1."""
+        return {key: own for key, own in vars(self).items() if own or key != "comparison_ids"}
 
 
 def flat_labels(labels: Record) -> dict[str, Any]:

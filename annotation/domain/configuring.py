@@ -41,7 +41,8 @@ def needs_rebuilding(study: Study, config: StudyConfig) -> bool:
 def _shape_of(config: StudyConfig) -> tuple[object, ...]:
     """What the stored stimuli depend on, of the questions and the practice."""
     questions = [each.model_dump(exclude={"text", "labels"}) for each in config.listed]
-    return questions, {*config.own_files, *(trial.image for trial in config.practice)}
+    system = config.analysis.system if config.comparisons else None
+    return questions, system, {*config.own_files, *(trial.image for trial in config.practice)}
 
 
 def configure_study(

@@ -10,10 +10,11 @@ from annotation.bundle import DATASET_FOLDER
 from annotation.config import StudyConfig
 from annotation.config.columns import column_faults, label_names
 from annotation.config.read import CHANGEABLE
-from annotation.design.model import PlannedList
+from annotation.design.model import PlannedList, flat_labels
 from annotation.errors import Problem, raise_problems
 from annotation.models import Study, StudyList
-from annotation.questions import ITEM
+from annotation.questions.base import COMPARISON, GROUP, ITEM
+from annotation.storage import stored_design
 
 
 def digest(value: Any) -> str:
@@ -25,14 +26,14 @@ def planned_lists(study: Study) -> list[PlannedList]:
     """The lists as they were built, retired stimuli included."""
     entries = StudyList.stimuli.through.objects.filter(studylist__study=study)
     entries = entries.exclude(stimulus__kind="instructed")  # the settings say what these are
-    names: dict[int, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
+    names: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for number, kind, name, item in entries.filter(stimulus__step=1).values_list(
         "studylist__number", "stimulus__kind", "stimulus__name", "stimulus__item"
     ):
-        names[number][kind == "ranking"].append(item or name)
+        names[number][ITEM if item else kind].append(item or name)
     return [
-        PlannedList(number, tuple(sorted(samples)), tuple(sorted(groups)))
-        for number, (samples, groups) in sorted(names.items())
+        PlannedList(number, *(tuple(sorted(own[kind])) for kind in (ITEM, GROUP, COMPARISON)))
+        for number, own in sorted(names.items())
     ]
 
 
@@ -51,7 +52,8 @@ def wave_plan(
 
 
 def _plan(study: Study, files: dict[str, str], lists: Iterable[PlannedList]) -> dict[str, Any]:
-    contents = [[each.number, sorted(each.sample_ids), sorted(each.group_ids)] for each in lists]
+    described = (each.described().values() for each in lists)
+    contents = [[number, *map(sorted, names)] for number, *names in described]
     return {
         "format": 2,
         "files": digest(files),
@@ -63,6 +65,6 @@ def _plan(study: Study, files: dict[str, str], lists: Iterable[PlannedList]) -> 
 def check_columns(study: Study, config: StudyConfig) -> None:
     """A plan that names a column which the stored items lack must not be saved or frozen."""
     if config.analysis.model or config.analysis.system:
-        labels = study.stimuli.filter(kind=ITEM).values_list("labels", flat=True)
+        labels = (flat_labels(item.labels) for item in stored_design(study).stimuli)
         faults = column_faults(config.analysis, label_names(labels))
         raise_problems([Problem(".".join(map(str, key)), message) for key, message in faults])

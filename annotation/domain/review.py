@@ -101,10 +101,11 @@ def _responses(study: Study, answers: QuerySet[Answer]) -> Iterator[Response]:
             pseudonym, number, seconds = lists[assignment]
             trial, stimulus = trials[pk], trials[pk].stimulus
             trial.shown, instructed = shown, stimulus.kind == Instructed.subject
+            parts = answers_of(value, trial, config)
             yield Response(
                 pseudonym,
                 stimulus.item or stimulus.name,
-                () if instructed else _ratings(answers_of(value, trial, config)),
+                () if instructed else _ratings(parts),
                 rt_ms,
                 stimulus.attention_check,
                 check_fault(value, trial, config) if stimulus.attention_check else None,
@@ -113,11 +114,16 @@ def _responses(study: Study, answers: QuerySet[Answer]) -> Iterator[Response]:
                 list_seconds=seconds,
                 skipped="skipped" in value,
                 screened=config.asked_about(stimulus.kind)[0].screened,
+                votes=_votes(parts),
             )
 
 
 def _ratings(answers: list[tuple[Question, Value]]) -> tuple[tuple[str, float | None], ...]:
     return tuple((q.name, own.get("value")) for q, own in answers if isinstance(q, Rating))
+
+
+def _votes(answers: list[tuple[Question, Value]]) -> tuple[str, ...]:
+    return tuple(filter(None, (q.vote(own) for q, own in answers if own != CANNOT_ANSWER)))
 
 
 def review_annotator(annotator: Annotator) -> None:

@@ -7,7 +7,7 @@ from annotation import storage
 from annotation.assignment.lists import ListPlan
 from annotation.design.model import Design, GroupMember, Item, flat_labels
 from annotation.models import Stimulus, Study, StudyList, Wave
-from annotation.questions.base import ITEM, QUALIFICATION
+from annotation.questions.base import CHECK_QUESTION, COMPARISON, GROUP, ITEM, QUALIFICATION
 from annotation.questions.instructed import Instructed
 from annotation.questions.ranking import Ranking
 
@@ -22,18 +22,19 @@ def store_stimuli(wave: Wave, design: Design, plan: ListPlan, digests: Mapping[s
         return storage.copy_name(study, digests[name])
 
     rows = [*_items(wave, design, copy_of), *_groups(wave, design, copy_of)]
+    rows += _comparisons(wave, design, plan, copy_of)
     if wave.number == 1:
         rows += [*_instructed_checks(study), *_qualification_trials(study)]
     # In bulk, since on SQLite every annotator of every study waits for this transaction.
     Stimulus.objects.bulk_create(rows)
-    ids: dict[tuple[bool, str], list[int]] = defaultdict(list)
+    ids: dict[tuple[str, str], list[int]] = defaultdict(list)
     instructed = []
     listed = study.stimuli.exclude(kind=QUALIFICATION)
     for pk, kind, name, item in listed.values_list("pk", "kind", "name", "item"):
         if kind == Instructed.subject:
             instructed.append(pk)
         else:
-            ids[kind == Ranking.subject, item or name].append(pk)
+            ids[ITEM if item else kind, item or name].append(pk)
     lists = StudyList.objects.bulk_create(
         StudyList(study=study, wave=wave, number=planned.number) for planned in plan.lists
     )
@@ -42,8 +43,9 @@ def store_stimuli(wave: Wave, design: Design, plan: ListPlan, digests: Mapping[s
         entry(studylist_id=study_list.pk, stimulus_id=stimulus_id)
         for study_list, planned in zip(lists, plan.lists, strict=True)
         for stimulus_id in {
-            *(pk for name in planned.sample_ids for pk in ids[False, name]),
-            *(pk for name in planned.group_ids for pk in ids[True, name]),
+            *(pk for name in planned.sample_ids for pk in ids[ITEM, name]),
+            *(pk for name in planned.group_ids for pk in ids[GROUP, name]),
+            *(pk for name in planned.comparison_ids for pk in ids[COMPARISON, name]),
             *instructed,
         }
     )
@@ -70,6 +72,10 @@ def _qualification_trials(study: Study) -> Iterator[Stimulus]:
 
 def _image(design: Design, image_id: str, copy_of: CopyOf) -> dict[str, str]:
     return {"image_id": image_id, "copy": copy_of(design.images[image_id])}
+
+
+def _context(item: Item, copy_of: CopyOf) -> list[dict[str, str]]:
+    return [{"name": column, "copy": copy_of(name)} for column, name in item.context.items()]
 
 
 def _items(wave: Wave, design: Design, copy_of: CopyOf) -> Iterator[Stimulus]:
@@ -115,7 +121,7 @@ def _rated(item: Item, copy_of: CopyOf) -> Stimulus:
         kind=ITEM,
         name=item.sample_id,
         prompt=item.prompt,
-        context=[{"name": column, "copy": copy_of(name)} for column, name in item.context.items()],
+        context=_context(item, copy_of),
         own_questions={
             name: [
                 {"id": q.question_id, "text": q.text, "options": q.choices, "answer": q.answer}
@@ -152,3 +158,33 @@ def _groups(wave: Wave, design: Design, copy_of: CopyOf) -> Iterator[Stimulus]:
                 options=[option(member, group.axis) for member in group.members],
                 labels={"ranking_hypothetical": group.ranking_hypothetical},
             )
+
+
+def _comparisons(wave: Wave, design: Design, plan: ListPlan, copy_of: CopyOf) -> Iterator[Stimulus]:
+    """Each has the labels that its two items share."""
+    listed = {name for planned in plan.lists for name in planned.comparison_ids}
+    tested = wave.study.config.checked_comparison
+    for each in (each for each in design.comparisons if each.name in listed):
+        items = [design.by_id[name] for name in each.members]
+        own, other = (flat_labels(item.labels) for item in items)
+        labels = {name: value for name, value in own.items() if other.get(name) == value}
+        if each.attention_check and tested:
+            labels = {"generated": True, CHECK_QUESTION: tested.name}
+        yield Stimulus(
+            study=wave.study,
+            kind=COMPARISON,
+            name=each.name,
+            prompt=items[0].prompt,
+            context=_context(items[0], copy_of),
+            options=[
+                {
+                    "name": item.sample_id,
+                    "system": system,
+                    "hypothetical_score": item.hypothetical_score,
+                    **_image(design, item.image_id, copy_of),
+                }
+                for item, system in zip(items, each.systems, strict=True)
+            ],
+            attention_check=each.attention_check,
+            labels=labels,
+        )

@@ -10,7 +10,7 @@ from annotation.batches import in_batches
 from annotation.config import StudyConfig
 from annotation.domain.review import check_fault
 from annotation.models import Answer, Stimulus, Study, Trial
-from annotation.questions import ITEM, Question, Value, answers_of, questions_of
+from annotation.questions import GROUP, ITEM, Question, Value, answers_of, questions_of
 from annotation.questions.base import CANNOT_ANSWER
 from annotation.questions.tally import Given, Tally
 
@@ -42,11 +42,12 @@ def tally_stimuli(
 
 
 def tally_questions(study: Study, latest: int | None = None) -> list[Tally]:
-    """The listed questions about items, each over all items, or over the `latest` screens."""
-    listed = [question for question in study.config.listed if question.subject == ITEM]
+    """The listed questions but rankings, each over all stimuli, or over the `latest` screens."""
+    listed = [question for question in study.config.listed if question.subject != GROUP]
     if not listed:
         return []
-    items = study.stimuli.filter(kind=ITEM, attention_check=False, retired_reason="")
+    kinds = {question.subject for question in listed}
+    items = study.stimuli.filter(kind__in=kinds, attention_check=False, retired_reason="")
     answers = counted_answers().filter(trial__stimulus__in=items).order_by("-pk")[:latest]
     given = defaultdict(list)
     for question, each in _by_question(study.config, answers, {}):

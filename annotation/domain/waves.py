@@ -126,6 +126,7 @@ def _contents(materials: WaveMaterials) -> str:
         "item": len(added.stimuli) - len(added.checks),
         "attention check": len(added.checks),
         "group": len({name for own in materials.added.plan.lists for name in own.group_ids}),
+        "comparison": sum(not each.attention_check for each in added.comparisons),
         "anchor": len(materials.anchors),
     }
     *first, last = (counted(count, noun) for noun, count in parts.items() if count)

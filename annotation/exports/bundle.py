@@ -6,7 +6,6 @@ import time
 import zipfile
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict
 from typing import IO, Any
 
 from annotation import VERSION
@@ -115,7 +114,7 @@ def _describe(study: Study) -> StudyDescription:
             "fingerprint": study.fingerprint or None,
             "plan": keys_sorted(study.plan),
             "dataset_source": study.dataset_source,
-            "lists": [asdict(planned) for planned in planned_lists(study)],
+            "lists": [planned.described() for planned in planned_lists(study)],
             "waves": describe_waves(study),
             "departures": [
                 {"at": timestamp(event.at), "text": event.text}

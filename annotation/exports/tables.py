@@ -124,7 +124,7 @@ def _question_table(name: str, study: Study) -> Export:
     asked = [question for question in asked if question.listed] or asked
     first = asked[0] if asked else next(each for each in TYPES.values() if each.export == name)
     own = ["annotator", *first.columns]
-    if len(config.listed) > 1 and first.listed:
+    if len(config.listed) > 1 and first.listed and "question" not in own:
         own.insert(2, "question")
     if any(question.cannot_answer for question in asked):
         own.append("cannot_answer")
@@ -147,7 +147,7 @@ def _rows(study: Study, table: str, kind: str, labels: Mapping[str, str]) -> Ite
             if question.export != table:
                 continue
             unanswered = value == CANNOT_ANSWER
-            which = question.identity() | {"cannot_answer": unanswered}
+            which = question.identity(trial) | {"cannot_answer": unanswered}
             for row in [{}] if unanswered else question.rows(value, trial):
                 yield shared | which | row | cells
 

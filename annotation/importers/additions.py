@@ -212,6 +212,7 @@ def pooled(earlier: Design, added: Design, folder: str) -> Design:
         rows=earlier.rows + added.rows,
         pairs=earlier.pairs + added.pairs,
         groups=earlier.groups + added.groups,
+        comparisons=earlier.comparisons + added.comparisons,
         segmentations={**earlier.segmentations, **added.segmentations},
         later_tables=added.later_tables,
     )

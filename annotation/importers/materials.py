@@ -20,6 +20,7 @@ from annotation.files.images import open_image
 from annotation.files.web_copies import WebCopies
 from annotation.importers.benchmarks.convert import as_questions
 from annotation.importers.benchmarks.read import read_header, read_questions
+from annotation.importers.comparisons import derive_comparisons
 from annotation.importers.fitting import default_context, fit_design, own_context_faults
 from annotation.importers.image_files import unlisted_images
 from annotation.importers.read import read_dataset
@@ -154,7 +155,9 @@ def make_materials(
         ]
     )
     design, notes = fit_design(design, config, own)
-    notes += copy_images(design, copies)
+    comparisons, warnings = derive_comparisons(design, config)
+    design = replace(design, comparisons=comparisons)
+    notes += [*warnings, *copy_images(design, copies)]
     plan = plan_study(design, config, supplied_lists)
     materials = Materials(design, config, own, supplied_lists, plan, copies, tuple(notes))
     require_unpractised(materials)

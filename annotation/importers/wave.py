@@ -6,8 +6,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cache
 
-from annotation.assignment.lists import ListPlan, SuppliedLists, plan_study
+from annotation.assignment.lists import ListPlan, SuppliedLists
 from annotation.assignment.lists.anchors import with_anchors
+from annotation.assignment.lists.plan import plan_items_and_groups, with_comparisons
 from annotation.config import StudyConfig
 from annotation.config.read import CHANGEABLE, changed_config, changed_keys, place_in
 from annotation.design.model import Design, Group, Item
@@ -15,6 +16,7 @@ from annotation.errors import InputError, Problem, counted, raise_problems
 from annotation.files.fileset import FileSet
 from annotation.files.web_copies import WebCopies
 from annotation.importers.additions import Additions, pooled
+from annotation.importers.comparisons import derive_comparisons
 from annotation.importers.fitting import fit_design
 from annotation.importers.groups import with_prompt_groups
 from annotation.importers.image_files import unlisted_images
@@ -75,6 +77,10 @@ def gather_wave(
     copies.move_to(folder)
     notes += [*fit_notes, *copy_images(added, copies)]
     added = replace(added, groups=added.groups + _prompt_groups(added, study, folder, notes))
+    comparisons, warnings = derive_comparisons(
+        pooled(earlier, added, folder), config, study.waves + 1, study.retired
+    )
+    added, notes = replace(added, comparisons=comparisons), notes + warnings
     design = pooled(earlier, added, folder)
     plan, repeated = _plan(added, design, study, anchors, supplied)
     materials = Materials(added, config, study.own, supplied, plan, copies, tuple(notes), files)
@@ -156,12 +162,14 @@ def _plan(
         replace(pair, members=tuple(m for m in pair.members if m.sample_id in listed))
         for pair in design.pairs
     )
-    plan = plan_study(
+    plan = plan_items_and_groups(
         replace(own, stimuli=stimuli, images=design.images, pairs=tuple(pairs)),
         config.model_copy(update={"lists": rules.model_copy(update={"size": size})}),
         supplied,
         study.next_list,
     )
+    compared = replace(design, comparisons=added.comparisons)
+    plan = with_comparisons(plan, compared, rules, study.next_list)
     lists, repeated = with_anchors(plan.lists, design, candidates, anchors, rules.seed)
     warnings = list(plan.warnings)
     if len(repeated) < anchors:

@@ -40,6 +40,7 @@ class Response(NamedTuple):
     list_seconds: float | None = None  # what that whole list took, by the server's clock
     skipped: bool = False  # its image did not load
     screened: bool = True  # or else only its time on the server's clock counts
+    votes: tuple[str, ...] = ()  # by question: the side that was chosen, or the kind of tie
 
 
 class Crowd:

@@ -13,6 +13,7 @@ from annotation.scale import Scale
 
 CHANCE_ODDS = 10  # how much better chance must explain someone's ratings than the crowd does
 MAX_SKIPPED = 0.5
+MIN_SAME_SIDE = 10  # votes; between equal systems, 1 honest person in 512 keeps to one side
 # Over many lists anyone slips, so one in this many of the checks after the first list is forgiven.
 CHECKS_PER_SLIP = 5
 # An exclusion reason, unlike any flag: no analysis may use these answers, even to test the rules.
@@ -90,7 +91,7 @@ def _verdict(own: Sequence[Response], correlation: float | None, rules: QualityR
     looked_at = [response for response in own if not response.instructed]
     flags += _speeding_flags(looked_at, rules)
     warnings: list[str] = []
-    if same := _straight_lining(looked_at):
+    if same := _straight_lining(looked_at) or _same_vote(looked_at):
         (flags if rules.exclude_same_rating else warnings).append(same)
     if correlation is not None and correlation < rules.min_correlation:
         (flags if rules.correlation_is_flag else warnings).append(
@@ -144,3 +145,15 @@ def _straight_lining(own: Sequence[Response]) -> str:
         return ""
     values = ("cannot answer" if value is None else f"{value:g}" for _, value in rated[0].ratings)
     return f"the same rating ({', '.join(values)}) throughout"
+
+
+def _same_vote(own: Sequence[Response]) -> str:
+    """Sides are balanced, so no honest voter gives two checks the same answer as all else."""
+    voted = [response for response in own if response.votes]
+    if len({response.votes for response in voted}) != 1:
+        return ""
+    votes = voted[0].votes
+    one_sided = len(voted) >= MIN_SAME_SIDE and {*votes} <= {"A", "B"}
+    if one_sided or 2 <= sum(response.check for response in voted) < len(voted):
+        return f"the same vote ({', '.join(votes)}) throughout"
+    return ""

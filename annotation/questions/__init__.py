@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 from annotation.errors import did_you_mean
 from annotation.questions.base import GROUP, ITEM, Question, Unnamed, Value
 from annotation.questions.choice import Choice, ChoiceStep
+from annotation.questions.comparison import Comparison
 from annotation.questions.instructed import Instructed
 from annotation.questions.marks import Marks, RatingWithMarks
 from annotation.questions.ranking import Ranking, UnnamedRanking
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 
 # What `type` may name under [[questions]].
 TYPES: dict[str, type[Question]] = {
-    each.type_name(): each for each in (Rating, Choice, Marks, Words, Text, Ranking)
+    each.type_name(): each for each in (Rating, Choice, Marks, Words, Text, Ranking, Comparison)
 }
 # What a kind of stimulus is asked when the study file lists no question for it.
 UNNAMED: dict[str, type[Unnamed]] = {

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, StrictBool
 
 from annotation.design.fields import Line, QuestionName, Section
 from annotation.errors import counted
-from annotation.languages import _
+from annotation.languages import Phrase, _
 from annotation.questions.tally import Count, Display, Given, Tally
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ Row = dict[str, Any]
 # Kinds of stimulus. The first is one image under one prompt, and is stored under this name.
 ITEM, QUALIFICATION = "rating", "qualification"
 GROUP = "ranking"  # images or prompts to be put in order
+COMPARISON = "comparison"  # two systems' images of one prompt
 MAX_COUNTS = 20  # of different answers, in a tally
 CANNOT_ANSWER = {"cannot_answer": True}
 # The dataset's columns that say which question an attention check tests, and what passes it.
@@ -61,6 +62,7 @@ class Question(Section):
     seconds: ClassVar[int]  # what a careful newcomer needs, for the session's estimate
     typical_ms: ClassVar[int]  # what a simulated annotator takes
     screened: ClassVar[bool] = True  # whether the quality rules look at its answers
+    instructions: ClassVar[Phrase | None] = None  # the stock ones, where a study asks nothing else
     options_shown: ClassVar[int | None] = None  # of the stimulus's options; all unless given
 
     @classmethod
@@ -102,8 +104,8 @@ class Question(Section):
         """Itself, and any question whose answer is stored within its own."""
         return [self]
 
-    def identity(self) -> Row:
-        """The cells that say which question a row answers."""
+    def identity(self, trial: Trial) -> Row:
+        """The cells that say what a row answers, even if it is "cannot answer"."""
         return {"question": self.listed_name}
 
     def parts(self, value: Value) -> list[tuple[Question, Value]]:
@@ -129,6 +131,10 @@ class Question(Section):
 
     def from_plain(self, plain: float | str) -> Value:
         raise NotImplementedError
+
+    def vote(self, value: Value) -> str | None:
+        """Which side of the screen it favours, or that it favours none; None if it is no vote."""
+        return None
 
     def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
         """Whether it passes an attention check; None if this answer cannot tell."""

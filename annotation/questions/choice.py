@@ -105,9 +105,9 @@ class Choice(Question):
     def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
         yield {"option": value["choice"], "chosen": self.plain(value, trial)}
 
-    def identity(self) -> Row:
+    def identity(self, trial: Trial) -> Row:
         own = {"question_id": self.name.partition(".")[2], "question_text": self.text}
-        return super().identity() | own
+        return super().identity(trial) | own
 
     def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
         right = self._check_answer(trial.stimulus)

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from annotation.design.fields import QuestionName
+from pydantic import StrictBool
+
+from annotation.design.fields import QuestionName, added
 from annotation.languages import _
 from annotation.questions.base import (
     GROUP,
@@ -24,10 +26,13 @@ if TYPE_CHECKING:
     from annotation.config import StudyConfig
     from annotation.models import Stimulus, Trial
 
+TIE_WITHIN = 0.3  # of simulated rankings, in points of a 1–5 scale
+
 
 class Ranking(Question):
     name: QuestionName = "ranking"
     type: Literal["ranking"] = "ranking"
+    ties: StrictBool = added(False, title="Allow ties")
 
     title, display = "Ranking of a group", "members"
     subject = GROUP
@@ -37,24 +42,34 @@ class Ranking(Question):
     seconds, typical_ms = 20, 12_000
     screened = False
 
+    def present(self, trial: Trial) -> Value:
+        return {"ties": True} if self.ties else {}
+
     def clean(self, given: Value, trial: Trial) -> Value:
+        """With ties, a list of indexes stands for those that share a place."""
         order, count = given.get("order"), len(trial.shown)
-        whole_numbers = isinstance(order, list) and all(type(index) is int for index in order)
-        if not whole_numbers or sorted(given["order"]) != list(range(count)):
+        order = order if isinstance(order, list) else []
+        places = _places(order) if self.ties else [[index] for index in order]
+        indexes = [index for place in places for index in place]
+        whole_numbers = all(places) and all(type(index) is int for index in indexes)
+        if not whole_numbers or sorted(indexes) != list(range(count)):
             raise invalid(
                 _("'order' must hold each index from 0 to {last} once, best first.", last=count - 1)
             )
-        return {"order": order}
+        return {"order": [sorted(place) if len(place) > 1 else place[0] for place in places]}
 
     def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
-        stimulus = trial.stimulus
-        for rank, on_screen in enumerate(value["order"], 1):
-            yield {
-                "member": stimulus.options[trial.shown[on_screen]]["name"],
-                "rank": rank,
-                "shown_position": on_screen + 1,
-                "axis": _axis(stimulus),
-            }
+        """Tied members share the best of their places, as in 1, 2, 2, 4."""
+        stimulus, rank = trial.stimulus, 1
+        for place in _places(value["order"]):
+            for on_screen in place:
+                yield {
+                    "member": stimulus.options[trial.shown[on_screen]]["name"],
+                    "rank": rank,
+                    "shown_position": on_screen + 1,
+                    "axis": _axis(stimulus),
+                }
+            rank += len(place)
 
     def in_words(self, value: Value, trial: Trial) -> str:
         return "\n".join(f"{row['rank']}. {row['member']}" for row in self.rows(value, trial))
@@ -88,7 +103,14 @@ class Ranking(Question):
                 true_score(member["sample_id"] or member["name"], member["hypothetical_score"])
                 for member in members
             ]
-        return {"order": person.rank(worths)}
+        best, *rest = person.rank(worths)
+        places = [[best]]
+        for index in rest:
+            if self.ties and abs(worths[places[-1][0]] - worths[index]) < TIE_WITHIN:
+                places[-1].append(index)
+            else:
+                places.append([index])
+        return {"order": places if self.ties else [best, *rest]}
 
 
 class UnnamedRanking(Ranking, Unnamed):
@@ -106,6 +128,10 @@ class UnnamedRanking(Ranking, Unnamed):
         if _axis(stimulus) == "image":
             return (self,)
         return (self.model_copy(update={"text": self.prompts_text}),)
+
+
+def _places(order: list[Any]) -> list[list[int]]:
+    return [each if isinstance(each, list) else [each] for each in order]
 
 
 def _axis(stimulus: Stimulus) -> str:

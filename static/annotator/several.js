@@ -144,7 +144,7 @@ export function several(screen) {
 			return current.holds?.();
 		},
 		key(name, event) {
-			byArrow = name.startsWith("Arrow");
+			byArrow = name.startsWith("Arrow") && !current.choosesByArrow;
 			if (current.key(name, event)) return true;
 			const at = open().indexOf(current);
 			const moves = MOVES[name] && !alone && !event.target.matches("[type=radio], .typed");

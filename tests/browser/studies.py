@@ -75,6 +75,7 @@ cannot_answer = true
 """
 # What a type needs beside its text, to take as much room as it can.
 OWN_KEYS = {
+    "ranking": {"ties": True},
     "rating": {"labels": [f"Rather a long label, number {n}" for n in range(7)]},
     "choice": {"options": [f"An option that needs a line of its own, {n}" for n in range(6)]},
 }
@@ -105,7 +106,9 @@ def write_edits(folder, colours=("red", "green", "blue"), lists=1):
 
 def write_every_type(folder):
     """With a study file that lists a question of each type, and turns on all that the page has."""
-    rows = [_row("green", LONG_PROMPT[:300]) | {"source_image": "images/cyan.png"}]
+    edit = {"source_image": "images/cyan.png"}
+    rows = [_row("green", LONG_PROMPT[:300]) | edit | {"system": "ours"}]
+    rows += [_row("yellow", LONG_PROMPT[:300]) | edit | {"system": "theirs"}]
     _write(folder, rows, RIVALS, CAPTIONS)
     Image.new("RGB", (90, 60), "red").save(folder / "test.png")
     lines = ["go_back = true", "[lists]", "break_every = 100"]

@@ -15,6 +15,7 @@ from annotation.assignment.lists.attention import (
 )
 from annotation.assignment.lists.build import Builder
 from annotation.assignment.lists.clashes import Ties, named, ties_of
+from annotation.assignment.lists.comparisons import share_comparisons
 from annotation.assignment.lists.rankings import share_groups
 from annotation.assignment.lists.supplied import (
     NumberedLists,
@@ -50,8 +51,42 @@ class ListPlan:
 def plan_study(
     design: Design, config: StudyConfig, supplied: SuppliedLists = "use", first: int = 0
 ) -> ListPlan:
-    """Lists of what the study's questions are about: its items, its groups, or both."""
+    """Lists of what the study's questions are about: its items, groups and comparisons."""
+    plan = plan_items_and_groups(design, config, supplied, first)
+    return with_comparisons(plan, design, config.lists, first)
+
+
+def with_comparisons(plan: ListPlan, design: Design, rules: ListRules, first: int) -> ListPlan:
+    """The design's comparisons, dealt to the plan's lists; or to new ones, if it has none."""
+    total = sum(not each.attention_check for each in design.comparisons)
+    if not total:
+        return plan
+    numbers = range(first, first + math.ceil(total / rules.size))
+    lists = plan.lists or [PlannedList(number, (), ()) for number in numbers]
+    shares = share_comparisons(design, len(lists), rules.checks, rules.seed)
+    compared = [
+        [design.by_id[c.members[0]] for c in own if not c.attention_check] for own in shares
+    ]
+    warnings = _repeated_prompts(dict(enumerate(compared)))
+    if (longest := max(map(len, compared))) > rules.size:
+        warnings.append(
+            f"A list has up to {longest} comparisons besides its other trials, so that each of the "
+            f"{total:,} is in one. For fewer, make more lists (a smaller lists.size)."
+        )
+    dealt = (
+        replace(own, comparison_ids=tuple(each.name for each in share))
+        for own, share in zip(lists, shares, strict=True)
+    )
+    problems = dict.fromkeys([*plan.warnings, *(Problem("", each) for each in warnings)])
+    return replace(plan, lists=tuple(dealt), warnings=tuple(problems))
+
+
+def plan_items_and_groups(
+    design: Design, config: StudyConfig, supplied: SuppliedLists, first: int
+) -> ListPlan:
     rules, strict = config.lists, config.quality.strict
+    if not config.asks_about(ITEM) and not config.asks_about(Ranking.subject):
+        return ListPlan(())
     if not config.asks_about(Ranking.subject):
         plan = plan_lists(
             replace(design, groups=()), rules, supplied=supplied, first=first, strict=strict
@@ -74,7 +109,7 @@ def plan_study(
         PlannedList(n, (), tuple(g.group_id for g in own)) for n, own in enumerate(shares, first)
     )
     message = "Every question is a ranking, so no list has attention checks."
-    return ListPlan(tuple(lists), (Problem("", message),))
+    return ListPlan(tuple(lists), () if config.comparisons else (Problem("", message),))
 
 
 def plan_lists(

@@ -1,18 +1,18 @@
 // The options stay where they were shown, at full size; a row of places holds the order.
 
 import { tiles } from "../tiles.js";
-import { $, announce, copy, say } from "../view.js";
+import { $, announce, copy, parts, say } from "../view.js";
 import { draggable } from "./drag.js";
 
 const LETTERS = "ABCDEFGHI";
 
-export function ranking({ form, box, trial, given, pictureOf, chose }) {
+export function ranking({ form, box, trial, question, given, pictureOf, chose }) {
 	const ofImages = Boolean(trial.options[0].image);
 	const list = ofImages ? tiles(form) : box.appendChild(copy("texts"));
 	const panel = box.appendChild(copy("ranking"));
 	const undoButton = copy("undo");
 	const past = [];
-	let order = given.order ? [...given.order] : trial.options.map(() => null);
+	let order = given.order?.flat() ?? trial.options.map(() => null);
 
 	const options = trial.options.map(({ text }, i) => {
 		const letter = LETTERS[i];
@@ -32,6 +32,8 @@ export function ranking({ form, box, trial, given, pictureOf, chose }) {
 		draggable(slot, () => filled() && ghost(order[rank]), (target) => drop(order[rank], target));
 		return slot;
 	});
+	const ties = question.ties && parts.ties(slots, given.order, (changedMind) => (draw(), chose(changedMind)));
+	const rankOf = (n) => (ties && n >= 0 ? ties.rankOf(n) : n + 1);
 
 	function token(i) {
 		const node = copy("token", { letter: LETTERS[i] });
@@ -46,8 +48,9 @@ export function ranking({ form, box, trial, given, pictureOf, chose }) {
 	}
 
 	function draw() {
+		ties?.draw();
 		options.forEach(({ pick, name }, i) => {
-			const rank = order.indexOf(i) + 1;
+			const rank = rankOf(order.indexOf(i));
 			pick.classList.toggle("ranked", rank > 0);
 			pick.dataset.rank = rank;
 			pick.ariaLabel = say(rank ? "ranked" : "unranked", { name, rank });
@@ -55,7 +58,7 @@ export function ranking({ form, box, trial, given, pictureOf, chose }) {
 		slots.forEach((slot, n) => {
 			const i = order[n];
 			slot.replaceChildren(i === null ? n + 1 : token(i));
-			slot.ariaLabel = say(i === null ? "empty" : "ranked", { ...options[i], rank: n + 1 });
+			slot.ariaLabel = say(i === null ? "empty" : "ranked", { ...options[i], rank: rankOf(n) });
 		});
 		undoButton.ariaDisabled = !past.length;
 	}
@@ -69,7 +72,7 @@ export function ranking({ form, box, trial, given, pictureOf, chose }) {
 		if (from >= 0) order[from] = order[rank] ?? null;
 		if (rank >= 0) order[rank] = i;
 		draw();
-		announce(rank < 0 ? "unranked" : "ranked", { name: LETTERS[i], rank: rank + 1 });
+		announce(rank < 0 ? "unranked" : "ranked", { name: LETTERS[i], rank: rankOf(rank) });
 		chose(changedMind);
 	}
 
@@ -95,10 +98,12 @@ export function ranking({ form, box, trial, given, pictureOf, chose }) {
 	draw();
 
 	return {
-		keys: say("ranking-keys", { last: options.at(-1).letter }),
+		keys: (ties ? `${say("tie-key")} · ` : "") + say("ranking-keys", { last: options.at(-1).letter }),
 		lacks: () => order.includes(null) && "rank-all",
-		answer: () => ({ order }),
-		key(name) {
+		answer: () => ({ order: ties?.grouped(order) ?? order }),
+		key(name, { key }) {
+			const last = order.findLastIndex((i) => i !== null);
+			if (ties && key === "=" && last > 0) return ties.toggle(last), true;
 			const typed = name.toUpperCase();
 			const i = options.findIndex(({ letter }, n) => typed === letter || typed === `${n + 1}`);
 			if (i >= 0) toggle(i);

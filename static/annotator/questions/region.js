@@ -62,13 +62,6 @@ export function region({ form, box, trial, chose }) {
 		showBrush();
 	}
 
-	function pinch(from, to, other) {
-		const apart = ({ clientX, clientY }) => Math.hypot(clientX - other.clientX, clientY - other.clientY);
-		const middle = { clientX: (from.clientX + other.clientX) / 2, clientY: (from.clientY + other.clientY) / 2 };
-		zoomBy(apart(to) / apart(from) || 1, view.pointAt(middle));
-		view.moveBy((to.clientX - from.clientX) / 2, (to.clientY - from.clientY) / 2);
-	}
-
 	picture.onpointerdown = (event) => {
 		if (event.button) return;
 		picture.setPointerCapture(event.pointerId);
@@ -90,9 +83,9 @@ export function region({ form, box, trial, chose }) {
 		showBrush();
 		if (!from) return;
 		fingers.set(event.pointerId, event);
-		if (other) pinch(from, event, other);
-		else if (tool() === "move") view.moveBy(event.clientX - from.clientX, event.clientY - from.clientY);
+		if (other || tool() === "move") view.drag(from, event, other);
 		else if (drawing) mark(aim, true);
+		if (other) showBrush();
 	};
 	picture.onpointerup = picture.onpointercancel = ({ pointerId }) => {
 		fingers.delete(pointerId);
@@ -100,8 +93,8 @@ export function region({ form, box, trial, chose }) {
 		drawing = false;
 	};
 	picture.onwheel = (event) => {
-		event.preventDefault();
-		zoomBy(Math.exp(-within(event.deltaY, -100, 100) / 300), view.pointAt(event));
+		view.wheel(event);
+		showBrush();
 	};
 
 	$(".less", tools).onclick = () => zoomBy(1 / ZOOM_STEP);

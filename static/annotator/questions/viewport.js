@@ -42,6 +42,25 @@ export function viewport(picture, frame) {
 			centre.y -= down / frame.offsetHeight / zoom;
 			apply();
 		},
+		/** One pointer moves the image. With an `other` that is down too, it pinches. */
+		drag(from, to, other) {
+			const share = other ? 0.5 : 1;
+			if (other) {
+				const apart = ({ clientX, clientY }) => Math.hypot(clientX - other.clientX, clientY - other.clientY);
+				const middle = { clientX: (from.clientX + other.clientX) / 2, clientY: (from.clientY + other.clientY) / 2 };
+				this.zoomBy(apart(to) / apart(from) || 1, this.pointAt(middle));
+			}
+			this.moveBy((to.clientX - from.clientX) * share, (to.clientY - from.clientY) * share);
+		},
+		wheel(event) {
+			event.preventDefault();
+			this.zoomBy(Math.exp(-within(event.deltaY, -100, 100) / 300), this.pointAt(event));
+		},
+		follow(other) {
+			zoom = other.zoom();
+			Object.assign(centre, other.centre);
+			apply();
+		},
 		reveal(point) {
 			for (const [axis, half] of Object.entries(reach())) {
 				centre[axis] = within(centre[axis], point[axis] - 0.8 * half, point[axis] + 0.8 * half);

@@ -1,0 +1,145 @@
+"""A vote between two systems' images of one prompt, shown side by side."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import Field, StrictBool
+
+from annotation.design.fields import OptionalLine, QuestionName
+from annotation.languages import _
+from annotation.questions.base import COMPARISON, Question, Row, Value
+from annotation.questions.tally import Count, Given
+from annotation.refusal import invalid
+from annotation.simulation.people import Person
+
+if TYPE_CHECKING:
+    from annotation.config import QualityRules
+    from annotation.models import Stimulus, Trial
+
+A, B, TIE, BOTH_BAD = "model_a", "model_b", "tie", "both_bad"
+IN_WORDS = {A: "A", B: "B", TIE: "tie", BOTH_BAD: "both bad"}
+# Of simulated votes, in points of a 1–5 scale.
+SYSTEM_SD, IMAGE_SD, TIE_WITHIN, BAD_BELOW = 0.6, 0.7, 0.3, 2.5
+
+
+class Comparison(Question):
+    name: QuestionName = "preference"
+    type: Literal["comparison"] = "comparison"
+    ties: StrictBool = Field(True, title="Offer “Tie” and “Both are bad”")
+    against: OptionalLine = Field(
+        "",
+        title="Compare this system with each other one",
+        description="All pairs of systems if left empty. It holds for the whole screen.",
+    )
+    checks: StrictBool = Field(
+        True,
+        title="Attention checks may test it",
+        description="Turn this off if an image that ignores the prompt could honestly win.",
+    )
+
+    title = "Comparison of two systems"
+    subject = COMPARISON
+    answer_fields = ("winner",)
+    export = "comparisons"
+    columns = (
+        *("question", "prompt", "model_a", "model_b", "winner", "sample_id_a", "sample_id_b"),
+        *("attention_check", "comparison_id"),
+    )
+    seconds, typical_ms = 8, 5000
+    instructions = _("""\
+You will see two images at a time, side by side.
+
+- Look at both images, and read any description that comes with them.
+- Answer each question by itself, and go by your own judgement. The side means nothing.
+- Take the time you need. Enlarge the images to see details.
+""")
+
+    @property
+    def winners(self) -> tuple[str, ...]:
+        return (A, B, TIE, BOTH_BAD) if self.ties else (A, B)
+
+    def present(self, trial: Trial) -> Value:
+        return {"winners": self.winners}
+
+    def clean(self, given: Value, trial: Trial) -> Value:
+        if given.get("winner") not in self.winners:
+            raise invalid(_("'winner' must be one of: {names}.", names=", ".join(self.winners)))
+        return {"winner": given["winner"]}
+
+    def identity(self, trial: Trial) -> Row:
+        a, b = _sides(trial)
+        return super().identity(trial) | {
+            "comparison_id": trial.stimulus.name,
+            "model_a": a["system"],
+            "model_b": b["system"],
+            "sample_id_a": a["name"],
+            "sample_id_b": b["name"],
+        }
+
+    def rows(self, value: Value, trial: Trial) -> Iterator[Row]:
+        yield value
+
+    def vote(self, value: Value) -> str:
+        return IN_WORDS[value["winner"]]
+
+    def passes(self, value: Value, trial: Trial, rules: QualityRules) -> bool | None:
+        """A check's first option fits its prompt. It may still be bad, so that tells nothing."""
+        return None if value["winner"] == BOTH_BAD else _chosen(value, trial) == 0
+
+    def fault(self, value: Value, trial: Trial) -> str:
+        return "called it a tie" if value["winner"] == TIE else "chose the unrelated image"
+
+    def in_words(self, value: Value, trial: Trial) -> str:
+        names, chosen = _names(trial.stimulus), _chosen(value, trial)
+        if chosen is None:
+            return f"{self.vote(value).capitalize()}: {' and '.join(names)}"
+        return f"{names[chosen]} over {names[1 - chosen]} ({self.vote(value)})"
+
+    def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
+        """By system, whichever side it was on."""
+        wins = Counter(dict.fromkeys(_names(stimulus), 0))
+        for each in given:
+            for option, name in enumerate(_names(each.trial.stimulus)):
+                wins[name] += option == _chosen(each.value, each.trial)
+        said = Counter(each.value["winner"] for each in given)
+        drawn = [Count(IN_WORDS[each].capitalize(), said[each]) for each in self.winners[2:]]
+        systems = wins.items() if stimulus.options else wins.most_common()
+        return [*(Count(name, people) for name, people in systems), *drawn]
+
+    def simulate(self, person: Person, trial: Trial) -> Value:
+        if person.careless:
+            habitual = person.kind == "straight_liner"
+            return {"winner": A if habitual else person.random.choice(self.winners)}
+        if trial.stimulus.attention_check:
+            right = person.knows(trial.stimulus.name, check=True)
+            return {"winner": (A, B)[trial.shown.index(0 if right else 1)]}
+        a, b = (person.random.gauss(self._worth(side), person.noise) for side in _sides(trial))
+        if self.ties and abs(a - b) < TIE_WITHIN:
+            return {"winner": BOTH_BAD if max(a, b) < BAD_BELOW else TIE}
+        return {"winner": A if a > b else B}
+
+    def _worth(self, option: dict[str, Any]) -> float:
+        """The hypothesis if there is one. Else it is made up, but always the same."""
+        if option["hypothetical_score"] is not None:
+            return option["hypothetical_score"]
+        strength = Random(option["system"]).gauss(3.5, SYSTEM_SD)
+        return Random(f"{option['name']}/{self.name}").gauss(strength, IMAGE_SD)
+
+
+def _sides(trial: Trial) -> list[dict[str, Any]]:
+    return [trial.stimulus.options[index] for index in trial.shown]
+
+
+def _chosen(value: Value, trial: Trial) -> int | None:
+    """The index of the winner among the stimulus's options."""
+    return dict(zip((A, B), trial.shown, strict=True)).get(value["winner"])
+
+
+def _names(stimulus: Stimulus) -> list[str]:
+    if stimulus.attention_check:
+        return ["The prompt’s image", "The unrelated image"]
+    return [option["system"] for option in stimulus.options]
