@@ -97,7 +97,7 @@ def _in_its_language(
         response = render(request, page, context, status=status)
     if origins := study.config.panel.embed_in:
         framed = csp_replace({"frame-ancestors": list(origins)})(lambda request: response)
-        return xframe_options_exempt(framed)(request)
+        xframe_options_exempt(framed)(request)  # both mark the response for their middleware
     return response
 
 

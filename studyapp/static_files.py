@@ -7,7 +7,7 @@ from django.views.decorators.gzip import gzip_page
 from whitenoise.middleware import WhiteNoiseMiddleware
 
 
-class StaticFilesMiddleware(WhiteNoiseMiddleware):  # type: ignore[misc]
+class StaticFilesMiddleware(WhiteNoiseMiddleware):
     @staticmethod
     def serve(static_file: Any, request: HttpRequest) -> HttpResponseBase:
         # Compressing weakens the ETag, and WhiteNoise compares it as text.
