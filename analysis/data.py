@@ -57,12 +57,10 @@ class RatedQuestion:
     ratings: pd.DataFrame  # as `StudyData.finished_ratings`
     unable: pd.DataFrame  # each "cannot answer": annotator, sample_id, excluded, attention_check
     asked: Rating | None = None  # as the study file has it, if it does
-    combination: str = ""  # how a derived score combines its `parts`
+    combination: str = ""  # how a derived score combines its `parts`, or a table's questions
     parts: tuple[str, ...] = ()
-
-    @property
-    def shows_prompt(self) -> bool:
-        return self.asked is None or self.asked.show_prompt
+    # As `StudyData.metric_scores`, if they differ by question: a judge answers only one.
+    metric_scores: pd.DataFrame | None = None
 
 
 @dataclass(frozen=True)
@@ -139,6 +137,7 @@ class StudyData:
             question=name,
             finished_ratings=own.ratings,
             scale=own.scale,
+            metric_scores=self.metric_scores if own.metric_scores is None else own.metric_scores,
             stimuli=self.stimuli.assign(hypothetical_score=own.scale.from_five_points(expected)),
             plan=self.plan.model_copy(
                 update={"margin": self.plan.margin and self.margin * stretch}
@@ -182,6 +181,12 @@ class StudyData:
         """The label that says which system made a stimulus."""
         names = [self.plan.system] if self.plan.system else SYSTEM_COLUMNS
         return next((name for name in names if name in self.factors), None)
+
+    @property
+    def item_nouns(self) -> tuple[str, str]:
+        """What one and several items are called: a design of questions has no stimuli."""
+        asks = self.dataset and self.dataset.questions
+        return ("question", "questions") if asks else ("stimulus", "stimuli")
 
     @property
     def pairs(self) -> tuple[Pair, ...]:

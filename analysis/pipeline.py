@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from analysis.data import StudyData
 from analysis.figures.style import house_style
 from analysis.findings.models import check_model
 from analysis.findings.systems.boards import has_systems
+from analysis.findings.waves import wave_column
 from analysis.report.blocks import FigureBlock, Section, TableBlock, all_blocks
 from analysis.report.combined import combine_sections
 from analysis.report.figure_files import figure_files
@@ -27,17 +29,21 @@ from analysis.report.results import gather_results, json_bytes
 from analysis.report.sections import (
     agreement,
     annotators,
+    answers,
     exclusions,
     groups,
     hypotheses,
     leaderboard,
     metrics,
     models,
+    overview,
     pairs,
-    questions,
     regions,
+    research_questions,
+    series,
     study,
     subject_model,
+    waves,
 )
 from analysis.report.table_files import csv_bytes
 from annotation.errors import InputError
@@ -53,20 +59,38 @@ class Part:
     by_question: bool = False
 
 
+def _later(module: str) -> Callable[[StudyData], Section]:
+    """A section whose code is loaded only when it applies, since that takes a while."""
+    return lambda data: import_module(f"analysis.report.sections.{module}").section(data)
+
+
+def _asks(*benchmarks: str) -> Callable[[StudyData], object]:
+    return lambda data: data.benchmark and data.benchmark.name in benchmarks
+
+
 SECTIONS: Mapping[str, Part] = {
+    "overview": Part(overview.section, overview.applies),
     "leaderboard": Part(leaderboard.section, has_systems),
+    "answers": Part(answers.section, answers.asked_here),
+    "series": Part(series.section, lambda d: d.dataset and d.dataset.series, by_question=True),
     "pairs": Part(pairs.section, by_question=True),
-    "groups": Part(groups.section),
+    "groups": Part(groups.section, lambda data: data.questions or data.groups),
     "hypotheses": Part(hypotheses.section, by_question=True),
-    "questions": Part(questions.section, by_question=True),
+    "questions": Part(research_questions.section, by_question=True),
     "regions": Part(regions.section, by_question=True),
     "metrics": Part(metrics.section, by_question=True),
+    "waves": Part(waves.section, wave_column, by_question=True),
     "agreement": Part(agreement.section, by_question=True),
     "annotators": Part(annotators.section, by_question=True),
     "subject_model": Part(subject_model.section, by_question=True),
     "exclusions": Part(exclusions.section, by_question=True),
     "models": Part(models.section, by_question=True),
-    "study": Part(study.section),
+    "benchmark": Part(_later("benchmark"), _asks("perception", "partonomy", "okdcl")),
+    "evidence": Part(_later("benchmark_evidence"), _asks("okdcl")),
+    "failures": Part(_later("benchmark_failures"), _asks("perception", "partonomy", "okdcl")),
+    "judge": Part(_later("judge"), _asks("verdicts")),
+    "gold items": Part(_later("benchmark_annotators"), lambda data: data.benchmark),
+    "study": Part(study.section, lambda data: True),
 }
 
 
@@ -89,11 +113,11 @@ def build_report(data: StudyData, timings: Mapping[str, float] = {}) -> Report:
     if not data.study or data.plan.model != data.study.config.analysis.model:
         check_model(data)  # a formula that can be retyped should not cost the wait for the rest
     views = {name: data.for_question(name) for name in data.questions}
-    parts = {name: part for name, part in SECTIONS.items() if part.applies(data)}
-    if data.benchmark:
-        from analysis.report.benchmark_sections import benchmark_sections
-
-        parts = {name: Part(build) for name, build in benchmark_sections(data).items()}
+    parts = {
+        name: part
+        for name, part in SECTIONS.items()
+        if part.applies(data) and (views or not part.by_question)
+    }
     seconds, shown, firsts = dict(timings), [], []
     by_question: dict[str, list[Section]] = {name: [] for name in views}
     # These matrices are small, so further threads only spin, and could change the last digits.
@@ -128,23 +152,31 @@ def _failure(name: str, error: Exception) -> str:
 
 
 def write_report(report: Report, out: Path, figures: bool = True) -> None:
-    data, seconds = report.data, dict(report.timings)
+    data, sections, seconds = report.data, list(report.sections), dict(report.timings)
     blocks = list(all_blocks(report.sections))
     files: dict[str, bytes] = {}
+    lost: dict[str, str] = {}  # why a figure could not be drawn
     with timed(seconds, "figures"), threadpool_limits(1), house_style():
         wanted = [block for block in blocks if isinstance(block, FigureBlock) and figures]
         for figure in with_progress(wanted, "Drawing figures"):
-            files |= figure_files(figure, data.simulated)
+            try:
+                files |= figure_files(figure, data.simulated)
+            except Exception as error:
+                lost[figure.name] = _failure(f"figures/{figure.name}", error)
     with timed(seconds, "tables"):
         for table in (block for block in blocks if isinstance(block, TableBlock)):
             files[f"tables/{table.name}.csv"] = csv_bytes(table, data.simulated)
             files[f"tables/{table.name}.tex"] = latex_table(table, data.simulated).encode()
-        files |= {f"dataset/{name}": content for name, content in filled_dataset(data).items()}
+        try:
+            files |= {f"dataset/{name}": content for name, content in filled_dataset(data).items()}
+        except Exception as error:
+            why = _failure("dataset", error)
+            sections.append(Section("dataset", "The filled dataset", skipped=why, failed=True))
     with timed(seconds, "page"):
         methods = methods_paragraph(data, report.sections)
         files["methods.md"] = as_markdown(methods).encode()
         files["methods.tex"] = as_latex(methods).encode()
-        files["report.html"] = render_page(data, report.sections, methods, files).encode()
+        files["report.html"] = render_page(data, sections, methods, files, lost).encode()
         files["results.json"] = json_bytes(report.results)
     files["timings.json"] = json_bytes({step: round(cpu, 4) for step, cpu in seconds.items()})
     write_folder(out, files, "analyze", inputs=data.provenance.paths)

@@ -18,8 +18,8 @@ from scipy import stats
 from analysis.stats.agreement import agreement
 from analysis.stats.correlation import correlations
 from analysis.stats.estimate import Estimate
+from analysis.stats.paired_bootstrap import compare_scores
 from analysis.stats.pairwise import pairwise_accuracy
-from analysis.stats.rivals import compare_scores
 from analysis.stats.split_half import split_half
 from annotation.progress import with_progress
 

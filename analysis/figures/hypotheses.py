@@ -75,9 +75,16 @@ def draw_factors(factors: Sequence[Factor], scale: Scale) -> Figure:
         )
         for factor in factors
     ]
+    expected = [level.expected for factor in factors for level in factor.levels.values()]
+    return draw_beside_expected(bands, expected, scale)
+
+
+def draw_beside_expected(
+    bands: Sequence[Band], scores: Sequence[float | None], scale: Scale
+) -> Figure:
+    """Mean ratings, each with a stroke at its expected score."""
     figure, columns = draw_rows(bands, (scale.low, scale.high), "Mean rating")
-    levels = [level for factor in factors for level in factor.levels.values()]
-    expected = np.array([level.expected for level in levels], dtype=float)
+    expected = np.array(scores, dtype=float)
     for axes, rows, heights in columns:
         axes.plot(expected[rows], heights, "|", color=VERMILION, markersize=7, markeredgewidth=1.2)
     return figure

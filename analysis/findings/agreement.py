@@ -7,7 +7,7 @@ import pandas as pd
 
 from analysis.data import Skipped, StudyData
 from analysis.findings.intraclass import find_icc
-from analysis.stats.agreement import Agreement, agreement
+from analysis.stats.agreement import Agreement, Alphas, agreement
 from analysis.stats.mixed.intraclass import Icc
 from analysis.stats.split_half import SplitHalf, split_half
 
@@ -25,6 +25,11 @@ def find_agreement(data: StudyData) -> AgreementFinding | Skipped:
         return Skipped("There are no ratings by included annotators. Give --ratings.")
     found = agreement(*_coded_ratings(data), data.random("agreement"), near=data.scale.span / 4)
     return AgreementFinding(**vars(found), split_half=find_split_half(data), icc=find_icc(data))
+
+
+def find_alphas(data: StudyData) -> Alphas:
+    """Those of `find_agreement`, without the wait for its other measures."""
+    return agreement(*_coded_ratings(data), data.random("agreement")).alpha
 
 
 def find_split_half(data: StudyData, *, ranks: bool = False) -> SplitHalf:

@@ -1,6 +1,8 @@
 """How much was analysed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import pandas as pd
 
 from analysis.data import StudyData
 
@@ -18,8 +20,11 @@ class Counts:
     excluded_annotators: int
     unfinished_annotators: int
     empty_ratings: int
-    answers: int  # to a benchmark's questions, each step counted
+    answers: (
+        int  # to a benchmark's questions, each step counted; or trials with other types of question
+    )
     votes: int = 0
+    failed_qualification: int = 0
 
 
 def find_counts(data: StudyData) -> Counts:
@@ -27,16 +32,29 @@ def find_counts(data: StudyData) -> Counts:
     answers = data.benchmark.answers if data.benchmark else ()
     people = {*ratings["annotator"].unique(), *rankings["annotator"].unique()}
     people |= set(data.votes["annotator"].dropna().unique())
+    screens = data.answers.get("screens", ratings[:0])
+    people |= set(screens["annotator"].unique())
+    stimuli = {*ratings["sample_id"].unique(), *screens["sample_id"].unique()}
     return Counts(
         ratings=len(ratings),
         annotators=len(people | {given.annotator for given in answers}),
-        stimuli=ratings["sample_id"].nunique() + len({given.question.id for given in answers}),
+        stimuli=len(stimuli | {given.question.id for given in answers}),
         rankings=len(rankings.drop_duplicates(["annotator", "group_id"])),
         groups=rankings["group_id"].nunique(),
         check_ratings=len(data.screened_ratings) - len(ratings),
         excluded_annotators=len(data.exclusion_reasons),
         unfinished_annotators=data.provenance.unfinished,
         empty_ratings=data.provenance.empty_ratings,
-        answers=len(answers),
+        answers=len(answers) + len(screens),
         votes=len(data.votes),
+        failed_qualification=data.provenance.failed_qualification,
     )
+
+
+def find_totals(data: StudyData) -> Counts:
+    """With the ratings of every question that was asked. A derived score adds none."""
+    asked = [own.ratings for own in data.questions.values() if not own.combination]
+    if len(asked) == len(data.questions) < 2:
+        return find_counts(data)
+    ratings = pd.concat(asked) if asked else data.finished_ratings[:0]
+    return find_counts(replace(data, finished_ratings=ratings))

@@ -59,6 +59,11 @@ def find_factors(data: StudyData) -> dict[str, Factor] | Skipped:
         for name, values in _card_levels(labels):
             title, order = CARD_FACTORS[name]
             factors[name] = Factor(title, _levels(data, items, values, order))
+    if "category" in labels and "level" in labels:  # an open vocabulary, so of any length
+        both = labels[["category", "level"]].dropna().map(level_name)
+        within = both["category"] + ": " + both["level"]
+        factors["category"] = Factor("Category", _levels(data, items, both["category"], ()))
+        factors["category_level"] = Factor("Category and level", _levels(data, items, within, ()))
     for name in labels:
         values = labels[name].dropna()
         known = name.partition(".")[0] in (card.ROW_FIELDS if of_card else BOOKKEEPING)

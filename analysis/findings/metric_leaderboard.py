@@ -12,8 +12,8 @@ from analysis.data import StudyData
 from analysis.stats.calibration import absolute_error, calibrated_mae
 from analysis.stats.correlation import correlations
 from analysis.stats.estimate import Estimate
+from analysis.stats.paired_bootstrap import Comparison, compare_scores
 from analysis.stats.pairwise import PairwiseAccuracy, pairwise_accuracy
-from analysis.stats.rivals import Comparison, compare_scores
 from annotation.progress import with_progress
 
 MAX_COMPARED = 40  # the comparisons grow with the square of the metrics

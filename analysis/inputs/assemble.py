@@ -4,12 +4,12 @@ Bundles and users' files share this step, so the same answers give the same numb
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from analysis.data import Provenance, StudyData
+from analysis.data import WAVE, Provenance, StudyData
 from analysis.inputs.metrics import Scores, check_names
 from analysis.inputs.options import Options
 from analysis.inputs.questions import ASKED, split_questions
@@ -67,6 +67,8 @@ def assemble(
 
     kept = _kept(finished.pop("ratings"), retired, ["sample_id", "annotator", ASKED])
     kept, stimuli, factors = split_stimuli(kept, dataset, scale, warnings)
+    if WAVE in kept and kept[WAVE].nunique() > 1 and "wave" not in factors:
+        kept["wave"] = kept[WAVE].astype(str)  # for a model's formula
     questions = split_questions(kept, origin.scales, config)
     ranks = _kept(finished.pop("rankings"), retired, ["group_id", "annotator", "rank"])
     marks = _kept(finished.pop("marks"), retired, ["sample_id", "annotator", "x", "y"])
@@ -76,6 +78,13 @@ def assemble(
     checks = stimuli.index[stimuli["attention_check"]]
     scores, described = read_scores(stimuli, votes)
     check_names(options.lower_is_better, scores)
+    scores = scores[~scores["sample_id"].isin(retired)].reset_index(drop=True)
+    judged = {n: own.origin.settings.get("question") for n, own in described.items() if own.origin}
+    for name, question in questions.items() if any(judged.values()) else ():
+        foreign = [metric for metric, asked in judged.items() if asked and asked != name]
+        own = scores[~scores["metric"].isin(foreign)].reset_index(drop=True)
+        questions[name] = replace(question, metric_scores=own)
+    first_scores = questions[first].metric_scores if questions else None
     declared = {name for name, metric in described.items() if not metric.higher_is_better}
 
     departures = [f"{d.at[:10]}: {d.text}" for d in study.departures] if study else []
@@ -93,7 +102,7 @@ def assemble(
         },
         stimuli=stimuli,
         factors=factors,
-        metric_scores=scores[~scores["sample_id"].isin(retired)].reset_index(drop=True),
+        metric_scores=scores if first_scores is None else first_scores,
         lower_is_better=frozenset({*declared, *options.lower_is_better}),
         metric_descriptions=described,
         exclusion_reasons=reasons,

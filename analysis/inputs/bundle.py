@@ -37,6 +37,7 @@ OTHER_TYPES = {
     "choices": ("question_id", "question_text", "chosen", "expected"),
     "words": ("word_index", "word", "marked"),
     "texts": ("text",),
+    "marks": (),  # read here only for its rows of "cannot answer", and kept as `unmarked`
 }
 SHARE = Scale((0, 1), continuous=True)
 
@@ -138,7 +139,10 @@ class _Exports:
         if f"{stem}.csv" not in self.files:
             return empty_table(COLUMNS[kind][:4] + STATUS)
         table = self.table(stem, *STATUS)
-        own = COLUMNS[kind] if kind != "rankings" else COLUMNS[kind][:4] + STATUS
+        own = {
+            "rankings": (*COLUMNS[kind][:4], "list", "rt_ms", *STATUS),
+            "marks": (*COLUMNS[kind], "cannot_answer"),
+        }.get(kind, COLUMNS[kind])
         table.columns = {n: cells for n, cells in table.columns.items() if n in own}
         return table
 
@@ -199,7 +203,9 @@ def _other_answers(exports: _Exports, study: StudyDescription) -> dict[str, pd.D
     for stem in sorted({asked.export for asked in unrated} & OTHER_TYPES.keys()):
         table = exports.table(stem, "annotator", "sample_id", *OTHER_TYPES[stem], *STATUS)
         own = [asked for asked in unrated if asked.export == stem]
-        found[stem] = read_rows(table, ("annotator", "sample_id"), ()).assign(
+        found["unmarked" if stem == "marks" else stem] = read_rows(
+            table, ("annotator", "sample_id"), ()
+        ).assign(
             list=texts(table, "list"),
             question=_asked(table, study, [asked.name for asked in own]),
             cannot_answer=flags(table, "cannot_answer") & any(q.cannot_answer for q in own),
@@ -213,7 +219,7 @@ def _other_answers(exports: _Exports, study: StudyDescription) -> dict[str, pd.D
         raise_problems(table.problems)
         kinds = texts(table, "kind")
         wanted = kinds == ITEM if unrated else kinds != QUALIFICATION
-        found["screens"] = rows[wanted & (texts(table, "skipped") == "")]
+        found["screens" if unrated else "steps"] = rows[wanted & (texts(table, "skipped") == "")]
     return found
 
 
@@ -223,7 +229,7 @@ def _shares(choices: pd.DataFrame, name: str, dataset: Design) -> pd.DataFrame:
     "Cannot answer" names no choice, so it is not right, as with a model.
     """
     own = choices[choices["question"] == name]
-    right = (own["chosen"] == own["expected"]).tolist()
+    right = ((own["chosen"] == own["expected"]) & ~own["cannot_answer"]).tolist()
     given: dict[tuple[str, str], dict[str, bool]] = {}
     keys = zip(own["annotator"], own["sample_id"], own["question_id"], right, strict=True)
     for annotator, sample_id, question_id, is_right in keys:

@@ -88,7 +88,8 @@ def open_design(
         files = open_files(Path(dataset).expanduser())
         if config is None and STUDY_FILE in files:
             config = parse_config(files.read(STUDY_FILE), files.place(STUDY_FILE), notes=notes)
-        dataset = read_dataset(files, rank_by=config.rank_by if config else None)
+        settings = config or StudyConfig()
+        dataset = read_dataset(files, rank_by=settings.rank_by, prompts=settings.shows_prompts)
     return dataset, config
 
 

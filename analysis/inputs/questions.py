@@ -93,6 +93,7 @@ def split_questions(
 ) -> dict[str, RatedQuestion]:
     """The ratings of each question in `scales`, and then each derived score that has its parts."""
     worded = {asked.name: asked for asked in config.ratings}
+    tabled = {asked.name for asked in config.listed if asked.varies_by_stimulus}
     questions = {}
     for name, scale in scales.items():
         own = ratings[ratings[ASKED] == name].drop(columns=ASKED)
@@ -103,6 +104,7 @@ def split_questions(
             own[~unable].reset_index(drop=True),
             own.loc[unable, [*ANSWER, "excluded", "attention_check"]].reset_index(drop=True),
             worded.get(name),
+            "share" if name in tabled else "",
         )
     return questions | {score.name: score for score in _derived(questions, config)}
 

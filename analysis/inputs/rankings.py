@@ -22,6 +22,7 @@ def read_rankings(table: Table, dataset: Design | None, repeats: Repeats) -> pd.
     for label, spellings in LABELS.items():
         if column := next((name for name in spellings if name in table), None):
             rows[label] = texts(table, column).replace("", None)
+    rows = rows.assign(**{name: texts(table, name) for name in ("list", "rt_ms") if name in table})
     raise_problems(table.problems)
     unanswered = rows.groupby(RANKING)["rank"].transform("count") == 0
     if unanswered.any():

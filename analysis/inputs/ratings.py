@@ -82,6 +82,7 @@ def _read_cells(table: Table, cells: Mapping[str, RatingCells]) -> tuple[pd.Seri
 
 
 def read_marks(table: Table, dataset: Design | None = None) -> pd.DataFrame:
+    table.drop(np.flatnonzero(flags(table, "cannot_answer")).tolist(), "of “cannot answer”")
     _name_stimuli(table, dataset)
     rows = read_rows(table, ("annotator", "sample_id"), ("x", "y"))
     rows["question"] = texts(table, "question")

@@ -24,7 +24,7 @@ TAKEN = frozenset({*PER_ANSWER, "cluster", "status", "exclusion_reason", "retire
 # A dataset's bookkeeping, and what an earlier analysis wrote into it.
 NOT_LABELS = frozenset(
     {*FIXED, "sample_id", "list", "file_name", "segmentation", "human_study"}
-    | {"mean_human_score", "n_human_ratings"}
+    | {"mean_human_score", "n_human_ratings", "details_human_score"}
 )
 
 

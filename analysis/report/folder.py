@@ -4,8 +4,9 @@ import json
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 
 from annotation.errors import InputError, Problem
@@ -20,7 +21,7 @@ def write_folder(
     try:
         earlier = _earlier_files(folder, manifest)
         _refuse_overwriting(folder, files.keys(), earlier, inputs)
-        _swap(folder, {**files, manifest: json.dumps(sorted(files)).encode()}, earlier)
+        _swap(folder, files, earlier, manifest)
     except OSError as error:
         message = f"cannot be written: {error.strerror}. Choose another folder with --out."
         raise InputError(Problem(str(folder), message)) from error
@@ -56,31 +57,48 @@ def _refuse_overwriting(
             raise InputError(Problem(str(path), message))
 
 
-def _swap(folder: Path, files: Mapping[str, bytes], earlier: set[str]) -> None:
-    needed = {parent for name in files for parent in (folder / name).parents}
+def _swap(folder: Path, files: Mapping[str, bytes], earlier: set[str], manifest: str) -> None:
+    """Each file is replaced in one step, so a kill at any moment leaves a report.
+
+    The manifest names both runs' files meanwhile, so that the next run accepts whatever it finds.
+    """
+    needed = {parent for name in (*files, manifest) for parent in (folder / name).parents}
     new_folders = sorted(parent for parent in needed if not parent.exists())
-    moves: list[tuple[Path, Path]] = []
-    staging = None
+    both = sorted({*files, *earlier} - {manifest})
+    steps = [
+        (manifest, json.dumps(both).encode()),
+        *sorted(files.items(), key=lambda file: file[0].endswith(".html")),
+        *((name, None) for name in both if name not in files),
+        (manifest, json.dumps(sorted(files)).encode()),
+    ]
+    prefix = f"{manifest.removesuffix('.json')}-writing-"
     try:
         for parent in new_folders:
             parent.mkdir(exist_ok=True)
-        staging = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
-        drafts = {name: staging / f"new-{index}" for index, name in enumerate(files)}
-        for name, draft in drafts.items():
-            draft.write_bytes(files[name])
-        old = [folder / name for name in sorted(earlier)]
-        planned = [(path, staging / f"old-{index}") for index, path in enumerate(old)]
-        for source, target in (*planned, *((drafts[name], folder / name) for name in files)):
-            source.replace(target)
-            moves.append((source, target))
-    except BaseException:
-        for source, target in reversed(moves):
-            target.replace(source)
-        raise
+        staging = Path(tempfile.mkdtemp(prefix=prefix, dir=folder))
+        _carry_out(steps, folder, staging)
     finally:
-        if staging:
-            shutil.rmtree(staging, ignore_errors=True)
+        for leftover in folder.glob(f"{prefix}*"):  # a killed run's too
+            shutil.rmtree(leftover, ignore_errors=True)
         emptied = {folder / part for name in earlier for part in Path(name).parents[:-1]}
         for parent in sorted({*new_folders, *emptied}, reverse=True):
             with suppress(OSError):  # it still holds something
                 parent.rmdir()
+
+
+def _carry_out(steps: Sequence[tuple[str, bytes | None]], folder: Path, staging: Path) -> None:
+    """Writes each file, or removes it for None. After an error all are as they were."""
+    for index, (_, content) in enumerate(steps):
+        if content is not None:
+            (staging / f"new-{index}").write_bytes(content)
+    with ExitStack() as undo:
+        for index, (name, content) in enumerate(steps):
+            target, kept = folder / name, staging / f"old-{index}"
+            if target.exists():
+                shutil.copy2(target, kept)
+            if content is None:
+                target.unlink()
+            else:
+                (staging / f"new-{index}").replace(target)
+            undo.callback(partial(kept.replace, target) if kept.exists() else target.unlink)
+        undo.pop_all()

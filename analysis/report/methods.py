@@ -6,13 +6,16 @@ from collections.abc import Iterator, Sequence
 from importlib.metadata import version
 
 from analysis.data import StudyData
-from analysis.findings.counts import Counts, find_counts
+from analysis.findings.counts import find_totals
 from analysis.report.blocks import Section
 from analysis.report.latex import escape, with_macros
 from analysis.report.phrases import listed, number
+from analysis.report.sections.overview import meaning
 from annotation import VERSION
 from annotation.config import QualityRules, StudyConfig
+from annotation.config.schema import MAX_QUESTIONS
 from annotation.errors import counted
+from annotation.quality.rules import CHECKS_PER_SLIP
 
 NO_ANSWERS = "No human answers were analysed."
 
@@ -21,6 +24,7 @@ def methods_paragraph(data: StudyData, sections: Sequence[Section]) -> str:
     sentences = [
         *(["SIMULATED DATA: a program gave these answers, not people."] if data.simulated else []),
         *_design(data),
+        *_sittings(data),
         *_wording(data),
         *_annotators(data),
         *(sentence for section in sections for sentence in section.methods),
@@ -37,18 +41,24 @@ def as_latex(paragraph: str) -> str:
     return with_macros(f"\\paragraph{{Methods.}} {escape(paragraph)}\n")
 
 
-def what_was_analysed(counts: Counts) -> str:
-    answers = []
+def what_was_analysed(data: StudyData) -> str:
+    counts, answers = find_totals(data), []
     if counts.ratings:
         stimuli = counted(counts.stimuli, "stimulus", "stimuli")
-        answers.append(f"{counted(counts.ratings, 'rating')} of {stimuli}")
+        asked = sum(not own.combination for own in data.questions.values())
+        several = f" on {asked} questions" * (asked > 1)
+        answers.append(f"{counted(counts.ratings, 'rating')} of {stimuli}{several}")
     if counts.rankings:
         answers.append(
             f"{counted(counts.rankings, 'ranking')} of {counted(counts.groups, 'group')}"
         )
     if counts.votes:
         answers.append(counted(counts.votes, "vote"))
-    if counts.answers:
+    if "screens" in data.answers and counts.answers:
+        answers.append(
+            f"the {'other ' * bool(answers)}answers of {counted(counts.answers, 'trial')}"
+        )
+    elif counts.answers:
         answers.append(
             f"{counted(counts.answers, 'answer')} to {counted(counts.stimuli, 'question')}"
         )
@@ -63,13 +73,11 @@ def _design(data: StudyData) -> Iterator[str]:
         lists = data.study.lists
         stimuli = _span([len(planned.sample_ids) for planned in lists])
         checks = set(data.stimuli.index[data.stimuli["attention_check"]])
-        if data.benchmark:
-            checks = {
-                item for item, asked in data.benchmark.dataset.questions.items() if asked.check
-            }
         among = _span([len(checks.intersection(planned.sample_ids)) for planned in lists])
         which = f"one of {len(lists):,} lists" if len(lists) > 1 else "the same list"
-        did, what = ("answered", "questions") if data.benchmark else ("rated", "stimuli")
+        if (most := min(data.study.config.lists.per_annotator, len(lists))) > 1:
+            which = f"up to {most:,} of {len(lists):,} lists"
+        did, what = "rated" if data.questions else "answered", data.item_nouns[1]
         yield f"Each annotator {did} {which} of {stimuli} {what}"
         yield (
             f"({among} of them attention checks)" if among != "0" else "(with no attention checks)"
@@ -85,9 +93,63 @@ def _design(data: StudyData) -> Iterator[str]:
         yield f"Each annotator rated {each} of the stimuli, and each stimulus was rated by {by}."
 
 
+def _sittings(data: StudyData) -> Iterator[str]:
+    """What a stored study did besides showing one list."""
+    if not data.study:
+        return
+    config = data.study.config
+    if len(data.waves) > 1:
+        yield f"The answers were collected in {len(data.waves)} waves."
+    if tests := len(config.qualification.trials):
+        yield (
+            f"A qualification test of {counted(tests, 'trial')} with feedback came first, and was "
+            f"passed with {config.qualification.pass_mark:.0%} of its answers right."
+        )
+    if config.lists.per_annotator > 1:
+        yield "Nobody saw an item twice within a wave, and only finished lists were analysed."
+    if every := config.lists.break_every:
+        yield f"A break was offered after every {counted(every, 'trial')}."
+    if config.context:
+        names = (column.removesuffix("_image").replace("_", " ") for column in config.context)
+        yield f"Beside each stimulus they saw its {listed(names)} image."
+    if config.lossless:
+        yield "Images were shown without lossy compression."
+    if config.go_back:
+        yield "Annotators could go back and correct an answer; the last one counts."
+
+
+def _several_questions(data: StudyData, config: StudyConfig | None) -> Iterator[str]:
+    asked = [q for q in config.listed if data.study or q.name in data.questions] if config else []
+    for question in asked:
+        answers = {f"“{each}”": None for each in question.plain_answers}
+        if (own := data.questions.get(question.name)) and own.asked:
+            points = own.asked.labelled_points if own.scale == own.asked.scale else {}
+            answers = {f"{point:g} “{label}”": None for point, label in points.items()}
+        text = "a table's questions about each prompt" if question.files else f"“{question.text}”"
+        how = f", with the answers {', '.join(answers)}" * bool(answers)
+        unable = f" or “{question.cannot_answer}”" if question.cannot_answer else ""
+        unable = unable if answers or not unable else f", with the option{unable[3:]}"
+        blind = ", without showing the prompt" * (not question.show_prompt)
+        yield f"For {question.name} we asked {text}{how}{unable}{blind}."
+    if not asked:
+        names, scale = listed(data.questions, MAX_QUESTIONS), data.scale
+        yield f"The questions were {names}, each on a scale from {scale.low:g} to {scale.high:g}."
+        yield "[The files do not hold their wording: state it here.]"
+    if any(len(own.unable) for own in data.questions.values()):
+        yield "“Cannot answer” was counted, and never taken as a rating."
+    for name, own in data.questions.items():
+        if own.combination:
+            what = meaning(own).replace("The", "the", 1)
+            yield f"The score {name} is {what}, taken for each annotator and then averaged."
+    if len(data.questions) > 1:
+        yield "Each question was analysed by itself, with no correction across questions."
+
+
 def _wording(data: StudyData) -> Iterator[str]:
     config = data.provenance.config
-    if len(data.finished_ratings) and config and config.rating_scale == data.scale:
+    if len(data.questions) > 1 or (config and config.listed):
+        yield from _several_questions(data, config)
+    elif len(data.finished_ratings) and config and config.rating_scale == data.scale:
         points = zip(data.scale.points, config.rating.labelled_points.values(), strict=True)
         labels = ", ".join(f"{point:g} “{label}”" for point, label in points)
         yield f"The question was “{config.wording.rating}”, with the answers {labels}."
@@ -106,14 +168,16 @@ def _wording(data: StudyData) -> Iterator[str]:
 
 
 def _annotators(data: StudyData) -> Iterator[str]:
-    counts, provenance = find_counts(data), data.provenance
+    counts, provenance = find_totals(data), data.provenance
     finished = counts.annotators + counts.excluded_annotators
     if not finished:
-        yield f"We analysed {what_was_analysed(counts)}." if counts.votes else NO_ANSWERS
+        yield f"We analysed {what_was_analysed(data)}." if counts.votes else NO_ANSWERS
         return
     yield f"Of {counted(finished, 'annotator')} who finished,"
     excluded = counts.excluded_annotators
     yield f"{excluded or 'none'} {'were' if excluded > 1 else 'was'} excluded from the analysis."
+    if failed := counts.failed_qualification:
+        yield f"Another {failed:,} failed the qualification test, and rated nothing."
     if counts.unfinished_annotators:
         yield f"A further {counts.unfinished_annotators:,} began to answer and did not finish."
     if data.study and data.study.withdrawals:
@@ -122,8 +186,9 @@ def _annotators(data: StudyData) -> Iterator[str]:
         yield from _rules(data, (provenance.config or StudyConfig()).quality)
     elif excluded:
         yield "[The files name the excluded, but not the rules: state them here.]"
-    checks = ", not counting attention checks" if counts.check_ratings or data.benchmark else ""
-    yield f"We analysed {what_was_analysed(counts)}{checks}."
+    shown = data.study and data.stimuli["attention_check"].any()
+    checks = ", not counting attention checks" if counts.check_ratings or shown else ""
+    yield f"We analysed {what_was_analysed(data)}{checks}."
     if provenance.durations and not data.simulated:
         yield f"The median time was {number(statistics.median(provenance.durations) / 60, 1)} min."
     if not data.simulated:
@@ -149,8 +214,8 @@ def _rules(data: StudyData, rules: QualityRules) -> Iterator[str]:
         flags.append(
             f"{rules.fast_share:.0%} or more of the ratings under {rules.fast_ms / 1000:g} s"
         )
-    if data.benchmark:
-        flags += ["each failed gold item"] if data.benchmark.checks else []
+    if data.study and not data.questions:
+        flags += ["each failed gold item"] if data.stimuli["attention_check"].any() else []
         fast = f"{rules.fast_share:.0%} or more of the answers under {rules.fast_ms / 1000:g} s"
         flags += [fast] if rules.fast_ms else []
     elif rules.correlation_is_flag:
@@ -161,12 +226,22 @@ def _rules(data: StudyData, rules: QualityRules) -> Iterator[str]:
     same = ", as did one same rating throughout" if checked and rules.exclude_same_rating else ""
     yield f"A flag was raised for {' and for '.join(flags)};"
     yield f"{counted(rules.flags_to_exclude, 'flag')} led to exclusion{same}."
+    if data.study and data.study.config.lists.per_annotator > 1:
+        yield f"After the first list, one failed check was forgiven for every {CHECKS_PER_SLIP}."
 
 
 def _record(data: StudyData) -> Iterator[str]:
-    if data.study and data.study.fingerprint:
+    if len(data.waves) > 1:
+        plans = (
+            f"wave {w.number} on {w.opened_at[:10]} (SHA-256 {w.fingerprint[:16]})"
+            for w in data.waves
+            if w.opened_at and w.fingerprint
+        )
+        yield f"Each wave's design and plan were frozen: {listed(plans, len(data.waves))},"
+    elif data.study and data.study.fingerprint:
         yield f"The design and analysis plan were frozen on {(data.study.opened_at or '')[:10]}"
         yield f"(SHA-256 {data.study.fingerprint[:16]}),"
+    if data.study and data.study.fingerprint:
         departures = len(data.provenance.departures)
         yield f"with {counted(departures, 'departure') if departures else 'no departure'} recorded."
     libraries = (f"{name} {version(name.lower())}" for name in ("NumPy", "SciPy", "pandas"))

@@ -8,8 +8,8 @@ from typing import Any
 from django.template import Context, Engine
 
 from analysis.data import StudyData
-from analysis.findings.counts import find_counts
-from analysis.report.blocks import Block, FigureBlock, Gallery, Section, Switch, TableBlock
+from analysis.findings.counts import find_totals
+from analysis.report.blocks import Block, Caution, FigureBlock, Gallery, Section, Switch, TableBlock
 from analysis.report.methods import as_latex, as_markdown
 from analysis.report.page_images import Thumbnails, embedded_figure
 from analysis.report.page_tables import shown_table
@@ -25,10 +25,14 @@ TEMPLATES = (_bundled if _bundled.is_dir() else _root) / "templates" / "report"
 
 
 def render_page(
-    data: StudyData, sections: Sequence[Section], methods: str, files: Mapping[str, bytes]
+    data: StudyData,
+    sections: Sequence[Section],
+    methods: str,
+    files: Mapping[str, bytes],
+    lost: Mapping[str, str] = {},
 ) -> str:
-    """A figure is shown if `files` holds its PNG."""
-    shown = _Blocks(files, Thumbnails(data.dataset))
+    """A figure is shown if `files` holds its PNG. `lost` says why others could not be drawn."""
+    shown = _Blocks(files, lost, Thumbnails(data.dataset))
     context = {
         "title": f"Results of “{data.study.slug}”" if data.study else "Results",
         "study_title": data.study.config.title if data.study else "",
@@ -43,6 +47,7 @@ def render_page(
             for section in sections
             if not section.skipped
         ],
+        "failed": [section for section in sections if section.failed and section.skipped],
         "skipped": [section for section in sections if section.skipped],
         "questions": data.questions,
         "methods": methods,
@@ -57,13 +62,13 @@ def render_page(
 
 
 def _totals(data: StudyData) -> Iterator[tuple[str, str]]:
-    counts = find_counts(data)
-    nouns = ("Question",) if data.benchmark else ("Stimulus", "Stimuli")
+    counts = find_totals(data)
     totals = (
         counted(counts.annotators, "Simulated annotator" if data.simulated else "Annotator"),
         counted(counts.ratings, "Rating"),
         counted(counts.answers, "Answer"),
-        counted(counts.stimuli or len(data.items), *nouns),
+        counted(counts.stimuli or len(data.items), *(word.title() for word in data.item_nouns)),
+        counted(len(data.waves) * (len(data.waves) > 1), "Wave"),
         counted(counts.rankings, "Ranking"),
         counted(counts.votes, "Vote"),
         counted(data.metric_scores["metric"].nunique(), "Metric"),
@@ -78,8 +83,10 @@ def _totals(data: StudyData) -> Iterator[tuple[str, str]]:
 class _Blocks:
     """Turns blocks into what their templates show, numbering figures and tables as they come."""
 
-    def __init__(self, files: Mapping[str, bytes], thumbnails: Thumbnails) -> None:
-        self.files, self.thumbnails = files, thumbnails
+    def __init__(
+        self, files: Mapping[str, bytes], lost: Mapping[str, str], thumbnails: Thumbnails
+    ) -> None:
+        self.files, self.lost, self.thumbnails = files, lost, thumbnails
         self.figures, self.tables = count(1), count(1)
 
     def __call__(self, block: Block) -> dict[str, Any] | None:
@@ -89,6 +96,8 @@ class _Blocks:
                 if not block.rows or not any(block.columns.values()):
                     return None
                 shown |= {"number": next(self.tables), "table": shown_table(block)}
+            case FigureBlock() if block.name in self.lost:
+                return self(Caution(f"The figure {block.name} is missing. {self.lost[block.name]}"))
             case FigureBlock():
                 if not (png := self.files.get(f"figures/{block.name}.png")):
                     return None

@@ -18,7 +18,8 @@ def summary(data: StudyData, sections: Sequence[Section]) -> str:
     left_out = (
         f"{counts.excluded_annotators:,} excluded, {counts.unfinished_annotators:,} unfinished"
     )
-    lines.append(f"Analysed {what_was_analysed(counts)} ({left_out}).")
+    lines.append(f"Analysed {what_was_analysed(data)} ({left_out}).")
+    lines += [f"  {s.title} is missing. {s.skipped}" for s in sections if s.failed and s.skipped]
     for section in (section for section in sections if section.findings and not section.skipped):
         # Users' text must not steer the terminal.
         sentence = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", f"{section.title}: {section.findings[0]}")

@@ -3,7 +3,7 @@
 import random
 import re
 from argparse import ArgumentParser
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from analysis.journal import digest
 from analysis.scorers.models.asking import Answer, Ask, ask_all
@@ -12,8 +12,9 @@ from analysis.scorers.scorer import Flags, Scored, named_after
 from analysis.scorers.work import Case, Missing, Picture, Work
 from annotation.config import StudyConfig
 from annotation.design.model import Group, GroupMember
-from annotation.errors import counted
+from annotation.errors import InputError, Problem, counted
 from annotation.origins import MetricDescription, Origin
+from annotation.questions.rating import Rating
 
 PROMPT_VERSION = 1  # raise it with any change to the wording below
 NUMBER = re.compile(r"(?<![\w.])-?[0-9]+(?:\.[0-9]+)?")
@@ -24,15 +25,22 @@ class Judge:
 
     @staticmethod
     def add_arguments(parser: ArgumentParser) -> None:
+        text = "the rating question to answer (default: the study's first)"
+        parser.add_argument("--question", metavar="NAME", help=text)
         add_model_arguments(parser)
 
     def __init__(self, flags: Flags) -> None:
         self.model = chosen_model(flags)
-        self.name = named_after("judge", self.model.name)
+        self.question = flags.get("question")
+        self.name = named_after("_".join(filter(None, ["judge", self.question])), self.model.name)
 
     def score(self, work: Work) -> Scored:
-        config, (cases, values) = work.config, work.cases()
-        ratings = {target: _rating_ask(config, case) for target, case in cases.items()}
+        config, question = work.config, _chosen(work.config, self.question)
+        cases, values = work.cases()
+        ratings = {
+            target: _rating_ask(config, question, case, work.context(target.sample_id))
+            for target, case in cases.items()
+        }
         shown = {group.group_id: _shuffled(group) for group in work.dataset.groups}
         rankings = {
             group.group_id: ask
@@ -42,7 +50,9 @@ class Judge:
         answers = ask_all(work, self.model, [*ratings.values(), *rankings.values()], "short_text")
         for target, ask in ratings.items():
             answer = answers[ask]
-            values[target] = answer if isinstance(answer, Missing) else read_rating(answer, config)
+            values[target] = (
+                answer if isinstance(answer, Missing) else read_rating(answer, question)
+            )
         orders = {
             group_id: [shown[group_id][place].name for place in order]
             for group_id, ask in rankings.items()
@@ -51,10 +61,16 @@ class Judge:
         }
         wording = digest(config.model_dump(include={"instructions", "questions", "scale"}))
         settings = {"prompt_version": PROMPT_VERSION, "wording": wording}
+        settings |= {"question": question.name} if question.listed else {}
         origin = Origin(
             kind="judge", model=self.model.name, settings=self.model.settings(work) | settings
         )
         scored = Scored(values, MetricDescription(origin=origin, rankings=orders))
+        if not self.question and (others := [asked.name for asked in config.ratings[1:]]):
+            scored.warnings.append(
+                f"The judge answered '{question.name}'. For {', '.join(others)}, run it again "
+                "with --question."
+            )
         if unranked := len(shown) - len(orders):
             scored.warnings.append(
                 f"The judge gave no usable order for {counted(unranked, 'group')}."
@@ -62,14 +78,28 @@ class Judge:
         return scored
 
 
-def read_rating(answer: Answer, config: StudyConfig) -> float | Missing:
+def _chosen(config: StudyConfig, name: str | None) -> Rating:
+    questions = {asked.name: asked for asked in config.ratings}
+    if not questions:
+        raise InputError(
+            "The study asks for no rating. For a table of questions, use `score tifa` or `dsg`."
+        )
+    if name and name not in questions:
+        message = f"'{name}' is no rating question. The study has {', '.join(questions)}."
+        raise InputError(Problem("--question", message))
+    return questions[name] if name else config.rating
+
+
+def read_rating(answer: Answer, question: Rating) -> float | Missing:
     """A reply must name one point of the scale and no other number, or be just its label."""
-    scale = config.rating_scale
+    scale, words = question.scale, answer.text.strip(" .*\"'\n").casefold()
+    if question.cannot_answer and words == str(question.cannot_answer).strip(" .").casefold():
+        return Missing("the judge could not answer")
     text = re.sub(rf"(/|out of)\s*{scale.high:g}\b", "", answer.text.replace("−", "-"))
     numbers = {float(number) for number in NUMBER.findall(text)}
     if len(numbers) == 1 and (number := numbers.pop()) in scale.points:
         return number
-    for point, label in zip(scale.points, config.rating.labelled_points.values(), strict=True):
+    for point, label in question.labelled_points.items():
         if text.strip(" .*\"'\n").casefold() == label.casefold():
             return float(point)
     return Missing("the reply names no single point of the scale")
@@ -84,11 +114,21 @@ def read_order(answer: Answer, size: int) -> list[int] | None:
     return None
 
 
-def _rating_ask(config: StudyConfig, case: Case) -> Ask:
-    points = config.rating.labelled_points.items()
-    scale = "\n".join(f"{point:g}: {label}" for point, label in points)
-    task = f"{config.wording.rating}\n{scale}\nReply with the number alone."
-    return Ask((*_instructions(config), case.picture, f"\nDescription: {case.prompt}\n\n{task}"))
+def _rating_ask(
+    config: StudyConfig, question: Rating, case: Case, context: Mapping[str, Picture]
+) -> Ask:
+    """What an annotator sees for this question: no prompt unless it shows one."""
+    scale = "\n".join(f"{point:g}: {label}" for point, label in question.labelled_points.items())
+    task = f"{question.text}\n{scale}\nReply with the number alone."
+    if question.cannot_answer:
+        task += f" If you cannot tell, reply: {question.cannot_answer}"
+    parts: list[str | Picture] = [*_instructions(config)]
+    for column, picture in context.items():
+        caption = config.captions.get(column, column.replace("_", " ").capitalize())
+        parts += [f"\n{caption}:", picture]
+    parts += ["\nThe image to rate:"] * bool(context)
+    description = f"\nDescription: {case.prompt}\n" * question.show_prompt
+    return Ask((*parts, case.picture, f"{description}\n{task}"))
 
 
 def _shuffled(group: Group) -> list[GroupMember]:

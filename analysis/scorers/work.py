@@ -11,6 +11,7 @@ from PIL import Image
 from analysis.journal import Entry, Journal, digest, open_journal
 from annotation.config import StudyConfig
 from annotation.design.model import Design
+from annotation.files.fileset import FileSet
 from annotation.files.images import open_image
 from annotation.importers.scores import Target, dataset_targets
 from annotation.progress import with_progress
@@ -32,11 +33,11 @@ class Picture:
 
     content_hash: str
     image_id: str = field(compare=False)
-    dataset: Design = field(compare=False, repr=False)
+    files: FileSet = field(compare=False, repr=False)
+    name: str = field(compare=False)  # in `files`
 
     def open(self) -> Image.Image:
-        place = self.dataset.files.place(self.dataset.images[self.image_id])
-        return open_image(self.dataset.image_bytes(self.image_id), place)
+        return open_image(self.files.read(self.name), self.files.place(self.name))
 
 
 class Case(NamedTuple):
@@ -51,13 +52,24 @@ class Work:
     stem: Path  # what the names of the metric's own files start with
     _journal: Journal
     _known: dict[str, Entry]
-    _pictures: dict[str, Picture] = field(default_factory=dict)
+    _pictures: dict[tuple[str, str], Picture] = field(default_factory=dict)
 
     def picture(self, image_id: str) -> Picture | None:
-        if image_id not in self._pictures and image_id in self.dataset.images:
-            content_hash = digest(self.dataset.image_bytes(image_id))
-            self._pictures[image_id] = Picture(content_hash, image_id, self.dataset)
-        return self._pictures.get(image_id)
+        name = self.dataset.images.get(image_id)
+        return self._picture(image_id, name) if name else None
+
+    def context(self, sample_id: str | None) -> dict[str, Picture]:
+        """The images that annotators see beside a stimulus, by column."""
+        item = self.dataset.by_id.get(sample_id or "")
+        return {c: self._picture(name, name) for c, name in item.context.items()} if item else {}
+
+    def _picture(self, image_id: str, name: str) -> Picture:
+        if (image_id, name) not in self._pictures:
+            files = self.dataset.files
+            self._pictures[image_id, name] = Picture(
+                digest(files.read(name)), image_id, files, name
+            )
+        return self._pictures[image_id, name]
 
     def cases(self) -> tuple[dict[Target, Case], dict[Target, float | Missing]]:
         """The targets that have one image to look at, and why the others have no score."""

@@ -52,14 +52,14 @@ def fit_design(
         raise InputError(Problem("study.toml", message))
     else:
         fitted = with_prompt_groups(fitted, config.rank_by)
-    fitted = _with_tables(_with_context(fitted, config), config, tables)
+    fitted = _with_tables(with_context(fitted, config), config, tables)
     if config.asks_about(ITEM):
         raise_problems([*_missing_prompts(fitted, config), *_broken_checks(fitted, config)])
         fitted = fitted.with_warnings(_idle_checks(fitted, config))
     return replace(fitted, warnings=design.warnings), list(fitted.warnings)
 
 
-def _with_context(design: Design, config: StudyConfig) -> Design:
+def with_context(design: Design, config: StudyConfig) -> Design:
     columns = {name: field_name(name) for name in config.context}
     problems, warnings = [], []
     labels = dict.fromkeys(name for item in design.stimuli for name in item.labels)

@@ -1,6 +1,7 @@
 """The whole analysis, as the command runs it."""
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
@@ -19,7 +20,7 @@ from analysis.findings.models import Models, find_models
 from analysis.findings.pairs import PairFinding, find_pairs
 from analysis.findings.subject_model import SubjectFinding, find_subject_model
 from analysis.findings.systems.boards import SystemLeaderboard, find_leaderboard
-from analysis.inputs import TableSource, load_bundle
+from analysis.inputs import TableSource, load_bundles
 from analysis.inputs.load import Place
 from analysis.pipeline import Report, build_report, write_report
 from analysis.report.blocks import TableBlock, all_blocks
@@ -127,10 +128,10 @@ def analyze(
     dataset: Place | None = None,
     metrics: Metrics = (),
     marks: TableSource | None = None,
-    bundle: Place | None = None,
+    bundle: Place | Sequence[Place] | None = None,
     **settings: Unpack[Settings],
 ) -> Analysis:
-    """Analyse tables (DataFrames or paths), or the zip that `export bundle` wrote."""
+    """Analyse tables (DataFrames or paths), or the zips that `export bundle` wrote."""
     question = settings.pop("question", None)
     if bundle is None:
         data = load(settings, ratings, rankings, dataset, metrics, marks, votes)
@@ -138,6 +139,7 @@ def analyze(
     others = (ratings, rankings, votes, dataset, marks, settings.get("config"))
     if any(other is not None for other in others) or not isinstance(metrics, tuple) or metrics:
         raise InputError("A bundle holds its own tables and dataset. Give it alone, or give those.")
-    data = load_bundle(open_files(Path(bundle).expanduser()), options_from(settings))
+    paths = [bundle] if isinstance(bundle, str | os.PathLike) else bundle
+    data = load_bundles([open_files(Path(p).expanduser()) for p in paths], options_from(settings))
     warn(data.provenance.warnings)
     return Analysis(build_report(data), question)

@@ -41,6 +41,13 @@ class BenchmarkData:
             grouped[given.question.id].append(given)
         return dict(grouped)
 
+    @cached_property
+    def tallies(self) -> Any:
+        """People's and models' scores, by the benchmark's own rules."""
+        from analysis.benchmarks.people.benchmarks import SCORED  # they import this module
+
+        return SCORED[self.name].tallies(self)
+
     def predicted(self, model: str) -> list[tuple[Question, Any]]:
         """For the questions that people answered too."""
         own, questions = self.models[model], self.dataset.questions

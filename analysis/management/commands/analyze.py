@@ -30,7 +30,8 @@ class Command(UserCommand):
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument_group("a study").add_argument
         add("--study", metavar="SLUG", help="a stored study (default: the only one with answers)")
-        add("--bundle", type=Path, metavar="FILE.zip", help="what `export bundle` wrote")
+        text = "what `export bundle` wrote (repeatable: they are pooled as waves)"
+        add("--bundle", type=Path, metavar="FILE.zip", action="append", help=text)
 
         files = parser.add_argument_group("or files, which need no database")
         add = files.add_argument
@@ -120,7 +121,7 @@ class Command(UserCommand):
         self.say(f"Report: {out / 'report.html'}")
 
     def load(self, flags: dict[str, Any]) -> "StudyData":
-        from analysis.inputs import Options, load_bundle, load_files
+        from analysis.inputs import Options, load_bundle, load_bundles, load_files
         from annotation.files.fileset import open_files
 
         plain = ("scale", "model", "margin", "min_ratings", "min_rankings", "seed", "repeats")
@@ -133,7 +134,8 @@ class Command(UserCommand):
         if any(flags[name] for name in FILE_FLAGS):
             return load_files(**{name: flags[name] for name in FILE_FLAGS}, options=options)
         if flags["bundle"]:
-            return load_bundle(open_files(flags["bundle"].expanduser()), options)
+            paths = flags["bundle"] if isinstance(flags["bundle"], list) else [flags["bundle"]]
+            return load_bundles([open_files(Path(path).expanduser()) for path in paths], options)
         from annotation.exports.bundle import bundle_files
         from annotation.management.studies import chosen_study
 

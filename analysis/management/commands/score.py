@@ -14,6 +14,7 @@ from annotation.design.model import Design
 from annotation.domain.metrics import store_scores
 from annotation.errors import InputError, Problem
 from annotation.files.tables.write import WRITERS
+from annotation.importers.fitting import default_context, with_context
 from annotation.importers.scores import MAX_NAME_LENGTH
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
@@ -82,7 +83,10 @@ def _design(study: Study | None, flags: dict[str, Any]) -> tuple[Design, StudyCo
         return stored_dataset(study), study.config
     dataset, config = open_design(flags["dataset"], flags["config"])
     assert dataset
-    return dataset, config or StudyConfig()
+    config = config or StudyConfig()
+    if not config.context:
+        config = config.model_copy(update={"context": default_context(dataset)})
+    return with_context(dataset, config), config
 
 
 def _places(study: Study | None, flags: dict[str, Any], name: str) -> tuple[Path | None, Path]:

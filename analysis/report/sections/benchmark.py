@@ -29,8 +29,9 @@ PERCENT = "In percent, with 95% intervals."
 FOLDED_ABOVE = 40  # rows
 
 
-def section(data: StudyData, tallies: Tallies) -> Section:
+def section(data: StudyData) -> Section:
     assert data.benchmark
+    tallies: Tallies = data.benchmark.tallies
     words = WORDING[data.benchmark.name]
     if not tallies.people:
         why = [caution.text for caution in cautions(data.benchmark)]

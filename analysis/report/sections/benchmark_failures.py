@@ -28,9 +28,10 @@ COLUMNS = {
 }
 
 
-def section(data: StudyData, tallies: Tallies) -> Section:
+def section(data: StudyData) -> Section:
     benchmark = data.benchmark
     assert benchmark
+    tallies: Tallies = benchmark.tallies
     measure = next(iter(WORDING[benchmark.name].headlines))
     people = _outcomes(tallies.people, measure)
     models = _outcomes((tally for own in tallies.models.values() for tally in own), measure)

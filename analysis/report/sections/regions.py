@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+import pandas as pd
+
 from analysis.data import Skipped, StudyData
 from analysis.figures.regions import draw_areas, draw_heat_maps
 from analysis.findings.areas import Areas, find_areas
@@ -40,7 +42,9 @@ MARK_METHODS = (
 
 
 def section(data: StudyData) -> Section:
-    areas, marks, maps = find_areas(data), find_marks(data), list(_heat_maps(data))
+    areas, marks, maps = find_areas(data), find_marks(data), []
+    if not (data.study and data.study.config.listed):  # or each question shows its own
+        maps = list(heat_maps(data, item_marks(data), "mark_heat_maps"))
     if isinstance(areas, Skipped) and isinstance(marks, Skipped) and not maps:
         reason = "Give a dataset with segmentation, or collect marks (marks = true in study.toml)."
         return Section(KEY, TITLE, skipped=reason)
@@ -143,8 +147,8 @@ def _mark_blocks(found: Marks) -> Iterator[Block]:
         yield Caution(f"{problem} Its marks are left out.")
 
 
-def _heat_maps(data: StudyData) -> Iterator[FigureBlock]:
-    marks, dataset = item_marks(data), data.dataset
+def heat_maps(data: StudyData, marks: pd.DataFrame, name: str) -> Iterator[FigureBlock]:
+    dataset = data.dataset
     if not dataset or marks.empty:
         return
     points = marks[["x", "y"]].to_numpy(float)
@@ -161,7 +165,7 @@ def _heat_maps(data: StudyData) -> Iterator[FigureBlock]:
             f"Where people marked a problem, on {which} marked stimuli. Darker red means more "
             "marks; each map is scaled to its own peak."
         )
-        yield FigureBlock("mark_heat_maps", caption, partial(draw_heat_maps, dataset, shown))
+        yield FigureBlock(name, caption, partial(draw_heat_maps, dataset, shown))
 
 
 def _mark_results(found: Marks) -> dict[str, Any]:

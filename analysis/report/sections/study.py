@@ -6,14 +6,14 @@ from pathlib import PurePath
 from typing import Any
 
 from analysis.data import StudyData
-from analysis.findings.counts import Counts, find_counts
-from analysis.report.blocks import Block, Bullets, Caution, Heading, Paragraph, Section
+from analysis.findings.counts import Counts, find_counts, find_totals
+from analysis.report.blocks import Block, Bullets, Caution, Heading, Paragraph, Section, TableBlock
 from analysis.report.phrases import listed, percent
 from annotation.errors import MAX_SHOWN, Problem, counted
 
 
 def section(data: StudyData) -> Section:
-    counts = find_counts(data)
+    counts = find_totals(data)
     departures = data.provenance.departures
     findings = []
     if not counts.annotators and not counts.votes:
@@ -33,6 +33,7 @@ def section(data: StudyData) -> Section:
             **question_results(data),
             "study": {
                 **(data.study.model_dump(include={"slug", "fingerprint"}) if data.study else {}),
+                "waves": [asdict(wave) for wave in data.waves],
                 "departures": departures,
                 "retired": sorted(data.retired),
             },
@@ -67,6 +68,8 @@ def _overview(data: StudyData, counts: Counts) -> Iterator[Block]:
     text = f"Left out of the results: {listed(parts)}." if parts else "No answer was left out."
     if counts.unfinished_annotators:
         text += " Anyone who left before their first answer is not counted."
+    if failed := counts.failed_qualification:
+        text += f" {counted(failed, 'person', 'people')} failed the qualification test."
     if data.study and data.study.withdrawals:
         people = counted(data.study.withdrawals, "person", "people")
         text += f" {people} withdrew, which erased their answers."
@@ -81,7 +84,12 @@ def _overview(data: StudyData, counts: Counts) -> Iterator[Block]:
             "The study was still open. The intervals assume that the number of annotators was "
             "fixed beforehand, not chosen by looking at these results."
         )
-    if counts.ratings and len(data.scale.points) <= 11 and not data.scale.continuous:
+    if "screens" in data.answers and not data.questions and data.exclusion_reasons:
+        rows = [{"annotator": a, "reason": why} for a, why in data.exclusion_reasons.items()]
+        columns = {"annotator": "Annotator", "reason": "Reason"}
+        yield TableBlock("excluded_annotators", "Who was excluded, and why.", columns, rows)
+    short = len(data.scale.points) <= 11 and not data.scale.continuous
+    if counts.ratings and short and len(data.questions) == 1:
         shares = data.ratings["rating"].value_counts(normalize=True)
         parts = [f"{percent(shares.get(point, 0))} were {point:g}" for point in data.scale.points]
         yield Paragraph(f"Of the ratings analysed, {listed(parts, 11)}.")
@@ -100,7 +108,11 @@ def _without_folders(problem: Problem) -> str:
 def _plan(data: StudyData) -> Iterator[Block]:
     yield Heading("The plan and departures from it")
     study, departures = data.study, data.provenance.departures
-    if study and study.fingerprint:
+    if len(data.waves) > 1:
+        text = "Each wave has a frozen plan of its own." + " Nothing departs from them." * (
+            not departures
+        )
+    elif study and study.fingerprint:
         text = f"The plan was frozen on {(study.opened_at or '')[:10]}, under the fingerprint "
         text += f"{study.fingerprint}." + ("" if departures else " Nothing departs from it.")
     elif study:
@@ -108,5 +120,17 @@ def _plan(data: StudyData) -> Iterator[Block]:
     else:
         text = "Loose files carry no frozen plan, so nothing shows what was decided beforehand."
     yield Paragraph(text)
+    if len(data.waves) > 1:
+        yield TableBlock(
+            "wave_plans",
+            "The waves' plans.",
+            {
+                "number": "Wave",
+                "study": "Study",
+                "frozen": "Frozen on",
+                "fingerprint": "Fingerprint",
+            },
+            [asdict(wave) | {"frozen": (wave.opened_at or "")[:10]} for wave in data.waves],
+        )
     if departures:
         yield Bullets(departures)

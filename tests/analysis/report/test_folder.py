@@ -1,4 +1,6 @@
 import json
+import os
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -79,3 +81,22 @@ def test_a_file_in_the_folders_place(tmp_path):
     (tmp_path / "out").write_text("mine")
     with pytest.raises(InputError, match="out: cannot be written"):
         write_folder(tmp_path / "out", FIRST, "analyze")
+
+
+def test_a_kill_at_any_step_leaves_a_report_and_a_folder_that_the_rerun_accepts(tmp_path):
+    def killed_at(step, folder):
+        real, calls = Path.replace, count(1)
+        Path.replace = lambda *paths: os._exit(9) if next(calls) == step else real(*paths)
+        write_folder(folder, SECOND, "analyze")
+        os._exit(0)
+
+    write_folder(tmp_path / "clean", SECOND, "analyze")
+    clean = {name: content for name, content in contents(tmp_path / "clean").items() if content}
+    for step in range(1, 5):
+        write_folder(folder := tmp_path / str(step), FIRST, "analyze")
+        if not (child := os.fork()):
+            killed_at(step, folder)
+        assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 9
+        assert (folder / "report.html").read_bytes() in (b"one", b"two")
+        write_folder(folder, SECOND, "analyze")
+        assert {n: c for n, c in contents(folder).items() if c} == clean

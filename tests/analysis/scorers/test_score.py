@@ -121,7 +121,7 @@ def test_a_server_that_cannot_do_it_is_not_asked_about_everything(endpoint, tmp_
     [("4.", 4), ("**2**/5", 2), ("3 out of 5", 3), ("mostly", 4), ("3 or 4", None), ("4.5", None)],
 )
 def test_a_judge_s_rating_is_one_point_of_the_scale(reply, rating):
-    read = read_rating(Answer(reply), StudyConfig())
+    read = read_rating(Answer(reply), StudyConfig().rating)
     assert (None if isinstance(read, Missing) else read) == rating
 
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from analysis.figures.style import MARKERS, PAGE_WIDTH, PALE, SERIES, is_narrow, new_figure
-from analysis.findings.questions import Answer
+from analysis.findings.research_questions import Answer
 from annotation.scale import Scale
 
 COLUMNS = 3

@@ -1,6 +1,6 @@
 """The questions of the partial-prompting dataset card, each answered within its series."""
 
-from analysis.findings.questions.answers import (
+from analysis.findings.research_questions.answers import (
     QUESTIONS,
     Answer,
     Effect,

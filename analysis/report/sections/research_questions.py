@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any
 
 from analysis.data import Skipped, StudyData
-from analysis.figures.questions import draw_questions
-from analysis.findings.questions import QUESTIONS, Answer, Effect, find_questions
+from analysis.figures.research_questions import draw_questions
+from analysis.findings.research_questions import QUESTIONS, Answer, Effect, find_questions
 from analysis.report.blocks import (
     Block,
     Card,
@@ -23,7 +23,7 @@ from analysis.stats.estimate import Estimate
 from annotation.design.model import Design
 from annotation.errors import counted
 
-KEY, TITLE = "questions", "The study's questions"
+KEY, TITLE = "questions", "Research questions"
 OPENING = ("omission", "dose", "partial_or_wrong")  # fixed, so that no result picks itself
 MAX_CARDS = 6
 METHODS = (

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from analysis.findings.questions.design import (
+from analysis.findings.research_questions.design import (
     Comparison,
     Recipe,
     Series,

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from analysis.stats.rivals import compare_scores
+from analysis.stats.paired_bootstrap import compare_scores
 
 RNG = np.random.default_rng(0)
 TARGET, CLUSTERS = RNG.normal(size=160), np.arange(160) // 2

@@ -3,10 +3,10 @@ from dataclasses import replace
 import pytest
 
 from analysis.data import Skipped
-from analysis.findings.questions import find_questions
-from analysis.findings.questions.additions import animacy, dose
+from analysis.findings.research_questions import find_questions
+from analysis.findings.research_questions.additions import animacy, dose
 from analysis.findings.stimuli import find_stimuli
-from analysis.report.sections.questions import section
+from analysis.report.sections.research_questions import section
 from annotation.files.fileset import open_files
 from annotation.importers.read import read_dataset
 from tests.answers import pair, stimulus, study_data

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from analysis.findings.pairs import sides
-from analysis.findings.questions.design import (
+from analysis.findings.research_questions.design import (
     Comparison,
     Recipe,
     Series,

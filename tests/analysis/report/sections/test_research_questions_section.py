@@ -7,7 +7,7 @@ import pytest
 
 from analysis.figures.style import house_style
 from analysis.report.blocks import FigureBlock, TableBlock
-from analysis.report.sections import groups, hypotheses, questions, regions
+from analysis.report.sections import groups, hypotheses, regions, research_questions
 from analysis.stats.estimate import Estimate
 from annotation.files.fileset import open_files
 from annotation.importers.read import read_dataset
@@ -27,7 +27,7 @@ def published(tmp_path_factory):
 def results_of(data):
     """As strict JSON, after drawing every figure and reading every table's cells."""
     results = {}
-    for module in (groups, hypotheses, questions, regions):
+    for module in (groups, hypotheses, research_questions, regions):
         section = module.section(data)
         assert section.skipped or section.blocks
         results |= section.results

@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from analysis.data import Skipped, StudyData
-from analysis.findings.questions import additions, wording
-from analysis.findings.questions.design import Comparison, Recipe, Series
+from analysis.findings.research_questions import additions, wording
+from analysis.findings.research_questions.design import Comparison, Recipe, Series
 from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import jackknife_mean
 from analysis.stats.weighted_means import Rated, weighted_sum

@@ -1,0 +1,60 @@
+"""The answers that are no ratings: choices, marked words, marks and typed texts."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from analysis.data import StudyData
+from analysis.findings.marks import item_marks
+from analysis.findings.overview import mean_of_stimuli
+from analysis.stats.agreement import agreement
+from analysis.stats.estimate import Estimate
+from annotation.questions import Question
+
+ANSWER = ["annotator", "sample_id"]
+
+
+@dataclass(frozen=True)
+class Given:
+    """One question's rows, from included annotators and without attention checks."""
+
+    rows: pd.DataFrame  # without "cannot answer"
+    unable: pd.DataFrame
+
+    @property
+    def answers(self) -> int:
+        return len(self.rows.drop_duplicates(ANSWER))
+
+
+def given_to(data: StudyData, question: Question, export: str = "") -> Given:
+    rows = data.answers[export or question.export]
+    rows = rows[rows["question"] == question.name]
+    return Given(rows[~rows["cannot_answer"]], rows[rows["cannot_answer"]])
+
+
+def marks_of(data: StudyData, question: Question) -> tuple[pd.DataFrame, Given]:
+    """The marks, and a row for each answer with their number, which may be none."""
+    marks, unable = item_marks(data), given_to(data, question, "unmarked").unable
+    marks = marks[marks["question"].isin(["", question.name])]
+    screens = data.answers["screens"].set_index(ANSWER)
+    screens = screens.drop(index=unable.set_index(ANSWER).index, errors="ignore")
+    counts = marks.groupby(ANSWER).size().reindex(screens.index, fill_value=0)
+    return marks, Given(counts.rename("marks").reset_index(), unable)
+
+
+def share(data: StudyData, rows: pd.DataFrame, hits: pd.Series) -> Estimate:
+    return mean_of_stimuli(data, rows, hits, (0, 1))
+
+
+def nominal_alpha(data: StudyData, rows: pd.DataFrame, value: str, within: str = "") -> Estimate:
+    """Krippendorff's, over stimuli, or over the parts of each that `within` tells apart."""
+    items = rows.groupby(["sample_id", *filter(None, [within])]).ngroup()
+    clusters = rows["sample_id"].map(data.stimuli["cluster"]).groupby(items).first()
+    found = agreement(
+        items.to_numpy(),
+        pd.factorize(rows["annotator"], sort=True)[0],
+        pd.factorize(rows[value], sort=True)[0].astype(float),
+        pd.factorize(clusters, sort=True)[0],
+        data.random("agreement"),
+    )
+    return found.alpha.nominal

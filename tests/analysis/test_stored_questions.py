@@ -1,0 +1,267 @@
+"""Stored studies with every type of question, waves and series, from answers to the report."""
+
+import json
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.core.management import CommandError
+from django.utils import timezone
+from scipy import stats
+
+import studyapp
+from analysis import pipeline
+from analysis.inputs import load_bundle
+from analysis.report.blocks import FigureBlock, Section
+from annotation.domain.answers import record_answer
+from annotation.domain.finishing import finish
+from annotation.domain.importing import import_study
+from annotation.domain.life_cycle import open_study
+from annotation.domain.places import admit_annotator
+from annotation.domain.waves import extend_study
+from annotation.exports.bundle import bundle_files
+from annotation.importers.materials import gather_materials
+from tests.studies import command
+from tests.written_datasets import dataset
+
+pytestmark = pytest.mark.django_db
+
+EVERY_TYPE = """
+annotators_per_list = 3
+[lists]
+size = 2
+checks = 0
+[[questions]]
+name = "fit"
+text = "Does it fit?"
+cannot_answer = true
+[[questions]]
+name = "look"
+text = "Does it look good?"
+labels = ["No", "Yes"]
+show_prompt = false
+[[questions]]
+name = "style"
+type = "choice"
+text = "Which style?"
+options = ["Photo", "=Drawing"]
+[[questions]]
+name = "dsg"
+type = "choice"
+table = "q.csv"
+cannot_answer = true
+[[questions]]
+name = "wrong"
+type = "words"
+text = "Which words are wrong?"
+[[questions]]
+name = "flaws"
+type = "marks"
+text = "Where?"
+cannot_answer = true
+[[questions]]
+name = "why"
+type = "text"
+text = "Why?"
+required = false
+"""
+ITEMS = "file_name,prompt,system,source_image\na.png,red kite,sd,s.png\nb.png,red kite,ours,s.png\n"
+TABLE = "prompt,question_id,question,dependency\nred kite,1,A kite?,\nred kite,2,Is it red?,1\n"
+UNABLE = {"cannot_answer": True}
+
+
+def opened(table, toml, slug="pilot", **more):
+    study = import_study(slug, gather_materials(dataset(table, toml, **more))).study
+    open_study(study)
+    return study
+
+
+def take(study, answer):
+    """One person's session. `answer` is given each trial's sample id."""
+    annotator, trials = admit_annotator(study, Random(study.annotators.count()), timezone.now())
+    for trial in trials:
+        record_answer(trial, answer(trial.stimulus.name) | {"rt_ms": 2500}, timezone.now())
+    finish(annotator, timezone.now())
+
+
+def analyze(out, *flags):
+    command("analyze", *flags, "--out", out)
+    return json.loads((out / "results.json").read_bytes())
+
+
+def test_every_type_of_question_is_in_one_account(tmp_path):
+    study = opened(ITEMS, EVERY_TYPE, q_csv=TABLE)
+    people = [
+        {"fit": 5, "style": 0, "dsg.1": 0, "dsg.2": 0, "wrong": [], "why": "=fine"},
+        {"fit": 2, "style": 1, "dsg.1": 1, "dsg.2": 0, "wrong": [0, 1], "why": ""},
+        {"fit": UNABLE, "style": 0, "dsg.1": 0, "dsg.2": UNABLE, "wrong": [0], "why": "<b>"},
+    ]
+    for own, flaws in zip(people, ([], [{"x": 0.5, "y": 0.5}], UNABLE), strict=True):
+        take(study, lambda _, given=own | {"look": 2, "flaws": flaws}: {"answers": given})
+    results = analyze(tmp_path)
+
+    assert list(results["by_question"]) == ["fit", "look", "dsg"]
+    fit, dsg = (results["overview"]["questions"][name] for name in ("fit", "dsg"))
+    assert (fit["ratings"], fit["cannot_answer"], fit["mean"]["value"]) == (4, 2, 3.5)
+    # Both right; a right answer under a wrong parent; one right and one "cannot answer".
+    assert dsg["mean"]["value"] == pytest.approx((1 + 0 + 0.5) / 3)
+    answers = results["answers"]
+    assert answers["style"]["shares"]["=Drawing"]["value"] == pytest.approx(1 / 3)
+    assert answers["wrong"]["any_marked"]["value"] == pytest.approx(2 / 3)
+    assert answers["wrong"]["words_marked"]["value"] == pytest.approx(1 / 2)
+    flaws = answers["flaws"]
+    assert (flaws["answers"], flaws["cannot_answer"], flaws["any_marked"]["value"]) == (4, 2, 0.5)
+    assert (answers["why"]["answers"], answers["why"]["typed"]) == (6, 4)
+
+    page, methods = ((tmp_path / name).read_text() for name in ("report.html", "methods.md"))
+    assert page.count('<section id="agreement">') == 1
+    assert "&lt;b&gt;" in page
+    assert "“Does it look good?”, with the answers 1 “No”, 2 “Yes”, without showing the" in methods
+    assert "its source image" in methods
+    assert "10 ratings of 2 stimuli on 2 questions" in methods
+    assert {"stimuli.csv", "stimuli.look.csv"} <= {p.name for p in (tmp_path / "tables").iterdir()}
+
+
+def test_a_study_without_ratings_reports_its_answers(tmp_path):
+    toml = '[[questions]]\ntype = "choice"\ntext = "Style?"\noptions = ["Photo", "Drawing"]\n'
+    take(opened(ITEMS, toml), lambda _: {"choice": 1})
+    results = analyze(tmp_path, "--no-figures")
+    assert results["answers"]["choice"]["shares"]["Drawing"]["value"] == 1
+    assert (results["counts"]["annotators"], [*results["skipped"]]) == (1, ["leaderboard"])
+
+
+def test_the_judge_sees_what_an_annotator_sees_of_its_question(endpoint):
+    study = opened(ITEMS, EVERY_TYPE, q_csv=TABLE)
+    endpoint.respond = lambda call: "Yes" if "look good" in call.text else "4"
+    command("score", "judge", "--endpoint", "--model", "eye", "--question", "look")
+    assert all(len(call.images) == 2 and "kite" not in call.text for call in endpoint.calls)
+    _, warnings = command("score", "judge", "--endpoint", "--model", "eye")
+    assert "For look, run it again with --question" in warnings
+    assert "Description: red kite" in endpoint.calls[-1].text
+    data = load_bundle(bundle_files(study))
+    scores = {name: data.for_question(name).metric_scores for name in ("fit", "look")}
+    assert {n: set(zip(s["metric"], s["score"], strict=True)) for n, s in scores.items()} == {
+        "fit": {("judge_eye", 4)},
+        "look": {("judge_look_eye", 2)},
+    }
+
+
+FOUR = "annotators_per_list = 3\n[lists]\nsize = 8\nchecks = 0\n"
+
+
+def items(system):
+    rows = "".join(f"{system}{n}.png,{system} {n},{system}\n" for n in range(4))
+    return f"file_name,prompt,system\n{rows}"
+
+
+def rate(study, shift):
+    for person in range(3):
+        take(study, lambda name, p=person: {"value": 1 + (int(name[-1]) + p) % 3 + shift})
+
+
+def test_waves_are_pooled_and_anchors_show_their_drift(tmp_path):
+    study = opened(items("sd"), FOUR)
+    rate(study, 0)
+    extend_study(study, dataset(items("ours")), anchors=4)
+    study.refresh_from_db()
+    rate(study, 2)
+    results = analyze(tmp_path)
+    wave = results["waves"]["2"]
+    assert (results["counts"]["ratings"], wave["anchors"]) == (12 + 24, 4)
+    assert wave["drift"]["value"] == pytest.approx(2)
+    assert 0 < wave["drift"]["low"] < 2
+    prints = [own["fingerprint"] for own in results["study"]["waves"]]
+    assert prints == list(study.waves.values_list("fingerprint", flat=True))
+    assert len((tmp_path / "dataset/data/metadata.jsonl").read_text().splitlines()) == 8
+    assert results["skipped"].keys().isdisjoint({"waves", "leaderboard"})
+
+
+def test_drift_with_balanced_raters_is_the_t_test_of_their_means():
+    """With no variance left for items within a wave, the model reduces to this."""
+    rng = np.random.default_rng(1)
+    noise = rng.normal(0, 0.2, (2, 6, 5))
+    noise -= noise.mean(axis=1, keepdims=True)
+    values = 3 + rng.normal(0, 0.4, (2, 6, 1)) + rng.normal(0, 0.3, 5) + noise
+    wave, person, item = np.indices(values.shape).reshape(3, -1)
+    rows = {"annotator": 6 * wave + person, "sample_id": item, "wave": wave + 1}
+    found = studyapp.analyze(pd.DataFrame(rows | {"rating": values.ravel()}), continuous=True)
+    drift = found.results["waves"]["2"]["drift"]
+    expected = stats.ttest_ind(*values.mean(axis=2)[::-1]).confidence_interval()
+    assert (drift["low"], drift["high"]) == pytest.approx(expected, abs=1e-3)
+
+
+def bundle(folder, table, toml, slug, shift=0, **more):
+    rate(opened(table, toml, slug, **more), shift)
+    command("export", "bundle", "--study", slug, "--out", folder / f"{slug}.zip")
+    return "--bundle", folder / f"{slug}.zip"
+
+
+def test_bundles_pool_as_waves_with_their_annotators_kept_apart(tmp_path):
+    both = (*bundle(tmp_path, items("sd"), FOUR, "a"), *bundle(tmp_path, items("sd"), FOUR, "b", 1))
+    results = analyze(tmp_path / "out", *both, "--no-figures")
+    assert sorted(name[:2] for name in results["annotators"]) == ["a/"] * 3 + ["b/"] * 3
+    assert results["waves"]["2"]["drift"]["value"] == pytest.approx(1)
+    assert (results["counts"]["ratings"], results["counts"]["stimuli"]) == (24, 4)
+
+
+def test_bundles_that_clash_are_refused(tmp_path):
+    first = bundle(tmp_path, items("sd"), FOUR, "a")
+    longer = FOUR + '[scale]\nlabels = ["a", "b", "c"]\n'
+    for other, message in (
+        (first, "a.zip: holds the study 'a' again"),
+        (bundle(tmp_path, items("sd"), FOUR, "b", salt="x"), "has another image under the id"),
+        (bundle(tmp_path, items("sd").replace("sd 1", "x"), FOUR, "c"), "another stimulus under"),
+        (bundle(tmp_path, items("sd"), longer, "d"), "other questions or scales: rating on 1-3"),
+    ):
+        with pytest.raises(CommandError, match=message):
+            analyze(tmp_path / "out", *first, *other)
+
+
+def test_series_contrasts_means_by_level_and_single_ratings(tmp_path):
+    given = {"a": [5, 5, 4, 5, 4], "b": [1, 2, 1, 1, 2], "c": [4, 3, 4, 4, 3]}
+    table = "file_name,sample_id,prompt,series_id,category,level,hypothetical_score,"
+    table += "details_human_score\n" + "".join(
+        f"{n}.png,{n},cat {n},S,interference,fg_{n},{5 - i},\n" for i, n in enumerate(given)
+    )
+    study = opened(table, "annotators_per_list = 5\n[lists]\nchecks = 0\n")
+    left = {name: iter(values) for name, values in given.items()}
+    for _ in range(15):
+        take(study, lambda name: {"value": next(left[name])})
+    results = analyze(tmp_path)
+    contrasts = results["series"]["by_id"]["S"]["contrasts"]
+    assert [(c["first"], c["second"], c["outcome"]) for c in contrasts] == [
+        ("a", "b", "as_expected"),
+        ("a", "c", "as_expected"),
+        ("b", "c", "reversed"),
+    ]
+    welch = stats.ttest_ind(given["a"], given["b"], equal_var=False)
+    assert contrasts[0]["p_adjusted"] == pytest.approx(3 * welch.pvalue)
+    assert results["series"]["in_expected_order"]["value"] == pytest.approx(2 / 3)
+    means = pd.read_csv(tmp_path / "tables/factor_means.csv").set_index("level")
+    assert means.loc["interference: fg_b", ["mean", "expected"]].tolist() == [1.4, 4]
+    row = json.loads((tmp_path / "dataset/data/metadata.jsonl").read_text().splitlines()[1])
+    details = row["details_human_score"]
+    assert sorted(each["score"] for each in details) == sorted(given["b"])
+    assert (list(details[0]), details[0]["duration_s"]) == (
+        ["annotator", "score", "list", "duration_s"],
+        2.5,
+    )
+
+
+def test_a_failing_section_or_figure_does_not_cost_the_report(tmp_path, monkeypatch):
+    rate(opened(items("sd"), FOUR), 0)
+
+    def unpaintable(data):
+        return Section("pairs", "Pairs", blocks=[FigureBlock("forest", "", lambda: 1 / 0)])
+
+    for name, build in (("models", lambda data: 1 / 0), ("pairs", unpaintable)):
+        monkeypatch.setitem(pipeline.SECTIONS, name, replace(pipeline.SECTIONS[name], build=build))
+    with pytest.warns(RuntimeWarning, match="ZeroDivisionError"):
+        results = analyze(tmp_path)
+    assert "ZeroDivisionError" in results["skipped"]["models"]
+    assert results["agreement"]["ratings"] == 12
+    page = (tmp_path / "report.html").read_text()
+    assert "Models is missing" in page
+    assert "The figure forest is missing" in page
