@@ -28,7 +28,7 @@ from annotation.models import Answer, Study
 
 def load():
     study, start = Study.objects.get(simulated=True), time.process_time()
-    files = bundle_files(study)
+    files = bundle_files(study, *[True][: bundle_files.__code__.co_argcount - 1])  # as analyze does
     middle = time.process_time()
     data = load_bundle(files)
     end = time.process_time()

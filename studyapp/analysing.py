@@ -19,7 +19,7 @@ def make_report(study: Study) -> list[str]:
     for _ in with_progress([study], "Reading the answers"):
         with snapshot():
             reports.require_answers(study)
-            files, report = bundle_files(study), reports.draft_report(study)
+            files, report = bundle_files(study, for_analysis=True), reports.draft_report(study)
         data = load_bundle(files)
     with reports.publishing(report) as folder:
         run_analysis(data, folder)

@@ -13,6 +13,7 @@ from analysis.report.blocks import (
     Switch,
     TableBlock,
 )
+from analysis.report.phrases import listed
 
 MAX_OPENING = 3  # questions whose finding the report opens with
 
@@ -64,9 +65,7 @@ def _methods(by_question: Mapping[str, Section]) -> list[str]:
         for sentence in re.split(r"(?<=\.) (?=[A-Z])", " ".join(section.methods)):
             sentences.setdefault(sentence, []).append(name)
     return [
-        text
-        if len(names) == len(by_question)
-        else f"{text.removesuffix('.')} ({', '.join(names)})."
+        text if len(names) == len(by_question) else f"For {listed(names)}: {text}"
         for text, names in sentences.items()
         if text
     ]

@@ -130,7 +130,7 @@ def _several_questions(data: StudyData, config: StudyConfig | None) -> Iterator[
         unable = f" or “{question.cannot_answer}”" if question.cannot_answer else ""
         unable = unable if answers or not unable else f", with the option{unable[3:]}"
         blind = ", without showing the prompt" * (not question.show_prompt)
-        yield f"For {question.name} we asked {text}{how}{unable}{blind}."
+        yield f"As “{question.name}” we asked {text}{how}{unable}{blind}."
     if not asked:
         names, scale = listed(data.questions, MAX_QUESTIONS), data.scale
         yield f"The questions were {names}, each on a scale from {scale.low:g} to {scale.high:g}."

@@ -14,7 +14,7 @@ from annotation.models import Annotator, Demographics, Study
 from annotation.quality import Verdict
 
 
-def annotators_table(study: Study) -> Export:
+def annotators_table(study: Study, with_warnings: bool = True) -> Export:
     columns = (
         *("annotator", "list", *STATUS, "simulated_kind"),
         *("flags", "warnings", "failed_checks", "overruled", "overrule_reason", "panel"),
@@ -25,17 +25,17 @@ def annotators_table(study: Study) -> Export:
         *(f"profile.{question.name}" for question in study.config.profile),
         *(f"demographics.{name}" for name in trait_names(study)),
     )
-    return Export(columns, _rows(study))
+    return Export(columns, _rows(study, with_warnings))
 
 
-def _rows(study: Study) -> Iterator[Row]:
+def _rows(study: Study, with_warnings: bool) -> Iterator[Row]:
     # Warnings compare people with the others, so they move as those come in and are not stored.
     crowds, with_signs = cache(partial(crowd_of, study)), not has_format_1_rules(study)
     one_list_each = study.config.lists.per_annotator == 1
     for ids in in_batches(study.annotators.order_by("id").values_list("id", flat=True).iterator()):
         batch = Annotator.objects.filter(pk__in=ids)
         verdicts: dict[str, Verdict] = {}
-        for list_id in set(batch.values_list("study_list", flat=True)):
+        for list_id in set(batch.values_list("study_list", flat=True)) if with_warnings else ():
             peers = crowds(list_id if one_list_each else 0)
             verdicts |= screen(study, batch.filter(study_list=list_id), peers)
         traits = dict(Demographics.objects.filter(pk__in=ids).values_list("pk", "traits"))

@@ -4,15 +4,17 @@ import io
 import json
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from typing import IO, Any
 
 from annotation import VERSION
 from annotation.bundle import DESCRIPTION, DESIGN, FORMAT, PREDICTIONS, StudyDescription
 from annotation.domain.locks import snapshot
 from annotation.domain.plan import planned_lists
-from annotation.exports.rows import keys_sorted, timestamp
+from annotation.exports.annotators import annotators_table
+from annotation.exports.rows import Export, keys_sorted, timestamp
 from annotation.exports.tables import export_table, tables_of
 from annotation.files.fileset import FileSet
 from annotation.files.tables import write_csv
@@ -24,10 +26,17 @@ from annotation.storage import design_document, stored_files
 COMPRESSIBLE = (".csv", ".json", ".jsonl", ".md", ".tsv", ".html")
 
 
-def bundle_files(study: Study) -> FileSet:
-    """The tables are read now, as of one moment; the dataset's files when they are asked for."""
+def bundle_files(study: Study, for_analysis: bool = False) -> FileSet:
+    """The tables are read now, as of one moment; the dataset's files when they are asked for.
+
+    `for_analysis` leaves out what the analysis does not read, which takes most of the time.
+    """
     made: dict[str, io.BytesIO] = {}
-    stored = _write_tables(study, lambda name: nullcontext(made.setdefault(name, io.BytesIO())))
+    stored = _write_tables(
+        study,
+        lambda name: nullcontext(made.setdefault(name, io.BytesIO())),
+        _analysed_tables if for_analysis else _all_tables,
+    )
     loaders = {name: content.getvalue for name, content in made.items()}
     return FileSet(study.slug, {**loaders, **stored.loaders})
 
@@ -39,7 +48,7 @@ def write_bundle(out: IO[bytes], study: Study, panel_ids: bool = False) -> None:
             # A table's size is not known beforehand, and may pass the plain format's 2 GB.
             return archive.open(_entry_for(name), "w", force_zip64=True)
 
-        add_files(archive, _write_tables(study, entry, panel_ids))
+        add_files(archive, _write_tables(study, entry, partial(_all_tables, panel_ids=panel_ids)))
 
 
 def add_files(archive: zipfile.ZipFile, files: FileSet) -> None:
@@ -54,17 +63,31 @@ def _entry_for(name: str) -> zipfile.ZipInfo:
     return entry
 
 
+def _all_tables(study: Study, panel_ids: bool = False) -> Iterator[tuple[str, Export]]:
+    for name in tables_of(study):
+        yield name, export_table(study, name, panel_ids and name == "annotators")
+
+
+def _analysed_tables(study: Study) -> Iterator[tuple[str, Export]]:
+    config = study.config
+    unread = {"annotators", "instructed", "qualification", "revisions"}
+    if not config.benchmark and len(config.listed) <= len(config.ratings):
+        unread |= {"answers"} if config.marks else {"answers", "marks"}
+    yield from ((n, export_table(study, n)) for n in tables_of(study) if n not in unread)
+    yield "annotators", annotators_table(study, with_warnings=False)
+
+
 def _write_tables(
     study: Study,
     create: Callable[[str], AbstractContextManager[IO[bytes]]],
-    panel_ids: bool = False,
+    tables: Callable[[Study], Iterator[tuple[str, Export]]],
 ) -> FileSet:
     """Returns the stored files that belong with them."""
     with snapshot():
         study.refresh_from_db()
-        for name in tables_of(study):
+        for name, export in tables(study):
             with create(f"{name}.csv") as out:
-                write_csv(out, *export_table(study, name, panel_ids and name == "annotators"))
+                write_csv(out, *export)
         with create(DESCRIPTION) as out:
             out.write(_describe(study).model_dump_json(indent=2).encode())
         with create(DESIGN) as out:

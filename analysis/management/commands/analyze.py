@@ -139,7 +139,8 @@ class Command(UserCommand):
         from annotation.exports.bundle import bundle_files
         from annotation.management.studies import chosen_study
 
-        return load_bundle(bundle_files(chosen_study(flags["study"], note=self.note)), options)
+        study = chosen_study(flags["study"], note=self.note)
+        return load_bundle(bundle_files(study, for_analysis=True), options)
 
 
 def _references(given: list[str]) -> dict[str, str]:

@@ -28,7 +28,7 @@ def section(data: StudyData) -> Section:
     table = TableBlock(
         "waves",
         "Each wave, and its drift: how much higher it rated the anchors than the waves before it. "
-        "The means are of different stimuli, so they show no drift.",
+        "The means are of different stimuli, so they cannot tell it.",
         {"wave": "Wave", "annotators": "Annotators", "stimuli": "Stimuli", "ratings": "Ratings"}
         | {"mean": "Mean", "anchors": "Anchors", "drift": "Drift"},
         [
