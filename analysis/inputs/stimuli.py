@@ -8,6 +8,7 @@ import pandas as pd
 from analysis.data import WAVE
 from analysis.inputs.questions import ASKED
 from annotation.design.model import Design, flat_labels
+from annotation.design.vocabulary import NOT_LABELS
 from annotation.errors import Problem, counted
 from annotation.files.tables import column_name
 from annotation.files.tables.cells import decimal_mark, parse_number
@@ -21,11 +22,6 @@ PER_ANSWER = (
     *("first_choice_ms", "changes", "hidden_ms", "answered_at", ASKED, WAVE),
 )
 TAKEN = frozenset({*PER_ANSWER, "cluster", "status", "exclusion_reason", "retired", "simulated"})
-# A dataset's bookkeeping, and what an earlier analysis wrote into it.
-NOT_LABELS = frozenset(
-    {*FIXED, "sample_id", "list", "file_name", "segmentation", "human_study"}
-    | {"mean_human_score", "n_human_ratings", "details_human_score"}
-)
 
 
 def split_stimuli(
