@@ -25,6 +25,8 @@ ROLES = {
 }
 LEAST = {name: roles for roles, names in ROLES.items() for name in names.split()}
 OWN_ACCOUNT = {"studies", "new_study", "password", "tokens", "revoke_token", "api_studies"}
+OWN_ACCOUNT |= {"analyses", "analysis", "analysis_columns", "analysis_report"}
+OWN_ACCOUNT |= {"analysis_download", "delete_analysis"}
 OWN_ACCOUNT |= {"accounts"}  # for administrators
 PUBLIC = {"login", "logout", "join", "reset_password", "api_schema", "api_docs"}
 POLICY, CLOSED = "Content-Security-Policy", ("default-src", "base-uri", "frame-ancestors")

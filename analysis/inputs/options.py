@@ -34,6 +34,7 @@ class Options:
     continuous: bool = False  # any rating between the scale's ends is one
     separate_annotators: bool = False  # the same name in two files is two people
     references: Mapping[str, str] = field(default_factory=dict)  # {"generator": "sdxl"}
+    labels: Sequence[str] = ()  # of the scale's points, lowest first
 
     def __post_init__(self) -> None:
         if not isinstance(self.seed, int) or self.seed < 0:
@@ -51,7 +52,8 @@ class Options:
 
     def rating_cells(self, config: StudyConfig, question: str = "") -> RatingCells:
         asked = _asked(config, question)
-        cells = RatingCells.labelled(self.rating_scale(config, question), asked.labels or ())
+        labels = tuple(self.labels) or asked.labels or ()
+        cells = RatingCells.labelled(self.rating_scale(config, question), labels)
         return (
             replace(cells, unable=cells.unable | {tidy(str(asked.cannot_answer))})
             if asked.cannot_answer

@@ -18,7 +18,7 @@ from analysis.inputs.sessions import nested_tables
 from analysis.inputs.surveys import Tool, likely_columns, tool_of, warn_of_unused_status
 from analysis.inputs.wide import ROW_NUMBER, Wide, melt, wide_hint, wide_table
 from annotation.errors import InputError, Problem, counted, did_you_mean
-from annotation.files.fileset import open_files, read_file
+from annotation.files.fileset import FileSet, open_files, read_file
 from annotation.files.images import is_image_name
 from annotation.files.tables import Table, column_name, parse_grid, parse_table
 from annotation.files.tables.columns import ColumnRules, find_column
@@ -135,9 +135,7 @@ class Sources:
     def _folder(self, path: Path, kind: str) -> list[Table]:
         """A file that does not say whose answers it holds is named after them."""
         files = open_files(path)
-        names = [PurePosixPath(name) for name in files if name.lower().endswith(TABLE_SUFFIXES)]
-        if not names:
-            raise InputError(Problem(str(path), f"holds no table: {', '.join(TABLE_SUFFIXES)}."))
+        names = [PurePosixPath(name) for name in table_names(files, str(path))]
         by_stem = len({name.stem for name in names}) == len(names)
         tables = []
         for name in names:
@@ -258,6 +256,13 @@ class Sources:
         )
         hint = f" Perhaps: {guesses}" if guesses else did_you_mean(missing[0], others)
         raise InputError(Problem(table.origin, message + hint))
+
+
+def table_names(files: FileSet, origin: str) -> list[str]:
+    names = [name for name in files if name.lower().endswith(TABLE_SUFFIXES)]
+    if not names:
+        raise InputError(Problem(origin, f"holds no table: {', '.join(TABLE_SUFFIXES)}."))
+    return names
 
 
 def _own_export(content: bytes, origin: str, kind: str) -> Table | None:

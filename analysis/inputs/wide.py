@@ -244,7 +244,7 @@ def _rating_columns(
         return [
             name
             for name in names
-            for spellings in [(table.headers[name], table.titles.get(name, ""))]
+            for spellings in [(table.headers[name] or name, table.titles.get(name, ""))]
             if any(fnmatchcase(column_name(text), part) for text in spellings for part in wanted)
         ]
     if tool_of(table) or table.titles:

@@ -64,6 +64,7 @@ def addresses(study):
         "bonuses/": study.bonuses.create(people=1, cents=50, currency="GBP"),
         "links/": study.personal_links.create(number=1, key=LINK_KEY),
         "jobs/": start_job("analysis", owner, study),
+        "analyses/": owner.analyses.create(kind="ratings", name=f"{LABEL}.csv"),
         "tokens/": ApiToken.objects.get(),
     }
     values = {"slug": "pilot", "pseudonym": study.annotators.first().pseudonym, "section": "rules"}

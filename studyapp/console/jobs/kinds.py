@@ -13,6 +13,7 @@ class Kind:
 
 
 SETUP, WAVES = "studyapp.console.setup.jobs", "studyapp.console.setup.waves"
+UPLOADS = "studyapp.analysing_uploads"
 
 KINDS: dict[str, Kind] = {
     "analysis": Kind("Running the analysis", "studyapp.analysing.run", page="results"),
@@ -24,6 +25,8 @@ KINDS: dict[str, Kind] = {
     "extend": Kind("Adding the wave", f"{WAVES}.extend", page="waves"),
     "predictions": Kind("Reading the model’s answers", "studyapp.predicting.run", page="results"),
     "power": Kind("Working out the power", "studyapp.planning.run", page="launch"),
+    "preview_upload": Kind("Reading the file", f"{UPLOADS}.preview", page="analyses"),
+    "analyse_upload": Kind("Running the analysis", f"{UPLOADS}.analyse", page="analyses"),
 }
 
 # Functions without arguments, which every worker calls about once a minute.
@@ -32,6 +35,7 @@ PERIODIC: list[str] = [
     "studyapp.console.idempotency.forget_old_forms",
     "studyapp.console.reports.sweep_reports",
     "studyapp.console.setup.uploads.sweep_uploads",
+    "studyapp.console.analyses.stored.sweep_analyses",
     "annotation.domain.import_files.sweep_imports",
     "annotation.domain.prolific.submissions.sync_due_studies",
 ]

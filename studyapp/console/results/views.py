@@ -89,9 +89,13 @@ def report(request: ConsoleRequest, study: Study) -> HttpResponse:
     last = reports.report_status(study)
     if last.report is None:
         return _page(request, study, status=404)
-    page = read_stored(reports.page_path(last.report), reports.PAGE).decode()
     strip = render_to_string("console/results/strip.html", {"last": last, "study": study})
-    framed = re.sub(r"<body[^>]*>", lambda body: body[0] + strip, page, count=1)
+    return report_response(read_stored(reports.page_path(last.report), reports.PAGE), strip)
+
+
+def report_response(page: bytes, strip: str) -> HttpResponse:
+    """The report, under a strip that leads back to the console."""
+    framed = re.sub(r"<body[^>]*>", lambda body: body[0] + strip, page.decode(), count=1)
     return HttpResponse(framed, headers={"Content-Security-Policy": REPORT_POLICY})
 
 

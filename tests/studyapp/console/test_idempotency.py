@@ -57,6 +57,12 @@ FORMS = {
     ),
     "tokens": lambda lab: ([], {"name": "laptop"}),
     "revoke_token": lambda lab: (make_token(lab.user, "old") and [ApiToken.objects.get().pk], {}),
+    "analyses": lambda lab: ([], {"kind": "votes", "file": ("votes.csv", b"a,b,vote\nx,y,a")}),
+    "analysis_columns": lambda lab: (
+        [lab.analysis.pk],
+        {"model_a": "a", "model_b": "b", "winner": "vote"},
+    ),
+    "delete_analysis": lambda lab: ([lab.analysis.pk], {}),
     "team": lambda lab: ([lab.study], {"role": Role.VIEWER}),
     "member": lambda lab: ([lab.study, lab.colleague.pk], {"remove": 1}),
     "revoke": lambda lab: ([lab.study, lab.invitation.pk], {}),
@@ -104,6 +110,7 @@ FORMS = {
 }
 # Routes that take no POST from a form, or only answer one with a preview or a download.
 CHANGE_NOTHING = {"studies", "setup_preview", "download_with_panel_ids"}
+CHANGE_NOTHING |= {"analysis", "analysis_report", "analysis_download"}
 
 
 class Lab:
@@ -193,6 +200,11 @@ class Lab:
     @property
     def model(self):
         return self.study.predictions.create(name="resnet", answers={})
+
+    @property
+    def analysis(self):
+        preview = {"columns": ["a", "b", "vote"], "suggested": {}, "files": 1}
+        return self.user.analyses.create(kind="votes", name="votes.csv", preview=preview)
 
     @property
     def failed_job(self):

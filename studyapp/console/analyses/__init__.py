@@ -1,0 +1,1 @@
+"""Analysing a file of ratings or votes that belongs to no study."""
