@@ -149,6 +149,7 @@ def labels_in(text: str) -> list[str]:
 
 
 def _rating_fields(wide_columns: list[list[str]], is_cut: bool) -> dict[str, forms.Field]:
+    columns = [(value, label) for value, label in wide_columns]
     fields = {
         "layout": forms.ChoiceField(
             label="The table has",
@@ -159,18 +160,18 @@ def _rating_fields(wide_columns: list[list[str]], is_cut: bool) -> dict[str, for
         "row_names": forms.ChoiceField(
             label="Rows are named by",
             help_text="The column with each row’s annotator or stimulus.",
-            choices=[("", "A column of ids, or else their numbers"), *map(tuple, wide_columns)],
+            choices=[("", "A column of ids, or else their numbers"), *columns],
             required=False,
         ),
         "rated": forms.MultipleChoiceField(
             label="Columns of ratings",
             help_text="Untick any that holds something else, such as years of experience.",
-            choices=[(value, label) for value, label in wide_columns],
+            choices=columns,
             widget=forms.CheckboxSelectMultiple,
             required=False,
         ),
         "scale": forms.CharField(
-            help_text="As annotators saw it: its ends, such as 1-7, or its points, such as 0,0.5,1.",
+            help_text="The ends that annotators had, such as 1-7, or all points, such as 0,0.5,1.",
             max_length=200,
         ),
         "continuous": forms.BooleanField(

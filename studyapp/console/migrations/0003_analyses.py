@@ -2,35 +2,63 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import studyapp.console.models.analyses
 from django.conf import settings
 from django.db import migrations, models
 
+import studyapp.console.models.analyses
+
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('console', '0002_sent_forms'),
+        ("console", "0002_sent_forms"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Analysis',
+            name="Analysis",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('kind', models.CharField(choices=[('ratings', 'Ratings on a scale'), ('votes', 'Votes between two systems')], max_length=10)),
-                ('name', models.CharField(max_length=100)),
-                ('folder', models.CharField(default=studyapp.console.models.analyses.new_folder, max_length=32, unique=True)),
-                ('uploaded_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('preview', models.JSONField(default=dict)),
-                ('choices', models.JSONField(default=dict)),
-                ('faults', models.JSONField(default=list)),
-                ('report', models.JSONField(default=dict)),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='analyses', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("ratings", "Ratings on a scale"),
+                            ("votes", "Votes between two systems"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("name", models.CharField(max_length=100)),
+                (
+                    "folder",
+                    models.CharField(
+                        default=studyapp.console.models.analyses.new_folder,
+                        max_length=32,
+                        unique=True,
+                    ),
+                ),
+                ("uploaded_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("preview", models.JSONField(default=dict)),
+                ("choices", models.JSONField(default=dict)),
+                ("faults", models.JSONField(default=list)),
+                ("report", models.JSONField(default=dict)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="analyses",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'verbose_name_plural': 'analyses',
+                "verbose_name_plural": "analyses",
             },
         ),
     ]

@@ -6,4 +6,14 @@ from studyapp.console.models.reports import Report
 from studyapp.console.models.sent_forms import SentForm
 from studyapp.console.models.tokens import ApiToken
 
-__all__ = ["Analysis", "ApiToken", "Checklist", "Invitation", "Job", "Membership", "Report", "Role", "SentForm"]
+__all__ = [
+    "Analysis",
+    "ApiToken",
+    "Checklist",
+    "Invitation",
+    "Job",
+    "Membership",
+    "Report",
+    "Role",
+    "SentForm",
+]

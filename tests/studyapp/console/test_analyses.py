@@ -66,16 +66,19 @@ def ratings_of(data):
 
 def test_a_file_becomes_a_report_that_only_its_account_sees_and_can_delete(me):
     columns = upload(me, LONG + "cy,owl,\n")
-    assert "&lt;b&gt;fox" in columns.text and "<b>" not in columns.text
+    assert "&lt;b&gt;fox" in columns.text
+    assert "<b>" not in columns.text
     page = send(me, columns)
     assert "Annotator rater Stimulus picture Rating score Ratings used 4" in text_of(page)
     assert "Left out 1 without a rating" in text_of(page)
     url = page.request["PATH_INFO"]
     report = me.get(f"{url}report/").text
-    assert "Back to answers.csv" in report and "/studyapp-" not in report + page.text
+    assert "Back to answers.csv" in report
+    assert "/studyapp-" not in report + page.text
     archive = zipfile.ZipFile(io.BytesIO(me.get(f"{url}files/results.zip").getvalue()))
     numbers = me.get(f"{url}files/results.json").getvalue()
-    assert archive.read("results.json") == numbers and json.loads(numbers)
+    assert archive.read("results.json") == numbers
+    assert json.loads(numbers)
     assert me.get(f"{url}files/upload").status_code == 404
 
     boss = researcher(name="boss")
@@ -86,7 +89,9 @@ def test_a_file_becomes_a_report_that_only_its_account_sees_and_can_delete(me):
     assert "answers.csv" not in boss.get("/analyses/").text
 
     assert "are deleted" in me.post(f"{url}delete/", follow=True).text
-    assert not (list(stored_paths("")) or Analysis.objects.exists() or Job.objects.exists())
+    assert not (list(stored_paths("")))
+    assert not (Analysis.objects.exists())
+    assert not (Job.objects.exists())
 
 
 def test_a_wide_table_must_be_said_to_be_one_and_a_covariate_can_be_unticked(me, loaded):
@@ -94,7 +99,9 @@ def test_a_wide_table_must_be_said_to_be_one_and_a_covariate_can_be_unticked(me,
     assert list(faults(send(me, page))) == ["layout"]
     assert sorted(page.context["form"]["rated"].value()) == ["a+b*", "owl", "years"]
     send(me, page, layout="stimuli", rated=["owl", "a+b*"])
-    assert ratings_of(loaded[0]) == {(p, s.replace("<b>fox", "a+b*")): r for (p, s), r in RATED.items()}
+    assert ratings_of(loaded[0]) == {
+        (p, s.replace("<b>fox", "a+b*")): r for (p, s), r in RATED.items()
+    }
 
 
 def test_columns_without_a_header_are_ticked_by_their_number(me, loaded):
@@ -152,7 +159,8 @@ def test_votes(me, loaded):
 )
 def test_a_fault_stands_at_the_field_that_mends_it(me, loaded, text, field, says, mend, ratings):
     page = send(me, upload(me, text))
-    assert list(faults(page)) == [field] and says in faults(page)[field]
+    assert list(faults(page)) == [field]
+    assert says in faults(page)[field]
     assert not faults(send(me, page, **mend))
     assert sorted(ratings_of(loaded[0]).values()) == ratings
 
