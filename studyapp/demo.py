@@ -1,12 +1,15 @@
-"""The bundled study, and a twin of it that simulated annotators have answered."""
+"""The bundled studies, each with a twin that simulated annotators have answered."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache
 from random import Random
 
 from django.conf import settings
 from django.contrib.auth.models import User
 
+from annotation.config.presets import Start
 from annotation.design.model import Design
 from annotation.domain.importing import import_study
 from annotation.domain.life_cycle import open_study
@@ -14,8 +17,10 @@ from annotation.domain.metrics import store_scores
 from annotation.domain.plan import digest
 from annotation.errors import InputError
 from annotation.files.fileset import open_files
-from annotation.importers.materials import gather_materials
+from annotation.files.tables import parse_table
+from annotation.importers.materials import Materials, gather_materials, make_materials
 from annotation.importers.scores import Score, dataset_targets
+from annotation.management.studies import SECOND_EXAMPLE
 from annotation.models import Study
 from annotation.simulation.run import simulate
 from annotation.storage import stored_dataset
@@ -23,6 +28,10 @@ from studyapp.console.models import Role
 from studyapp.console.reports import report_status
 
 LIVE, SIMULATED = "demo", "demo-simulated"
+SYSTEMS, SYSTEMS_SIMULATED = "demo-systems", SECOND_EXAMPLE
+TWINS = {LIVE: SIMULATED, SYSTEMS: SYSTEMS_SIMULATED}
+SLUGS = (*TWINS, *TWINS.values())
+PLANTED = "planted.csv"
 USERNAME = "demo"
 # Noise in rating points, and whether it is blind to content that the prompt leaves out.
 SIMULATED_METRICS = {
@@ -33,33 +42,50 @@ SIMULATED_METRICS = {
 
 
 def is_open() -> bool:
-    return Study.objects.filter(slug__in=[LIVE, SIMULATED]).exclude(opened_at=None).count() == 2
+    return Study.objects.filter(slug__in=SLUGS).exclude(opened_at=None).count() == len(SLUGS)
 
 
 def is_built() -> bool:
-    return is_open() and not _needs_report(Study.objects.get(slug=SIMULATED))
+    return is_open() and not any(map(_needs_report, Study.objects.filter(slug__in=TWINS.values())))
 
 
 def build() -> None:
     """Does whatever is missing, so it also completes a build that was cut off."""
     from studyapp.analysing import make_report
 
-    _bundled_study(LIVE)
-    study = _bundled_study(SIMULATED)
-    if not _needs_report(study):
-        return
-    if report_status(study).report is None:
-        simulate(study)
-        store_scores(study, _simulated_scores(stored_dataset(study)))
-    make_report(study)
+    read = {LIVE: _first_study, SYSTEMS: _systems}
+    for live, simulated in TWINS.items():
+        materials = cache(read[live])
+        _bundled_study(live, materials)
+        _bundled_study(simulated, materials)
+    for study in filter(_needs_report, (Study.objects.get(slug=slug) for slug in TWINS.values())):
+        if report_status(study).report is None:
+            simulate(study)
+            store_scores(study, _simulated_scores(stored_dataset(study)))
+        make_report(study)
 
 
-def _bundled_study(slug: str) -> Study:
+def _first_study() -> Materials:
+    return gather_materials(open_files(settings.BUNDLED / "fixtures" / "demo"))
+
+
+def _systems() -> Materials:
+    """Each image's planted faults become its expected score, which simulated people follow."""
+    files = open_files(settings.BUNDLED / "fixtures" / "systems")
+    read = gather_materials(files, start=Start("comparison"))
+    planted = parse_table(files.read(PLANTED), files.place(PLANTED)).records()
+    scores = {row["sample_id"]: int(row["score"]) for row in planted}
+    scored = (replace(s, hypothetical_score=scores[s.sample_id]) for s in read.dataset.stimuli)
+    design = replace(read.dataset, stimuli=tuple(scored))
+    return make_materials(design, read.config, read.practice, "use", read.copies)
+
+
+def _bundled_study(slug: str, read: Callable[[], Materials]) -> None:
     """Imported and opened the first time; after that left as it is, with its answers."""
     study = Study.objects.filter(slug=slug).first()
     if study and study.state != Study.State.DRAFT:
-        return study
-    materials = gather_materials(open_files(settings.BUNDLED / "fixtures" / "demo"))
+        return
+    materials = read()
     if study is None:
         study = import_study(slug, materials).study
     elif study.dataset_digest != digest(materials.dataset_digests):
@@ -68,7 +94,6 @@ def _bundled_study(slug: str) -> Study:
             "Run the demo with another STUDYAPP_HOME."
         )
     open_study(study)
-    return study
 
 
 def _needs_report(study: Study) -> bool:
@@ -81,6 +106,8 @@ def _needs_report(study: Study) -> bool:
 def _simulated_scores(dataset: Design) -> Iterator[Score]:
     for name, (noise, lenient) in SIMULATED_METRICS.items():
         random = Random(name)
+        if lenient and dataset.comparisons:  # no prompt leaves anything out there
+            continue
         for target in dataset_targets(dataset):
             stimulus = dataset.by_id.get(target.sample_id or "")
             truth = (stimulus and stimulus.hypothetical_score) or 4
@@ -95,6 +122,6 @@ def new_login() -> tuple[str, str]:
     user, _ = User.objects.get_or_create(username=USERNAME, defaults={"is_superuser": True})
     user.set_password(password)
     user.save()
-    for study in Study.objects.filter(slug__in=[LIVE, SIMULATED]):
+    for study in Study.objects.filter(slug__in=SLUGS):
         study.memberships.update_or_create(user=user, defaults={"role": Role.OWNER})
     return USERNAME, password

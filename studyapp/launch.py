@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from annotation.config import StudyConfig
+from annotation.config.presets import is_about_the_match
 from annotation.config.wording import BUILTIN_IMAGES, asks_about_the_match, stock_wording
 from annotation.domain.plan import planned_lists
 from annotation.models import Study
@@ -24,8 +25,9 @@ def launch_in_lines(study: Study) -> Iterator[str]:
 
 
 def has_power(study: Study) -> bool:
-    """Power is that of verdicts on rated pairs."""
-    return bool(study.config.ratings) and study.stimuli.filter(kind=ITEM).exists()
+    """Power is that of verdicts on rated pairs, or of telling systems apart."""
+    rated = bool(study.config.ratings) and study.stimuli.filter(kind=ITEM).exists()
+    return rated or bool(study.config.comparisons)
 
 
 def wording_clashes(config: StudyConfig) -> list[str]:
@@ -39,7 +41,9 @@ def wording_clashes(config: StudyConfig) -> list[str]:
             "The stock instructions tell people to judge how well the image matches its "
             f"description, but the question is “{config.wording.rating}”"
         )
-    if (reworded or config.listed) and any(t.image in BUILTIN_IMAGES for t in config.practice):
+    builtin = any(trial.image in BUILTIN_IMAGES for trial in config.practice)
+    fitting = any(is_about_the_match(each.text, config.language) for each in config.listed)
+    if builtin and (reworded or (config.listed and not fitting)):
         clashes.append(
             "The stock practice trials teach people to rate the match with the description, "
             "which may not be what your question asks."

@@ -19,7 +19,7 @@ from analysis.stats.estimate import CONFIDENCE
 from annotation.budget import Budget
 from annotation.config import StudyConfig
 from annotation.design.model import Design
-from annotation.design.vocabulary import SYSTEM_COLUMNS
+from annotation.design.vocabulary import SYSTEM_COLUMNS, SYSTEMS_LAYOUT
 from annotation.errors import InputError, Problem, raise_problems
 
 RATERS = (1, 2, 3, 5, 10)  # for one item
@@ -146,12 +146,22 @@ def count_systems(dataset: Design, config: StudyConfig) -> tuple[int, int]:
 
 def usual_effect(dataset: Design, config: StudyConfig) -> dict[str, float]:
     """The `win_rate` or `difference` to plan for if the study is set up to compare systems."""
-    declared = config.listed or config.analysis.system
+    if config.comparisons:
+        return {"win_rate": USUAL_WIN_RATE}
+    declared = config.listed or config.analysis.system or dataset.layout == SYSTEMS_LAYOUT
     if dataset.pairs or not declared or count_systems(dataset, config)[0] < 2:
         return {}
-    if any(question.type == "comparison" for question in config.listed):
-        return {"win_rate": USUAL_WIN_RATE}
     return {"difference": config.analysis.margin_on(config.rating_scale) / 2}
+
+
+def plan_study_of_systems(dataset: Design, config: StudyConfig) -> SystemsPower | None:
+    """For the usual effect, with the study's own systems and prompts."""
+    if not (effect := usual_effect(dataset, config)):
+        return None
+    systems, prompts = count_systems(dataset, config)
+    against = any(question.against for question in config.comparisons)
+    comparison = Comparison(effect.get("win_rate"), effect.get("difference"), systems, against)
+    return plan_comparison(comparison, prompts=max(prompts, 2), span=config.rating_scale.span)
 
 
 def _check(plan: Comparison, target: float, prompts: int | None, span: float) -> None:

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from analysis.power import design
 from analysis.power.curve import CANDIDATES, Power, PowerAt, find_power
-from analysis.power.systems import Comparison, count_systems, plan_comparison, usual_effect
+from analysis.power.systems import (
+    plan_study_of_systems,
+)
 from analysis.power.systems_text import comparison_summary
 from analysis.report.phrases import listed, number, percent
 from analysis.stats.verdicts import FAMILIES
@@ -19,11 +21,8 @@ WIDTH = 100
 
 
 def power_summary(dataset: Design, lists: Sequence[PlannedList], config: StudyConfig) -> str:
-    if effect := usual_effect(dataset, config):
-        systems, prompts = count_systems(dataset, config)
-        comparison = Comparison(effect.get("win_rate"), effect.get("difference"), systems)
-        span = config.rating_scale.span
-        return comparison_summary(plan_comparison(comparison, prompts=max(prompts, 2), span=span))
+    if planned_systems := plan_study_of_systems(dataset, config):
+        return comparison_summary(planned_systems)
     power = find_power(dataset, lists, config, sizes=(), runs=SUMMARY_RUNS)
     planned = power.at(power.planned)
     chances = [f"{percent(planned.power(kind))} for {_a(kind)}" for kind in power.needed_by_kind]

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from annotation.config.consistency import KeyPath, inconsistencies
+from annotation.config.presets import follow_language
 from annotation.config.schema import StudyConfig
 from annotation.config.wording import BUILTIN_IMAGES, asks_about_the_match, follow_settings
 from annotation.design.fields import Benchmark
@@ -104,6 +105,7 @@ def changed_config(
     except ValidationError as error:
         problems = [_problem(details, origin, text) for details in error.errors()[:MAX_SHOWN]]
         raise InputError(*problems) from error
+    follow_language(settings, base.language)
     follow_settings(settings, old)
     config = StudyConfig.model_validate(settings)
     made_strict = config.quality.strict and not base.quality.strict

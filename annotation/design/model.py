@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, GetPydanticSchema
 
 from annotation.design.benchmark import Header, Question
+from annotation.design.vocabulary import GENERATED
 from annotation.errors import Problem
 from annotation.files.fileset import FileSet
 
@@ -55,6 +56,11 @@ class Item:
     @property
     def image_id(self) -> str:
         return self.image_ids[0]
+
+    @property
+    def is_generated(self) -> bool:
+        """Whether it is a check that the import made, of an image under an unrelated prompt."""
+        return self.attention_check and self.labels.get(GENERATED) is True
 
 
 @dataclass(frozen=True)
@@ -133,6 +139,7 @@ class Design:
     table: str = ""  # the name of the rows' file, from whose folder their paths start
     # Further rows that later waves brought for a question's table: its path, and their file.
     later_tables: tuple[tuple[str, str], ...] = ()
+    spare_checks: tuple[Item, ...] = ()  # generated ones that the questions have no use for
     # Only a benchmark has these. Those of its questions that are asked are among `stimuli` too.
     header: Header | None = None
     pool: Mapping[str, Question] = field(default_factory=dict)

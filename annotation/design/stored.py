@@ -51,6 +51,6 @@ def with_relative_places(design: Design, folder: str = "") -> Design:
             for part in parts
         )
 
-    kinds = ("stimuli", "pairs", "groups", "warnings")
+    kinds = ("stimuli", "spare_checks", "pairs", "groups", "warnings")
     changes: dict[str, Any] = {kind: moved(getattr(design, kind)) for kind in kinds}
     return replace(design, **changes)

@@ -134,6 +134,8 @@ NOT_LABELS = ITEM_FIELDS | {
 TABLE_NAMES = tuple(f"metadata.{suffix}" for suffix in ("jsonl", "csv", "tsv", "xlsx", "json"))
 # Labels that say which system made an image, unless the study names another.
 SYSTEM_COLUMNS = ("system", "model", "generator")
+SYSTEMS_LAYOUT = "systems"  # a folder of images for each
+GENERATED = "generated"  # the label of an attention check that we made, and the user did not
 METADATA_FILE = "data/metadata.jsonl"
 PARQUET_FILE = "data/train-00000-of-00001.parquet"
 PAIRS_FILE = "pairs/pairs.jsonl"

@@ -15,6 +15,7 @@ from annotation.domain.plan import digest, wave_plan
 from annotation.domain.stimuli import store_stimuli
 from annotation.errors import InputError, Problem, counted
 from annotation.files.fileset import FileSet
+from annotation.importers.layouts.systems.later import with_the_studys_prompts
 from annotation.importers.wave import StudySoFar, WaveMaterials, gather_wave
 from annotation.models import StoredFile, Study, Wave
 
@@ -31,6 +32,11 @@ class PreparedWave(NamedTuple):
     summary: str
     lists: int
     warnings: tuple[Problem, ...]
+
+
+def wave_files(study: Study, files: FileSet) -> FileSet:
+    """As a wave reads them: a system's folder that comes alone has the study's prompts."""
+    return with_the_studys_prompts(files, _so_far(study).design)
 
 
 def prepare_wave(

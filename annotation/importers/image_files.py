@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from annotation.design.model import Design
-from annotation.design.vocabulary import NOT_LABELS
+from annotation.design.vocabulary import NOT_LABELS, SYSTEMS_LAYOUT
 from annotation.errors import InputError, Problem, counted
 from annotation.files.fileset import FileSet
 from annotation.files.images import is_image_name
@@ -95,6 +95,7 @@ def unlisted_images(files: FileSet, dataset: Design, practice: Collection[str]) 
         for name in files
         if is_image_name(name) and name.startswith(within) and not name.startswith("segmentation/")
         if name not in dataset.files and not named.find(name)
+        if dataset.layout != SYSTEMS_LAYOUT or "/" not in name  # the match tells of the others
     ]
     if not spare:
         return []

@@ -12,6 +12,7 @@ from typing import Any
 from annotation.assignment.lists import ListPlan, SuppliedLists, plan_study
 from annotation.config import StudyConfig
 from annotation.config.columns import column_faults, label_names
+from annotation.config.presets import ANNOTATORS_AN_ITEM, Start
 from annotation.config.read import changed_config, default_config, parse_settings, place_in
 from annotation.design.model import Design, flat_labels
 from annotation.errors import InputError, Problem, raise_problems
@@ -22,7 +23,10 @@ from annotation.importers.benchmarks.convert import as_questions
 from annotation.importers.benchmarks.read import read_header, read_questions
 from annotation.importers.comparisons import derive_comparisons
 from annotation.importers.fitting import default_context, fit_design, own_context_faults
+from annotation.importers.generated_checks import fit_generated_checks
 from annotation.importers.image_files import unlisted_images
+from annotation.importers.layouts import holds_systems
+from annotation.importers.layouts.systems.match import Match, match_folders
 from annotation.importers.read import read_dataset
 
 STUDY_FILE = "study.toml"
@@ -101,22 +105,34 @@ def gather_materials(
     supplied_lists: SuppliedLists = "use",
     base: StudyConfig | None = None,
     read_stored: ReadFile | None = None,
+    start: Start | None = None,
 ) -> Materials:
     """Reads what a user brings. Without `config_path`, a study.toml among the files is used.
 
     For a new dataset of an existing draft, `base` holds its settings, which stay unless the study
-    file states others, and `read_stored` reads the files that those name.
+    file states others, and `read_stored` reads the files that those name. The study file
+    overrules `start`, and `changes` overrule both.
     """
     problems: list[Problem] = []
     notes: list[Problem] = []
     questions = as_questions(files)
     benchmark = read_header(questions).benchmark if questions else None
+    if benchmark and start and start.asks({}):
+        message = "holds a benchmark, which brings its own questions. Import it as a table."
+        raise InputError(Problem(files.origin, message))
     config = default_config(benchmark)
+    if holds_systems(files) and not benchmark:
+        config = config.model_copy(update={"annotators_per_list": ANNOTATORS_AN_ITEM})
     if base:
         config = changed_config(base, {"benchmark": benchmark}, STUDY_FILE)
     study_file, changes = NO_STUDY_FILE, changes or {}
     with collecting(problems):
         study_file = find_study_file(files, config_path, notes)
+        if start and start.asks({}) and not start.asks(study_file.stated):
+            message = "has questions of its own, so they are asked and the preset's are not."
+            notes.append(Problem(study_file.origin, message))
+        if start:
+            study_file = replace(study_file, stated=start.under(study_file.stated))
         config = changed_config(config, study_file.stated, study_file.origin, study_file.text)
         config = changed_config(config, changes, "the command line")
         config = changed_config(config, {"benchmark": benchmark}, STUDY_FILE)
@@ -154,7 +170,9 @@ def make_materials(
             for path, message in faults
         ]
     )
+    design, cautions = fit_generated_checks(design, config)
     design, notes = fit_design(design, config, own)
+    notes += cautions
     comparisons, warnings = derive_comparisons(design, config)
     design = replace(design, comparisons=comparisons)
     notes += [*warnings, *copy_images(design, copies)]
@@ -162,6 +180,11 @@ def make_materials(
     materials = Materials(design, config, own, supplied_lists, plan, copies, tuple(notes))
     require_unpractised(materials)
     return materials
+
+
+def match_of(files: FileSet) -> Match | None:
+    """How folders of systems fit their prompts; None for any other layout."""
+    return match_folders(files) if holds_systems(files) and not as_questions(files) else None
 
 
 def read_rated(files: FileSet, config: StudyConfig, copies: WebCopies) -> Design:

@@ -1,12 +1,13 @@
 """Reading a dataset in any layout. It refuses only what would break a study or its analysis."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from annotation.design.model import Design, Pair
-from annotation.design.vocabulary import CATEGORIES_FILE, GROUPS_FILE, PAIRS_FILE
+from annotation.design.vocabulary import CATEGORIES_FILE, GROUPS_FILE, PAIRS_FILE, SYSTEMS_LAYOUT
 from annotation.errors import InputError, counted, raise_problems
 from annotation.files.fileset import FileSet
 from annotation.files.paths import name_within
@@ -84,7 +85,9 @@ def read_leniently(
     groups = read_groups(group_entries or (), rows, image_files)
     if images == "decode":
         image_files.decode_all(copies or WebCopies())
-    _review(rows, origin, log)
+    if metadata.layout != SYSTEMS_LAYOUT:  # whose rows the user did not write
+        _review(rows, origin, log)
+    _warn_of_telling_sizes(rows, image_files, log)
 
     segmentations = _segmentations(files, rows, image_files.names)
     others = (name for stimulus in stimuli for name in stimulus.other_images.values())
@@ -135,6 +138,23 @@ def _review(rows: Rows, origin: str, log: Log) -> None:
         log.warn(origin, NO_CHECKS)
 
 
+def _warn_of_telling_sizes(rows: Rows, images: ImageFiles, log: Log) -> None:
+    """Annotators are blind to the system, unless its images alone have some shape."""
+    sizes: dict[str, set[tuple[int, int]]] = defaultdict(set)
+    for item in rows.stimuli.values():
+        size = images.sizes.get(images.names[item.image_id])
+        if size and isinstance(system := item.labels.get("system"), str):
+            sizes[system].add(size)
+    own = {system: size for system, (size, *others) in sizes.items() if not others}
+    if len(own) == len(sizes) and len(set(own.values())) > 1:
+        each = ", ".join(f"{system} {w}×{h}" for system, (w, h) in list(own.items())[:10])
+        message = (
+            f"its systems' images differ in size ({each}), which may sway annotators or tell them "
+            "the system. Unless that is what you compare, resize them or lower image_size."
+        )
+        log.warn(images.files.origin, message)
+
+
 def _warn_of_twins(rows: Rows, origin: str, log: Log) -> None:
     """Rows that were pasted twice, and ids that differ only in case."""
     first_rows: dict[str, str] = {}
@@ -180,6 +200,7 @@ def segments_name(mask_name: str) -> str:
 def _own_files(metadata: Metadata, images: Iterable[str], masks: Iterable[str]) -> FileSet:
     files = metadata.files
     wanted = {metadata.name, PAIRS_FILE, GROUPS_FILE, CATEGORIES_FILE, *images}
+    wanted |= {*metadata.made_from}
     wanted |= {name for mask in masks for name in (mask, segments_name(mask))}
     own = (name for name in files if name in wanted or CREDIT_FILE.fullmatch(name))
     return FileSet(files.origin, {name: files.loaders[name] for name in own})

@@ -18,8 +18,13 @@ from annotation.files.web_copies import WebCopies
 from annotation.importers.additions import Additions, pooled
 from annotation.importers.comparisons import derive_comparisons
 from annotation.importers.fitting import fit_design
+from annotation.importers.generated_checks import fit_generated_checks
 from annotation.importers.groups import with_prompt_groups
 from annotation.importers.image_files import unlisted_images
+from annotation.importers.layouts.systems.later import (
+    require_same_prompt_ids,
+    with_the_studys_prompts,
+)
 from annotation.importers.materials import (
     Materials,
     among,
@@ -59,7 +64,8 @@ def gather_wave(
     notes: list[Problem] = []
     _require_same_settings(files, config, notes)
     copies = WebCopies(config.image_size, config.lossless)
-    brought = read_rated(files, config, copies)
+    files = with_the_studys_prompts(files, earlier)
+    brought, _ = fit_generated_checks(read_rated(files, config, copies), config)
     if earlier.checks:  # they serve this wave too
         kept = (warning for warning in brought.warnings if warning.message != NO_CHECKS)
         brought = replace(brought, warnings=tuple(kept))
@@ -72,6 +78,7 @@ def gather_wave(
         return None
     if all(item.attention_check for item in added.stimuli):
         raise InputError(Problem(added.place, "adds no item to the study. A wave needs one."))
+    require_same_prompt_ids(added, earlier)
     notes += unlisted_images(files, brought, config.own_files)
     added, fit_notes = _fitted(added, files, study, folder)
     copies.move_to(folder)

@@ -7,6 +7,9 @@ from annotation.errors import InputError, did_you_mean
 from annotation.management.database import prepare_database
 from annotation.models import Answer, Study
 
+# The demo simulates two studies. A command that is given neither takes the first.
+SECOND_EXAMPLE = "demo-systems-simulated"
+
 
 def add_study_argument(parser: ArgumentParser) -> None:
     parser.add_argument("--study", metavar="SLUG", help="needed only when the choice is unclear")
@@ -30,7 +33,8 @@ def chosen_study(slug: str | None, note: Callable[[str], None]) -> Study:
     answered = [
         study
         for study in studies.values()
-        if Answer.objects.filter(trial__annotator__study=study).exists()
+        if study.slug != SECOND_EXAMPLE
+        and Answer.objects.filter(trial__annotator__study=study).exists()
     ]
     real = [study for study in answered if not study.simulated]
     for candidates in (list(studies.values()), real, answered):

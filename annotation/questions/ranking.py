@@ -41,6 +41,13 @@ class Ranking(Question):
     columns = ("group_id", "member", "rank", "shown_position", "axis")
     seconds, typical_ms = 20, 12_000
     screened = False
+    instructions = _("""\
+You will see a few images or descriptions at a time.
+
+- Look at all of them, then put them in order, the best first.
+- Go by your own judgement. The order in which they come means nothing.
+- Take the time you need. Enlarge the images to see details.
+""")
 
     def present(self, trial: Trial) -> Value:
         return {"ties": True} if self.ties else {}

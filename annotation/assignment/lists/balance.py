@@ -13,12 +13,13 @@ MAX_LEVELS_SHOWN = 8
 def levels(item: Item) -> tuple[tuple[str, str], ...]:
     """Its relation, style and expected score to the nearest point, each empty if it has none.
 
-    A benchmark's question has its category instead.
+    A system comes before them. A benchmark's question has its category instead.
     """
     if item.category:
         return (("category", item.category),)
-    score = item.hypothetical_score
+    score, system = item.hypothetical_score, cell_text(item.labels.get("system"))
     return (
+        *([("system", system)] if system else []),
         ("relation", cell_text(item.labels.get("relation"))),
         ("style", cell_text(item.labels.get("visual_style"))),
         ("score", "" if score is None else str(math.floor(score + 0.5))),
@@ -26,7 +27,7 @@ def levels(item: Item) -> tuple[tuple[str, str], ...]:
 
 
 def balance_table(dataset: Design, lists: Sequence[PlannedList]) -> str:
-    """A line for each list. Relations, styles and scores count its items, not its checks."""
+    """A line for each list. The counts of each level are of its items, not its checks."""
     counts = []
     for planned in lists:
         stimuli = [dataset.by_id[sample_id] for sample_id in planned.sample_ids]
@@ -37,7 +38,7 @@ def balance_table(dataset: Design, lists: Sequence[PlannedList]) -> str:
         own["", "repeated prompts"] = len(stimuli) - len({s.prompt for s in stimuli})
         counts.append(own)
     columns = [("", "list"), ("", "items"), ("", "checks")]
-    for name in ("relation", "style", "score"):
+    for name in ("system", "relation", "style", "score"):
         found = sorted({level for own in counts for level in own if level[0] == name})
         columns += found if len(found) <= MAX_LEVELS_SHOWN else []
     columns.append(("", "repeated prompts"))

@@ -5,16 +5,19 @@ from collections.abc import Callable
 from annotation.design.vocabulary import TABLE_NAMES
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import FileSet
+from annotation.files.images import is_image_name
 from annotation.importers.entries import Log
-from annotation.importers.layouts import image_folder, parquet, partial_prompting, splits
+from annotation.importers.layouts import image_folder, parquet, partial_prompting, splits, systems
 from annotation.importers.layouts.metadata import Metadata
+from annotation.importers.layouts.systems.prompts import prompt_files
 
-# Each gives None for files in another layout. Parquet is built from the others, so it comes last.
+# Each gives None for files in another layout. Rows that the user wrote come first.
 LAYOUTS: tuple[Callable[[FileSet, Log], Metadata | None], ...] = (
     partial_prompting.find_metadata,
     image_folder.find_metadata,
     splits.find_metadata,
     parquet.find_metadata,
+    systems.find_metadata,
 )
 PROMPT_COLUMNS = ("text", "caption")
 
@@ -33,7 +36,23 @@ def find_metadata(files: FileSet, log: Log) -> Metadata:
     if places := [files.place(folder) for folder in folders]:
         which = "that folder" if len(places) == 1 else "one of those folders"
         message += f" There is one in {' and in '.join(places[:10])}: give {which}."
+    elif inner := [n for n in files if prompt_files([n.rpartition("/")[2]])]:
+        message += f" There is {files.place(inner[0])}: it belongs beside the systems' folders."
+    elif any(map(is_image_name, files)):
+        message += " To compare systems, give a folder for each beside a prompts.txt."
     raise InputError(Problem(files.origin, message))
+
+
+def holds_systems(files: FileSet) -> bool:
+    return bool(prompt_files(files)) and not has_rows(files)
+
+
+def has_rows(files: FileSet) -> bool:
+    """Whether the files hold a metadata table or Parquet shards, without reading either."""
+    folders = ("", "data")
+    tables = (name for name in files if name.rpartition("/")[2].lower() in TABLE_NAMES)
+    listed = any(name.rpartition("/")[0] in folders or splits.split_of(name) for name in tables)
+    return listed or bool(parquet.shard_names(files))
 
 
 def _name_prompts(metadata: Metadata, log: Log) -> None:

@@ -13,6 +13,7 @@ class Metadata:
     files: FileSet  # with images that were embedded in Parquet as files of their own
     name: str  # of the rows' file; each `file_name` starts from its folder
     entries: list[Entry] | None  # None when that file cannot be read
+    made_from: tuple[str, ...] = ()  # files that are kept, since the rows were made from them
 
     @property
     def folder(self) -> str:

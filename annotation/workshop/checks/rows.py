@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from annotation.design import vocabulary as card
 from annotation.design.model import Item
+from annotation.design.vocabulary import SYSTEMS_LAYOUT
 from annotation.importers.entries import Entry, not_one_of
 from annotation.importers.layouts import image_folder
 from annotation.importers.read import Reading
@@ -18,7 +19,7 @@ SCORES = {"match": (4, 5), "addition": (3, 5), "mismatch": (1, 3)}  # lowest and
 
 def follows_card(reading: Reading) -> bool:
     """In a plain folder, `category` or `role` may be the owner's own labels."""
-    plain = reading.dataset.layout == image_folder.NAME
+    plain = reading.dataset.layout in (image_folder.NAME, SYSTEMS_LAYOUT)
     return not plain or any("case_id" in entry.fields for entry in reading.rows.entries.values())
 
 

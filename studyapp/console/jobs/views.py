@@ -1,3 +1,4 @@
+from base64 import b64decode
 from typing import Any
 
 from django.contrib import messages
@@ -21,6 +22,8 @@ WARNINGS_CARRIED = 5
 def job_page(request: ConsoleRequest, pk: int) -> HttpResponse:
     job, may_rerun = _find(request, pk)
     kind = KINDS[job.kind]
+    if "picture" in request.GET:
+        return _picture(job, request.GET["picture"])
     if request.method == "POST":
         if not may_rerun:
             raise PermissionDenied
@@ -66,6 +69,13 @@ def progress_of(job: Job) -> dict[str, Any]:
         "done": job.steps_done,
         "total": job.steps_total,
     }
+
+
+def _picture(job: Job, key: str) -> HttpResponse:
+    """A thumbnail of an upload that is not stored yet, which the job kept in its result."""
+    if encoded := (job.result.get("match") or {}).get("pictures", {}).get(key):
+        return HttpResponse(b64decode(encoded), content_type="image/webp")
+    raise Http404
 
 
 def _find(request: ConsoleRequest, pk: int) -> tuple[Job, bool]:

@@ -41,6 +41,12 @@ def _precision(study: Study) -> dict[str, int]:
     return {"questions": questions, "points": round(min(50, 98 / math.sqrt(questions or 1)))}
 
 
+def _is_enough(power: dict[str, Any], annotators: int) -> bool:
+    if "chance" in power:
+        return power["chance"] >= power["target"]
+    return not power["stand_ins"] and 0 < (power["needed"] or 0) <= annotators
+
+
 def _plan_faults(study: Study) -> list[str]:
     try:
         check_columns(study, study.config)
@@ -61,7 +67,7 @@ def checklist_of(study: Study) -> dict[str, Any]:
         "fewest_checks": min(checks, default=0),
         "most_checks": max(checks, default=0),
         "power": power,
-        "powered": power and not power["stand_ins"] and 0 < (power["needed"] or 0) <= target,
+        "powered": power and _is_enough(power, target),
         "precision": None if has_power(study) else _precision(study),
         "clashes": wording_clashes(config),
         "plan_faults": _plan_faults(study),

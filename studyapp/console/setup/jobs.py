@@ -1,18 +1,22 @@
 """What set-up does in the background, since it stores every image anew."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.urls import reverse
 
 from annotation.config import StudyConfig
+from annotation.config.presets import ANNOTATORS_AN_ITEM, Start
+from annotation.config.read import changed_config
 from annotation.domain.configuring import configure_study
 from annotation.domain.copying import copy_study
 from annotation.domain.importing import create_study, replace_draft
 from annotation.domain.plan import digest
 from annotation.errors import InputError
+from annotation.files.fileset import FileSet
 from annotation.importers.materials import (
-    STUDY_FILE,
     SuppliedLists,
+    find_study_file,
     gather_materials,
 )
 from annotation.models import Study
@@ -20,38 +24,57 @@ from annotation.storage import PRACTICE_FOLDER, stored_files
 from studyapp.console.jobs import start_job
 from studyapp.console.models import Job, Role
 from studyapp.console.setup import uploads
+from studyapp.console.setup.matches import shown_match, to_confirm
 from studyapp.launch import has_power
 from studyapp.overview import contents_in_words
 
-# A start, to be reworded on the Questions page. Its scale is that of ITU-T P.910.
-PROMPTLESS = {
-    "questions": [
-        {
-            "name": "quality",
-            "text": "How good is this image?",
-            "labels": ["Bad", "Poor", "Fair", "Good", "Excellent"],
-            "show_prompt": False,
-        }
-    ]
-}
-
 
 def import_upload(
-    job: Job, slug: str, content: str, listing: str, lists: SuppliedLists, promptless: bool = False
+    job: Job,
+    slug: str,
+    content: str,
+    listing: str,
+    lists: SuppliedLists,
+    preset: str = "",
+    aspects: Sequence[str] = (),
+    against: str = "",
+    changes: Mapping[str, Any] | None = None,
+    confirmed: bool = False,
 ) -> dict[str, Any]:
+    """Folders of systems are only matched, until someone has confirmed the match."""
     with uploads.uploaded_files(content, listing) as files:
-        changes = PROMPTLESS if promptless and STUDY_FILE not in files else None
-        materials = gather_materials(files, changes=changes, supplied_lists=lists)
+        match = shown_match(files)
+        start = Start(preset or ("comparison" if match else "table"), aspects, against)
+        if match and not confirmed:
+            plan = _plan_in_words(files, start, changes or {})
+            return to_confirm(job, reverse("new_study"), match) | plan
+        materials = gather_materials(files, changes=changes, supplied_lists=lists, start=start)
         study = create_study(slug, materials, then=lambda new: _own(new, job))
     uploads.forget(content, listing)
     return _ready(job, study, f"Imported {contents_in_words(study)}.")
 
 
-def replace_dataset(job: Job, content: str, listing: str, lists: SuppliedLists) -> dict[str, Any]:
+def _plan_in_words(files: FileSet, start: Start, changes: Mapping[str, Any]) -> dict[str, Any]:
+    study_file = find_study_file(files, None, [])
+    settings = start.under(study_file.stated)
+    settings = {"annotators_per_list": ANNOTATORS_AN_ITEM, **settings, **changes}
+    config = changed_config(StudyConfig(), settings, study_file.origin, study_file.text)
+    return {
+        "questions": [question.text for question in config.listed or config.ratings],
+        "annotators": config.annotators_per_list,
+        "compares": bool(config.comparisons) and start.asks(study_file.stated),
+    }
+
+
+def replace_dataset(
+    job: Job, content: str, listing: str, lists: SuppliedLists, confirmed: bool = False
+) -> dict[str, Any]:
     """The settings stay, but for those that a study file in the upload states."""
     assert job.study
     stored = stored_files(job.study).under(PRACTICE_FOLDER).read
     with uploads.uploaded_files(content, listing) as files:
+        if not confirmed and (match := shown_match(files)):
+            return to_confirm(job, reverse("manage", args=[job.study.slug]), match)
         materials = gather_materials(
             files, supplied_lists=lists, base=job.study.config, read_stored=stored
         )

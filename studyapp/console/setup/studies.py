@@ -1,4 +1,4 @@
-"""Making a study from an upload; replacing its dataset; copying it; deleting a draft."""
+"""The forms of a name and an upload; replacing a dataset; copying a study; deleting a draft."""
 
 from typing import Any
 
@@ -7,17 +7,17 @@ from django.contrib import messages
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
 
 from annotation.domain.importing import require_editable, require_free
 from annotation.domain.life_cycle import delete_draft
 from annotation.errors import InputError
 from annotation.models import Study
 from studyapp.body_limit import takes_up_to
-from studyapp.console.access import ConsoleRequest, signed_in, study_view
+from studyapp.console.access import ConsoleRequest, study_view
 from studyapp.console.jobs import start_job
 from studyapp.console.models import Role
 from studyapp.console.setup import uploads
+from studyapp.console.setup.matches import checked_job
 
 
 class NameForm(forms.Form):
@@ -35,14 +35,6 @@ class NameForm(forms.Form):
         except InputError as error:
             raise forms.ValidationError(str(error)) from error
         return slug
-
-
-class NewStudyForm(NameForm):
-    promptless = forms.BooleanField(
-        label="Ask about the images alone, without prompts",
-        help_text="As for image quality or appeal. The table then needs no prompt column.",
-        required=False,
-    )
 
 
 class UploadForm(forms.Form):
@@ -69,21 +61,11 @@ class UploadForm(forms.Form):
         return {"content": uploads.keep(content), "listing": listing, "lists": lists}
 
 
-@takes_up_to(uploads.MAX_MB)
-@signed_in
-@require_http_methods(["GET", "HEAD", "POST"])
-def new_study(request: ConsoleRequest) -> HttpResponse:
-    posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    name, upload = NewStudyForm(*posted), UploadForm(*posted)
-    if name.is_valid() and upload.is_valid():
-        job = start_job("import", request.user, **name.cleaned_data, **upload.kept())
-        return redirect("job", job.pk)
-    context = {"name": name, "upload": upload, "limit": uploads.MAX_MB}
-    return render(request, "console/setup/new.html", context)
-
-
 @study_view(get=Role.VIEWER)
 def manage(request: ConsoleRequest, study: Study) -> HttpResponse:
+    if "checked" in request.GET:
+        job = checked_job(study.jobs.all(), "reimport", request.GET["checked"])
+        return render(request, "console/setup/confirm_replace.html", {"job": job})
     return _manage_page(request)
 
 
@@ -91,6 +73,10 @@ def manage(request: ConsoleRequest, study: Study) -> HttpResponse:
 @study_view(post=Role.EDITOR)
 def replace_dataset(request: ConsoleRequest, study: Study) -> HttpResponse:
     require_editable(study, "its dataset cannot be replaced")
+    if "checked" in request.POST:
+        arguments = checked_job(study.jobs.all(), "reimport", request.POST["checked"]).arguments
+        job = start_job("reimport", request.user, study, **arguments, confirmed=True)
+        return redirect("job", job.pk)
     upload = UploadForm(request.POST, request.FILES)
     if not upload.is_valid():
         return _manage_page(request, upload=upload)

@@ -1,11 +1,11 @@
 from django.urls import path
 
-from studyapp.console.setup import editing, launching, studies, waves
+from studyapp.console.setup import editing, launching, new, studies, waves
 
 TAB = "studies/<slug:slug>/setup/"
 
 urlpatterns = [
-    path("new/", studies.new_study, name="new_study"),
+    path("new/", new.new_study, name="new_study"),
     path(TAB, editing.settings, name="setup"),
     path(f"{TAB}file/", editing.study_file, name="study_file"),
     path(f"{TAB}lists/", launching.list_previews, name="list_previews"),

@@ -5,12 +5,12 @@ from typing import Any
 
 from django import forms
 from django.db.models import Count
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from annotation.assignment.lists import SuppliedLists
-from annotation.domain.waves import extend_study, prepare_wave
+from annotation.domain.waves import extend_study, prepare_wave, wave_files
 from annotation.errors import InputError
 from annotation.models import Study
 from studyapp.body_limit import takes_up_to
@@ -19,6 +19,7 @@ from studyapp.console.jobs import start_job
 from studyapp.console.models import Job, Role
 from studyapp.console.setup import uploads
 from studyapp.console.setup.cost import estimate_cost
+from studyapp.console.setup.matches import checked_job, shown_match
 from studyapp.console.setup.studies import UploadForm
 
 
@@ -49,14 +50,12 @@ def waves(request: ConsoleRequest, study: Study) -> HttpResponse:
 
 
 def _confirm(request: ConsoleRequest, study: Study, key: str) -> HttpResponse:
-    if not (key.isdecimal() and len(key) < 10):
-        raise Http404
-    checked = get_object_or_404(study.jobs, pk=key, kind="check_wave", result__has_key="number")
+    checked = checked_job(study.jobs.all(), "check_wave", key)
     if request.method == "POST":
         arguments = checked.arguments | {"number": checked.result["number"]}
         return redirect("job", start_job("extend", request.user, study, **arguments).pk)
     cost = estimate_cost(study, study.config, checked.result["lists"])
-    context = {"wave": checked.result, "cost": cost, "config": study.config}
+    context = {"job": checked, "wave": checked.result, "cost": cost, "config": study.config}
     return render(request, "console/setup/confirm_wave.html", context)
 
 
@@ -67,6 +66,7 @@ def check_wave(
     assert job.study
     with uploads.uploaded_files(content, listing) as files:
         wave = prepare_wave(job.study, files, anchors, lists)
+        match = shown_match(wave_files(job.study, files))
     if wave is None:
         raise InputError("The study has all of these rows already, so there is nothing to add.")
     return {
@@ -75,6 +75,7 @@ def check_wave(
         "number": wave.number,
         "summary": wave.summary,
         "lists": wave.lists,
+        "match": match and match | {"cautions": []},  # they are among the wave's
         "cautions": [asdict(warning) for warning in wave.warnings],
     }
 

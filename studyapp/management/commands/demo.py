@@ -1,5 +1,6 @@
 import os
 from argparse import SUPPRESS, ArgumentParser
+from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
@@ -17,7 +18,7 @@ from studyapp.server import free_address, serve
 
 
 class Command(UserCommand):
-    help = "Serve the bundled study, beside a copy with simulated answers and its report."
+    help = "Serve the bundled studies, each beside a copy with simulated answers and its report."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument(
@@ -41,21 +42,29 @@ class Command(UserCommand):
             if failed and not demo.is_open():
                 raise InputError("The demo could not be set up.")
             if failed:
-                self.warn(["The simulated study is not complete. The next start tries again."])
+                self.warn(["The simulated studies are not complete. The next start tries again."])
         self.say(self.welcome(site_address(port)))
         self.stdout.flush()
         serve(address, port)
 
     def welcome(self, site: str) -> str:
         username, password = demo.new_login()
-        text = (
-            f"\n  Take the study     {study_link(Study.objects.get(slug=demo.LIVE), site)}"
-            f"\n  Researcher login   {site}/login/"
-            f"\n                     username: {username}   password: {password}"
-        )
-        report = reports.report_status(Study.objects.get(slug=demo.SIMULATED)).report
-        if report and report.simulated:
-            text += f"\n  Simulated report   {site}/studies/{demo.SIMULATED}/results/report/"
-            if (page := settings.MEDIA_ROOT / reports.page_path(report)).is_file():
-                text += f"\n                     {page.as_uri()}"
+        login = f"username: {username}   password: {password}"
+        lines = [
+            ("Take the study", study_link(Study.objects.get(slug=demo.LIVE), site)),
+            *_report_links("Simulated report", demo.SIMULATED, site),
+            ("Vote on four systems", study_link(Study.objects.get(slug=demo.SYSTEMS), site)),
+            *_report_links("Simulated leaderboard", demo.SYSTEMS_SIMULATED, site),
+            ("Researcher login", f"{site}/login/"),
+            ("", login),
+        ]
+        text = "".join(f"\n  {title:<22} {link}" for title, link in lines)
         return f"{text}\n\nCtrl-C stops the server."
+
+
+def _report_links(title: str, slug: str, site: str) -> Iterator[tuple[str, str]]:
+    report = reports.report_status(Study.objects.get(slug=slug)).report
+    if report and report.simulated:
+        yield title, f"{site}/studies/{slug}/results/report/"
+        if (page := settings.MEDIA_ROOT / reports.page_path(report)).is_file():
+            yield "", page.as_uri()

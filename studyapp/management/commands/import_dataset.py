@@ -1,13 +1,16 @@
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
+from annotation.config.presets import ASPECTS, PRESETS, Start
 from annotation.domain.importing import Imported, check_slug, import_study
 from annotation.domain.life_cycle import open_study
+from annotation.errors import InputError
 from annotation.importers.materials import Materials, gather_materials
+from annotation.languages import Language
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
-from annotation.management.datasets import add_dataset_arguments, given_dataset
+from annotation.management.datasets import add_dataset_arguments, confirm_match, given_dataset
 from annotation.models import Study
 from studyapp.console.jobs.queue import require_no_rebuild
 from studyapp.launch import launch_in_lines, launch_warnings
@@ -23,18 +26,32 @@ class Command(UserCommand):
         parser.add_argument(
             "--config", type=Path, metavar="FILE", help="default: the dataset's study.toml, if any"
         )
+        goals = "; ".join(f"{name}: {preset.goal.lower()}" for name, preset in PRESETS.items())
+        parser.add_argument("--preset", choices=PRESETS, help=goals)
         parser.add_argument(
-            "--annotators-per-list", type=int, metavar="N", help="default: 60, or 5 for a benchmark"
+            "--ask", metavar="A,B", help=f"what the preset asks about: {', '.join(ASPECTS)}"
+        )
+        parser.add_argument(
+            "--against", metavar="SYSTEM", help="compare it with each other one; default: all pairs"
+        )
+        parser.add_argument("--language", choices=get_args(Language), help="that annotators read")
+        parser.add_argument(
+            "--annotators-per-list",
+            type=int,
+            metavar="N",
+            help="default: 3 for systems or a preset, 5 for a benchmark, else 60",
         )
         parser.add_argument("--open", action="store_true", help="freeze the plan and admit people")
 
     def handle(self, *, study: str, **options: Any) -> None:
         check_slug(study)
-        target = options["annotators_per_list"]
-        changes = {} if target is None else {"annotators_per_list": target}
+        keys = ("annotators_per_list", "language")
+        changes = {key: options[key] for key in keys if options[key] is not None}
+        start = _start(options["preset"], options["ask"] or "", options["against"] or "")
         with given_dataset(options) as (files, source):
+            confirm_match(self, files, options["yes"])
             materials = gather_materials(
-                files, options["config"], changes, options["supplied"] or "use"
+                files, options["config"], changes, options["supplied"] or "use", start=start
             )
             prepare_database()
             imported = import_study(study, materials, source)
@@ -58,3 +75,9 @@ class Command(UserCommand):
         verb = "Imported" if imported.outcome == "created" else "Replaced the draft of"
         source = f" from {study.dataset_source}" if study.dataset_source else ""
         self.say(f"{verb} study '{study}'{source}: {contents_in_words(study)}.")
+
+
+def _start(preset: str | None, ask: str, against: str) -> Start | None:
+    if not preset and (ask or against):
+        raise InputError("--ask and --against adjust a preset. Add one, as --preset comparison.")
+    return Start(preset, ask.replace(",", " ").split(), against) if preset else None

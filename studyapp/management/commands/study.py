@@ -12,12 +12,12 @@ from annotation.domain.copying import copy_study
 from annotation.domain.links import DEFAULT_PORT, preview_link, site_address
 from annotation.domain.review import lift_overruling, named_annotator, overrule
 from annotation.domain.totals import count_totals
-from annotation.domain.waves import extend_study
+from annotation.domain.waves import extend_study, wave_files
 from annotation.errors import InputError, Problem, counted
 from annotation.importers.materials import beside
 from annotation.management.base import UserCommand
 from annotation.management.database import prepare_database
-from annotation.management.datasets import add_dataset_arguments, given_dataset
+from annotation.management.datasets import add_dataset_arguments, confirm_match, given_dataset
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.models import Study
 from studyapp import overview
@@ -146,6 +146,7 @@ class Command(UserCommand):
 
     def _extend(self, study: Study, options: dict[str, Any]) -> None:
         with given_dataset(options) as (files, source):
+            confirm_match(self, wave_files(study, files), options["yes"])
             supplied: SuppliedLists = options["supplied"] or "use"
             extended = extend_study(study, files, options["anchors"], supplied, source)
         self.warn(extended.warnings)

@@ -336,6 +336,8 @@ def test_a_series_stands_side_by_side_in_its_expected_order(tmp_path):
 def test_images_without_prompts_are_uploaded_with_a_question_that_shows_none(tmp_path):
     folder = write_edits(tmp_path)
     (folder / "metadata.csv").write_text("file_name\nours-0.png\nours-1.png\n")
-    researcher().post("/new/", {"slug": "pilot", "promptless": "on", **zipped(folder)})
+    researcher().post(
+        "/new/", {"slug": "pilot", "preset": "rating", "rating": "quality", **zipped(folder)}
+    )
     assert run_jobs()[0].state == "done"
     assert [question.show_prompt for question in config().listed] == [False]

@@ -19,6 +19,7 @@ from studyapp.console.models import Role
 from studyapp.console.results import uploads
 from tests.researchers import researcher, run_jobs
 from tests.studies import exported, make_study, write_folder
+from tests.system_folders import numbered, write_folders
 from tests.visitors import Visitor
 
 pytestmark = pytest.mark.django_db
@@ -240,6 +241,10 @@ def test_metrics_are_listed_switched_and_removed(study, editor, tmp_path):
 def test_a_half_built_or_stale_demo_recovers(quick_analysis, settings, tmp_path, monkeypatch):
     settings.BUNDLED = tmp_path
     write_folder(tmp_path / "fixtures" / "demo", toml="annotators_per_list = 2")
+    planted = "sample_id,score\n" + "".join(
+        f"{s}_{n},{3 + n % 2}\n" for s in "ab" for n in range(8)
+    )
+    write_folders(tmp_path / "fixtures" / "systems", numbered("a", "b"), planted_csv=planted)
     for step in ("open_study", "store_scores"):
         with monkeypatch.context() as cut_off:
             cut_off.setattr(demo, step, lambda *_: 1 / 0)
