@@ -63,6 +63,9 @@ def shows(page, words):
 
 
 def upload(page, folder):
+    """Under the rules that are not strict, since most of these annotators are scripts."""
+    with (folder / "study.toml").open("a") as settings:
+        settings.write("\n[quality]\nstrict = false")
     page.locator("[webkitdirectory]").set_input_files(folder)
     click(page, "Check and import")
 

@@ -132,7 +132,7 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
             Setting(
                 "quality.strict",
                 "Strict rules",
-                "Also exclude scripts by the server’s clock, and ratings that fit chance.",
+                "Also exclude scripts by the server’s clock, and answers that fit chance.",
             ),
             Setting("quality.flags_to_exclude", "Flags that exclude someone"),
             Setting(

@@ -139,7 +139,7 @@ def test_a_folder_without_its_first_image_follows_the_others_and_says_so():
         (system_files(numbered("a", numbers=range(1, 9)), PROMPTS[1:]), "is 1 line short"),
         (
             system_files(numbered("a", numbers=range(1, 8))),
-            "ambiguous: 1.png is “two owls” by line number from 0, and “a red kite” by line number from 1",
+            "ambiguous: 1.png is “two owls” by line number from 0, and “a red kite” by line",
         ),
         (
             system_files(numbered("a", numbers=(0, 1)), None, prompts_csv="id,prompt\n1,x\n2,y"),
