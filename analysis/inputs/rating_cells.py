@@ -1,7 +1,7 @@
 """A rating as tools write it: a number, a label of the scale, or either inside JSON."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -19,6 +19,8 @@ from annotation.scale import Scale
 # "4 - Mostly", "1 = Not at all", "5 (best)", "3 stars"; and "Mostly (4)".
 NUMBER_FIRST = re.compile(r"([+-]?\d+(?:[.,]\d+)?)(?:\s*[-–—=:.)(]\s*|\s+)[^\W\d]\D*")
 NUMBER_LAST = re.compile(r"[^\W\d]\D*\(([+-]?\d+(?:[.,]\d+)?)\)")
+# Beside a code that is off the scale, as in "6 - Don't know".
+NO_OPINION = re.compile(r"\b(n/a|not applicable|no opinion|(don.?t|do not) know|can.?(no)?t \w+)\b")
 UNKNOWN = (
     "is not a number, nor a label of the scale. List the labels, lowest first, as [scale] labels "
     "in a study file, and give it with --config."
@@ -48,13 +50,16 @@ class RatingCells:
             return self.labels[text]
         if text in self.unable:
             return None
+        if text.endswith("%") and self.scale.high == 100:  # points of this scale, and no share
+            cell = text[:-1]
         try:
             return cell_number(cell, mark)
         except ValueError:
             if EITHER_WAY.fullmatch(text):
                 raise
         if found := NUMBER_FIRST.fullmatch(text) or NUMBER_LAST.fullmatch(text):
-            return cell_number(found[1], mark)
+            number = cell_number(found[1], mark)
+            return None if NO_OPINION.search(text) and number not in self.scale.points else number
         raise ValueError(UNKNOWN)
 
     def is_rating(self, cell: Any) -> bool:
@@ -69,6 +74,17 @@ class RatingCells:
             return False
         rating, scale = self.read(cell, ".") or 0, self.scale
         return scale.low <= rating <= scale.high if scale.continuous else rating in scale.points
+
+    def rival_keys(self, cells: Iterable[Any]) -> list[str]:
+        """Keys of JSON that stand together, and hold one cell's number and then another's."""
+        seen = set()
+        for value in filter(None, map(cell_json, cells)):
+            leaves = list(_leaves(value))
+            own = next((key for key, leaf in leaves if self.is_rating(leaf)), None)
+            seen.add((own, frozenset(key for key, _ in leaves)))
+        used = {own for own, _ in seen}
+        together = (sorted(keys & used) for own, keys in seen if own is not None)
+        return min((keys for keys in together if len(keys) > 1), default=[])
 
     def _within(self, value: Any) -> float | None:
         leaves = [(key, leaf) for key, leaf in _leaves(value) if leaf not in (None, "")]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -75,10 +76,24 @@ def _read_cells(table: Table, cells: Mapping[str, RatingCells]) -> tuple[pd.Seri
         part = replace(table, columns={"rating": column})  # it shares the table's problems
         read = pd.Series(part.typed("rating", partial(own.read, mark=mark)), dtype=float)
         words = texts(part, "rating")
+        if not table.problems and (keys := own.rival_keys(_distinct(column))):
+            message = (
+                f"has its number under '{keys[0]}' in some rows and under '{keys[1]}' in others. "
+                f"Name the rating by its key, such as --column rating=COLUMN.{keys[0]}."
+            )
+            table.problems.append(Problem(f"{table.origin}, rating", message))
         unable |= read.isna() & words.isin([w for w in words.unique() if tidy(w) in own.unable])
         ratings = ratings.fillna(read)
     raise_problems(table.problems)
     return ratings.mask(unable), unable
+
+
+def _distinct(cells: list[Any]) -> list[Any]:
+    """Each text once, and every object and list."""
+    try:
+        return list(set(cells))
+    except TypeError:
+        return cells
 
 
 def read_marks(table: Table, dataset: Design | None = None) -> pd.DataFrame:

@@ -8,12 +8,15 @@ import numpy as np
 import pandas as pd
 
 from analysis.inputs.questions import ASKED
-from annotation.config import StudyConfig
+from annotation.config import QualityRules, StudyConfig
 from annotation.design.checks import Check
 from annotation.design.model import Design
-from annotation.quality import Response, screen_responses
+from annotation.quality import Crowd, Response, screen_responses
 from annotation.questions.base import CHECK_QUESTION
 from annotation.scale import Scale
+
+# By sample id: each attention check, and the question that it tests if it names one.
+Checks = Mapping[str, tuple[Check, str]]
 
 
 def share_status(tables: Sequence[pd.DataFrame], column: str, default: float) -> None:
@@ -32,26 +35,41 @@ def screen_ratings(
 ) -> None:
     """Fill in `excluded` and `exclusion_reason` for the finished annotators."""
     counted = ratings[(ratings["finished"] == 1) & ~ratings["retired"]]
-    timed = counted["rt_ms"].notna().any()
-    if not (timed or config.quality.uses_the_crowd or _checks(counted, dataset)):
-        counted = counted[:0]  # no rule can exclude anyone, and screening is most of loading
+    checks, rules = _checks(counted, dataset), config.quality
+    if not rules.uses_the_crowd:  # screening everyone would be most of the time of loading
+        counted = counted[counted["annotator"].isin(_suspects(counted, checks, scales, rules))]
     verdicts = screen_responses(
-        _responses(counted, dataset, scales, config),
-        config.quality,
-        scales if config.quality.strict else {},
+        _responses(counted, checks, scales, config),
+        rules,
+        scales if rules.strict else {},
+        crowd=None if rules.uses_the_crowd else Crowd(()),
     )
     reasons = {name: "; ".join(found.flags) for name, found in verdicts.items() if found.excluded}
     ratings["excluded"] = ratings["annotator"].isin(list(reasons)).astype(float)
     ratings["exclusion_reason"] = [reasons.get(name, "") for name in ratings["annotator"].tolist()]
 
 
+def _suspects(
+    ratings: pd.DataFrame, checks: Checks, scales: Mapping[str, Scale], rules: QualityRules
+) -> set[str]:
+    """Whom the rules without a crowd might flag: for speed, a check or one rating throughout."""
+    suspects = set(ratings["annotator"][ratings["rt_ms"] < rules.fast_ms].unique())
+    if not checks:
+        return suspects
+    checked = ratings[ratings["sample_id"].isin(list(checks))]
+    for (name, question, value), rows in checked.groupby(["sample_id", ASKED, "rating"]):
+        if checks[str(name)][0].fails(float(str(value)), scales[str(question)], rules):
+            suspects.update(rows["annotator"])
+    values = ratings.groupby(["annotator", ASKED])["rating"].nunique().groupby("annotator").max()
+    return suspects.union(values.index[values <= 1])
+
+
 def _responses(
-    ratings: pd.DataFrame, dataset: Design | None, scales: Mapping[str, Scale], config: StudyConfig
+    ratings: pd.DataFrame, checks: Checks, scales: Mapping[str, Scale], config: StudyConfig
 ) -> Iterator[Response]:
     """One for each annotator and stimulus, with the ratings of all its questions."""
     prompted = [asked.name for asked in config.ratings if asked.show_prompt]
     usual = next((name for name in (*prompted, *scales) if name in scales), "")
-    checks = _checks(ratings, dataset)
     later = pd.Series(False, index=ratings.index)
     if "list" in ratings and config.lists.per_annotator > 1:
         later = ratings["list"] != ratings.groupby("annotator")["list"].transform("first")
@@ -89,8 +107,7 @@ def exclusion_reasons(tables: Sequence[pd.DataFrame]) -> dict[str, str]:
     return {str(name): reason or "marked as excluded" for name, reason in reasons.items()}
 
 
-def _checks(ratings: pd.DataFrame, dataset: Design | None) -> Mapping[str, tuple[Check, str]]:
-    """By sample id: each attention check, and the question that it tests if it names one."""
+def _checks(ratings: pd.DataFrame, dataset: Design | None) -> Checks:
     if dataset and (listed := [s for s in dataset.stimuli if s.attention_check]):
         return {
             s.sample_id: (

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from annotation.errors import Problem, counted
 from annotation.files.images import is_image_name
 from annotation.files.tables import Table
-from annotation.files.tables.cells import FALSE, TRUE, UNSTATED
+from annotation.files.tables.cells import FALSE, TRUE, UNSTATED, cell_text
 from annotation.files.tables.grid import letters_of
 
 # By a word's letters, whether the work counts. MTurk's and Prolific's words are among them.
@@ -21,7 +21,12 @@ FINISHED = {
     **dict.fromkeys(("disqualified", "cancelled", "canceled", "skipped", "invalid"), False),
     **dict.fromkeys(("partiallyapproved", "partiallycompleted", "overquota"), False),
 }
-SAYS_FINISHED = re.compile(r".*status|(is|has)?(finished|completed?|approved|accepted)|progress")
+SAYS_FINISHED = re.compile(
+    r".*status|progress|(is|has|survey|task)?(finished|completed?|approved|accepted|valid|done)|"
+    r"passed.*(check|attention|screening)s?|.*(check|attention|screening)s?passed"
+)
+# Under any header these speak of work, where "no" or "partial" may describe an image.
+STOPPED = frozenset({"rejected", "returned", "timedout", "unfinished", "incomplete", "withdrawn"})
 SAYS_REJECTED = re.compile(r"(is|was)?(reject(ed)?|cancell?ed|exclude|skipped|withdrawn|spam)")
 
 # By a name's letters, the columns that probably hold each role. They are only ever suggested.
@@ -167,11 +172,20 @@ def finished_words(words: Collection[str]) -> dict[str, bool]:
     return {word: known[plain] for word, plain in spelled.items() if plain in known}
 
 
+def _holds_status_words(table: Table, name: str) -> bool:
+    first = cell_text(next(iter(table.columns[name]), None))
+    if name in ("rating", "winner") or (first and letters_of(first) not in FINISHED):
+        return False
+    words = {letters_of(text) for text in set(table.texts(name))} - {""}
+    return words <= FINISHED.keys() and not words.isdisjoint(STOPPED)
+
+
 def warn_of_unused_status(table: Table) -> None:
     """Notes a column that seems to mark rejected or unfinished work and that nothing obeys."""
     for name, header in table.headers.items():
         letters = letters_of(name)
-        role = "status" if SAYS_FINISHED.fullmatch(letters) else "excluded"
+        is_status = SAYS_FINISHED.fullmatch(letters) or _holds_status_words(table, name)
+        role = "status" if is_status else "excluded"
         if name in (role, "excluded") or not (role == "status" or SAYS_REJECTED.fullmatch(letters)):
             continue
         texts = table.texts(name)

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import Literal
 
 from analysis.inputs.rating_cells import RatingCells
-from analysis.inputs.surveys import LIKELY, tool_of
+from analysis.inputs.surveys import LIKELY, likely_columns, tool_of
 from annotation.errors import InputError, Problem, counted
 from annotation.files.tables import Table, column_name
 from annotation.files.tables.cells import MISSING, cell_text, is_number, tidy
@@ -29,17 +29,29 @@ Wide = Literal["annotators", "stimuli"]
 
 ROW_ROLE = {"annotators": "sample_id", "stimuli": "annotator"}
 ROW_NUMBER = "the row's number"
+MAX_NAMED = 12  # of the columns of ratings, in what was understood
 EACH = {"annotators": "a column for each annotator", "stimuli": "a column for each stimulus"}
 # The patterns are for a name's letters.
 ID_NAME = re.compile(
     r"|ids?|names?|n[or]|row|index|unnamed0|" + "|".join(list(LIKELY.values())[:2])
 )
 TIMESTAMP = re.compile(r"timestamp|zeitstempel|horodateur|marcatemporal|(start|completion)time")
-SUMMARY = re.compile(r"mean|average|avg|median|sum|total|sd|std|stdev|variance|count|mos")
+ROW_ID = re.compile(r"(record|case|row)?(id|n[or]|number)|row|index|idx|case|unnamed0")
+STATISTIC = (
+    r"(overall|grand)?(mean|average|avg|median|sum|total|sd|std|std?dev|standarddeviation|variance"
+    r"|count|mos|mittelwert|durchschnitt|summe|moyenne|somme|promedio)"
+)
+SUMMARY = re.compile(rf"{STATISTIC}(of)?((score|rating|value)s?)?|(score|rating)s?{STATISTIC}")
 ABOUT_THE_ROW = re.compile(
     rf"{SUMMARY.pattern}|{TIMESTAMP.pattern}|(your)?(age|gender|sex)|whatisyour(age|gender)|"
     r"howoldareyou|consent|seed|list|condition|group|progress|finished|duration.*|n|.*status|"
-    r"location(lat|long)itude|qrecaptchascore|leadtime|rt|trialindex|timeelapsed|worktimeinseconds"
+    r"location(lat|long)itude|qrecaptchascore|leadtime|rt|trialindex|timeelapsed|worktimeinseconds|"
+    r"(last|max)page|timesum"
+)
+# Words in a header that tell of the row's person or stimulus, and so of no rating.
+COVARIATE = re.compile(
+    r"\b(age|years?|experience|expertise|familiar(ity)?|education|confidence|difficulty|"
+    r"proficiency|version|batch|wave|order|block|complete|missing|truth|gold|expected)\b"
 )
 LOOPED, MATRIX = re.compile(r"\d+_q[\d.]+(_\d+)?"), re.compile(r"q[\d.]+_\d+")
 TIMING = re.compile(r".*_(first_click|last_click|page_submit|click_count|text|do(_.*)?)")
@@ -120,6 +132,9 @@ def wide_hint(table: Table, cells: RatingCells, known: Collection[str]) -> Probl
     """Says so if a table, from `wide_table`, looks wide."""
     if "rating" in table or ("annotator" in table and "sample_id" in table) or not len(table):
         return None
+    roles = ("annotator", "sample_id", "rating")
+    if all(role in table or role in likely_columns(table, roles) for role in roles):
+        return None  # a long table under other names, with further columns of numbers
     rated = _rating_columns(table, cells, known, None)
     on_scale = [name for name in rated if _share(table, name, cells.is_on_scale) == 1]
     if len(on_scale) < 2 and len(rated) < max(3, 0.75 * len(table.columns)):
@@ -152,6 +167,8 @@ def melt(
         rated = _asked_of_each(table, rated)
     if not rated:
         raise InputError(Problem(table.origin, _no_ratings(table, pattern)))
+    if not pattern:
+        _warn_of_covariates(table, rated)
     ids, questions = _column_ids(table, rated, wide)
     carried = [name for name in table.columns if name not in rated and table.headers[name]]
     if others := [table.headers[name] for name in carried if name not in known]:
@@ -169,7 +186,7 @@ def melt(
     columns["rating"] = [ratings[index][row] for row, index in filled]
     spelled = [table.headers[name] or f"column {name.lstrip('#')}" for name in rated]
     sources = {
-        column_role: f"the columns ({_some(list(dict.fromkeys(ids)))})",
+        column_role: f"the columns ({_some(list(dict.fromkeys(ids)), MAX_NAMED)})",
         "rating": "the cells",
     }
     if asked := list(dict.fromkeys(filter(None, questions))):
@@ -260,7 +277,35 @@ def _rating_columns(
     ]
     # An unanswered or oddly worded column keeps its place, so that the others keep their numbers.
     headers = {table.headers[name] for name in rated}
-    return [name for name in names if name in rated or table.headers[name] in headers]
+    kept = (name for name in names if name in rated or table.headers[name] in headers)
+    return [name for name in kept if not _numbers_the_rows(table, name)]
+
+
+def _numbers_the_rows(table: Table, name: str) -> bool:
+    """As `ID` or `No.` does beside a column of names, or the index that R and pandas write."""
+    if header := table.headers[name]:
+        return header == "#" or bool(ROW_ID.fullmatch(letters_of(header)))
+    return name == "#1" and any(table.headers.values()) and _counts_up(table.texts(name))
+
+
+def _warn_of_covariates(table: Table, rated: Sequence[str]) -> None:
+    """Numbers on the scale may be years of experience. Only a column's name can hint at that."""
+    headers = [table.headers[name] for name in rated]
+    stems = [re.sub(r"\d+|\[.*\]", "#", header) for header in headers]
+    usual, uses = Counter(stems).most_common(1)[0]
+    are_numbered = "#" in usual and uses >= max(3, 2 / 3 * len(rated))
+    odd = [
+        header
+        for header, stem in zip(headers, stems, strict=True)
+        if (are_numbered and stem != usual) or COVARIATE.search(header.lower().replace("_", " "))
+    ]
+    if 0 < len(odd) < len(rated):
+        message = (
+            f"{_some([repr(header) for header in odd])} may be about something else, but "
+            f"{'were' if odd[1:] else 'was'} read as ratings. If so, name the columns that hold "
+            "ratings: --column 'rating=Q3_*'."
+        )
+        table.notes.append(Problem(table.origin, message))
 
 
 def _asked_of_each(table: Table, rated: list[str]) -> list[str]:

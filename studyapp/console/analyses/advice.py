@@ -26,6 +26,7 @@ ADVICE = (
     ("scale", r", which --scale[= ](\S+) would take\.", r", which the scale \1 would take."),
     ("scale", r"give --scale (0-\S+)\.", r"give the scale \1."),
     ("rated", r"name those that do: --column 'rating=Q3_\*'\.", "untick it."),
+    ("rated", r"name the columns that hold ratings: --column .*", "change the columns."),
     (
         "repeats",
         r"Say which counts with --repeats.* last\.",
