@@ -10,7 +10,7 @@ from annotation.domain.plan import check_columns, current_plan, digest
 from annotation.domain.review import clean_reason, review_peers
 from annotation.errors import InputError, did_you_mean
 from annotation.models import Answer, Stimulus, Study, Trial, Withdrawal
-from annotation.questions.base import QUALIFICATION
+from annotation.questions.base import COMPARISON, QUALIFICATION
 
 
 @transaction.atomic
@@ -83,7 +83,8 @@ def retire_stimulus(study: Study, name: str, reason: str) -> list[Stimulus]:
             study.lists.filter(pk=study_list.pk).update(retired=True)
         # Nobody stays excluded over a check that was itself broken.
         review_peers(study, study_list.pk)
-    copies = {image["copy"] for match in matches for image in match.images}
+    own = (each.options if each.kind == COMPARISON else each.images for each in matches)
+    copies = {image["copy"] for images in own for image in images}
     return [
         other
         for other in study.stimuli.filter(retired_reason="")

@@ -43,6 +43,10 @@ export function comparison({ form, box, question, given, pictureOf, chose }) {
 			active = on;
 			outline();
 		},
-		fit: () => fitPair(pair),
+		fit() {
+			const stage = pair.parentElement; // any context images stand before the pair, or above it
+			stage.classList.toggle("across", stage.clientWidth > 1.6 * stage.clientHeight);
+			fitPair(pair);
+		},
 	};
 }

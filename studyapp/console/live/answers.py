@@ -37,6 +37,11 @@ class Answered:
         return self.trial.stimulus.kind == QUALIFICATION
 
     @property
+    def options(self) -> list[Value]:
+        """In the order in which this person saw them."""
+        return [self.trial.stimulus.options[index] for index in self.trial.shown]
+
+    @property
     def seconds(self) -> float | None:
         return self.answer.rt_ms / 1000 if self.answer and self.answer.rt_ms is not None else None
 

@@ -12,7 +12,6 @@ from annotation.domain.metric_files import read_metric_files
 from annotation.errors import InputError, counted
 from annotation.exports.tables import tables_of
 from annotation.models import Study
-from annotation.questions import ITEM
 from annotation.storage import read_stored
 from studyapp.console import reports
 from studyapp.console.access import ConsoleRequest, study_view
@@ -23,8 +22,10 @@ from studyapp.console.models import Role
 from studyapp.console.results import downloads, uploads
 from studyapp.console.results.forms import MetricsForm, PanelIdsForm
 from studyapp.console.results.models import models_box
+from studyapp.console.stimuli.catalogue import catalogue_of
 
-# The report is one file, with its style and figures inside and no script.
+# The report is one file, with its style and figures inside and no script.from studyapp.console.stimuli.catalogue import catalogue_of
+
 REPORT_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
@@ -32,6 +33,7 @@ REPORT_POLICY = (
 TABLE_NOTES = {
     "ratings": "Each rating, with its stimulus’s labels",
     "rankings": "Each member of each ranking",
+    "comparisons": "Each vote, with the systems as they were shown",
     "instructed": "Each instructed check, passed or not",
     "texts": "Each typed answer, with any judge’s verdict",
     "choices": "Each choice, beside any right answer",
@@ -52,7 +54,7 @@ def _page(request: ConsoleRequest, study: Study, status: int = 200, **more: Any)
     last = reports.report_status(study)
     if job and job.ended and last.report and job.queued_at < last.report.made_at:
         job = None
-    items = study.stimuli.filter(kind=ITEM)
+    items = () if study.config.benchmark else catalogue_of(study).design.stimuli
     scored = Count("scores", filter=~Q(scores__sample_id=""))
     context = {
         "last": last,
@@ -60,8 +62,8 @@ def _page(request: ConsoleRequest, study: Study, status: int = 200, **more: Any)
         "progress": job and progress_of(job),
         "finished": study.annotators.exclude(finished_at=None).count(),
         "metrics": study.metrics.annotate(scored=scored).order_by("id"),
-        "stimuli": items.count(),
-        "example_id": items.first(),
+        "stimuli": len(items),
+        "example_id": items[0].sample_id if items else None,
         "form": MetricsForm(),
         "max_mb": uploads.MAX_MB,
         "ids_form": PanelIdsForm(),

@@ -62,7 +62,8 @@ class Questions(Rows):
 
     def new_table(self, kind: str) -> Table:
         taken = {row["name"].value() for row in self.forms}
-        names = (kind if number == 1 else f"{kind}_{number}" for number in count(1))
+        stem = TYPES[kind].model_fields["name"].default
+        names = (stem if number == 1 else f"{stem}_{number}" for number in count(1))
         return {"name": next(name for name in names if name not in taken)}
 
     @property

@@ -81,7 +81,7 @@ class RowForm(forms.Form):
             if image:
                 open_image(content, path.name)
             items = self.page.study.files.filter(name__startswith=f"{DATASET_FOLDER}/")
-            if name == "image" and items.filter(sha256=sha256).exists():
+            if name in ("image", "image_b") and items.filter(sha256=sha256).exists():
                 raise InputError(f"{path.name} is in the study, and would prime its ratings.")
         except InputError as error:
             field.refusal = str(error)
@@ -241,6 +241,7 @@ class PracticeRow(RowForm):
         table, config = self.table, self.page.study.config
         help_text = "One that is not in the study."
         self.add_path("image", table.get("image", ""), True, label="Image", help_text=help_text)
+        self.add_rival()
         for column in config.context:
             initial = table.get("context", {}).get(column, "")
             self.add_path(f"context.{column}", initial, True, label=caption_of(column, config))
@@ -249,6 +250,12 @@ class PracticeRow(RowForm):
         self._add_text("feedback", "Shown after the answer")
         if table and self["image"].value() == table["image"]:
             self.picture = practice_url(self.page.study, table["image"])
+
+    def add_rival(self) -> None:
+        if self.page.study.config.comparisons:
+            label, help_text = "Image B", "With this, the trial asks the comparison questions."
+            initial = self.table.get("image_b", "")
+            self.add_path("image_b", initial, True, label=label, help_text=help_text)
 
     def add_answers(self) -> None:
         """Practice is not marked."""
@@ -267,6 +274,7 @@ class PracticeRow(RowForm):
     def to_table(self) -> Table:
         paths = {name: self.given(f"context.{name}") for name in self.page.study.config.context}
         table = {name: self.given(name) for name in ("image", "prompt", "feedback")}
+        table |= {"image_b": self.given("image_b")} if "image_b" in self.fields else {}
         return table | {"context": {name: path for name, path in paths.items() if path}}
 
 
@@ -278,6 +286,9 @@ class Practice(Rows):
 
 
 class QualificationRow(PracticeRow):
+    def add_rival(self) -> None:
+        """A test asks about one image."""
+
     def add_answers(self) -> None:
         self.scored = [q for q in self.page.study.config.asked_about(ITEM) if q.plain_answers]
         for question in self.scored:

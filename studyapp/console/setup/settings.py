@@ -97,8 +97,8 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
                 rows=3,
                 needs=STEPS,
             ),
-            Setting("lists.size", "Items a list", "Unless the dataset brings its own lists."),
-            Setting("lists.checks", "Attention checks a list", "From those that the dataset has."),
+            Setting("lists.size", "Items or comparisons a list", "Unless the dataset brings its own lists."),
+            Setting("lists.checks", "Attention checks a list", "The dataset’s, or generated ones for comparisons."),
             Setting(
                 "lists.instructed",
                 "Instructed checks a list",
@@ -243,6 +243,7 @@ LISTS = {
 def features_of(study: Study) -> set[str]:
     """What a setting can need. Only the Questions page knows whether the question is unnamed."""
     features = set(study.stimuli.order_by().values_list("kind", flat=True).distinct())
+    features |= set() if study.config.benchmark else {ITEM}  # even if no question is about one yet
     features |= {RATINGS} if ITEM in features and study.config.ratings else set()
     return features | ({STEPS} if study.stimuli.exclude(item="").exists() else set())
 

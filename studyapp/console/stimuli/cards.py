@@ -13,6 +13,7 @@ from annotation.api.presenting import present_trial
 from annotation.design.benchmark import PLACEHOLDER
 from annotation.domain.tallies import counted_answers, tally_stimuli
 from annotation.models import Answer, Stimulus, Study, Trial
+from annotation.questions.base import COMPARISON
 from annotation.questions.tally import Count, Tally
 from studyapp.console.stimuli.catalogue import Entry, catalogue_of
 
@@ -81,8 +82,13 @@ class Card:
         return config.rating_scale.from_five_points(score or 0) if rated else None
 
     @property
+    def is_comparison(self) -> bool:
+        return self.stimulus.kind == COMPARISON
+
+    @property
     def has_mask(self) -> bool:
-        return any(map(self.is_masked, [*self.stimulus.images, *self.stimulus.options]))
+        shown = [*self.stimulus.images, *self.stimulus.options]
+        return not self.is_comparison and any(map(self.is_masked, shown))
 
     def is_masked(self, image: dict[str, Any]) -> bool:
         return image.get("image_id") in catalogue_of(self.study).masked

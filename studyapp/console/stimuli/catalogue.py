@@ -9,8 +9,8 @@ from typing import Any
 from annotation.design.model import Design, Item, Pair, flat_labels
 from annotation.design.vocabulary import NOT_LABELS
 from annotation.files.tables.table import cell_text
-from annotation.models import Study
-from annotation.questions import GROUP
+from annotation.models import Stimulus, Study
+from annotation.questions import GROUP, ITEM
 from annotation.storage import stored_design
 
 MAX_LEVELS = 20  # a label with more values than this is searched for, not chosen from
@@ -74,11 +74,11 @@ class Catalogue:
                     number,
                     each.item or each.name,
                     [each.pk],
-                    each.labels,
-                    [each.prompt, each.question, *(image["image_id"] for image in each.images)],
+                    each.labels | _systems(each),
+                    [each.prompt, each.question, *_image_ids(each)],
                 )
                 for number, each in enumerate(first.defer("right_answer"), 1)
-                if each.images or each.item
+                if _image_ids(each) or each.item
             ]
         )
 
@@ -90,7 +90,7 @@ class Catalogue:
             words = (f"{m.name}\n{self.design.by_id[m.name].prompt}" for m in members)
             return _entry(number, pair.pair_id, keys, pair.record, words)
 
-        pairs = self.design.pairs if self.stimuli.entries else ()  # none if only groups are asked
+        pairs = self.design.pairs if self.study.config.asks_about(ITEM) else ()
         return SearchIndex([entry(*each) for each in enumerate(pairs, 1)])
 
     @cached_property
@@ -104,7 +104,7 @@ class Catalogue:
             shared = dict(set.intersection(*(set(member.labels.items()) for member in members)))
             return _entry(number, name, keys, shared, (member.text for member in members))
 
-        series = self.design.series.items() if self.stimuli.entries else ()
+        series = self.design.series.items() if self.study.config.asks_about(ITEM) else ()
         return SearchIndex([entry(number, *each) for number, each in enumerate(series, 1)])
 
     @cached_property
@@ -133,6 +133,16 @@ def catalogue_of(study: Study) -> Catalogue:
 def _catalogue(key: str, waves: int, study: Study) -> Catalogue:
     """Every import gives a study a new key, and only a wave adds to it, so none goes stale."""
     return Catalogue(study)
+
+
+def _image_ids(stimulus: Stimulus) -> list[str]:
+    return [own["image_id"] for own in (*stimulus.images, *stimulus.options) if "image_id" in own]
+
+
+def _systems(stimulus: Stimulus) -> dict[str, str]:
+    """A label to find the comparisons of two systems by."""
+    names = {option["system"]: None for option in stimulus.options if "system" in option}
+    return {"systems": " and ".join(names)} if len(names) > 1 else {}
 
 
 def _entry(

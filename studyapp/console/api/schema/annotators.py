@@ -28,7 +28,7 @@ Trial = shape(
     options=Option(
         many=True,
         required=False,
-        help_text="What is ranked, chosen from or marked, in the order shown.",
+        help_text="What is ranked, compared, chosen from or marked, in the order shown.",
     ),
     answered=flag(required=False),
     pieces=many(
@@ -112,7 +112,12 @@ Answer = shape(
     value=FloatField(required=False, help_text="A rating."),
     problem=flag("With a rating, if the study asks for marks.", required=False),
     marks=Mark(many=True, required=False),
-    order=many(number(), "A ranking: indexes into options, best first.", required=False),
+    order=many(
+        JSONField(),
+        "A ranking: indexes into options, best first. With ties, a list stands for equals.",
+        required=False,
+    ),
+    winner=text("A vote: model_a (the first option), model_b, tie or both_bad.", required=False),
     text=text("A typed answer.", required=False),
     choice=number("An index into options.", required=False),
     strokes=Stroke(many=True, required=False, help_text="A painted region."),
