@@ -6,10 +6,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, JsonValue, ValidationError
 
+from annotation.design.fields import added
 from annotation.files.tables import Table
 from annotation.files.tables.text import json_flaw
 
 ORIGIN_COLUMNS = ("scored_by", "group_id", "member", "rank")
+VOTE_COLUMNS = ("shown_second", "vote")  # beside the sample_id of the image shown first
 MAX_ORIGIN_CHARACTERS = 10_000
 
 
@@ -25,8 +27,11 @@ class MetricDescription(BaseModel):
     # A judge's own order of each group's members, best first, which its ratings need not follow.
     rankings: dict[str, list[str]] = {}
 
+    # A judge's votes, by the sample ids shown first and second: 1 if the first won, 0.5 for a tie.
+    votes: dict[str, dict[str, float]] = added({})
+
     def as_cell(self) -> str:
-        return self.model_dump_json(exclude={"rankings"})
+        return self.model_dump_json(exclude={"rankings", "votes"})
 
 
 def read_descriptions(table: Table) -> dict[str, MetricDescription]:
@@ -51,6 +56,9 @@ def read_descriptions(table: Table) -> dict[str, MetricDescription]:
     for name, group_id, member in _ranked(table):
         if name in described:
             described[name].rankings.setdefault(group_id, []).append(member)
+    for name, first, second, vote in _voted(table):
+        if name in described:
+            described[name].votes.setdefault(first, {})[second] = vote
     return described
 
 
@@ -68,3 +76,15 @@ def _ranked(table: Table) -> Iterator[tuple[Any, ...]]:
         texts = map(table.texts, ("metric", "group_id", "member"))
         rows = zip(table.numbers("rank"), *texts, strict=True)
         yield from (row[1:] for row in sorted(row for row in rows if row[0] is not None))
+
+
+def _voted(table: Table) -> Iterator[tuple[str, str, str, float]]:
+    if all(column in table for column in VOTE_COLUMNS):
+        texts = map(table.texts, ("metric", "sample_id", VOTE_COLUMNS[0]))
+        for row, (name, first, second, vote) in enumerate(
+            zip(*texts, table.numbers("vote"), strict=True)
+        ):
+            if vote in (0, 0.5, 1):
+                yield name, first, second, vote or 0.0
+            elif vote is not None:
+                table.report(row, "vote", "must be 1, 0.5 or 0, as `score` writes it.")

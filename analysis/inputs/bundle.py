@@ -26,6 +26,7 @@ from annotation.files.tables import Table
 from annotation.files.tables.exact import parse_export
 from annotation.importers.scores import SCORE_COLUMNS, Score
 from annotation.questions.base import ITEM, QUALIFICATION
+from annotation.questions.comparison import Comparison
 from annotation.scale import Scale
 
 REMEDY = "Export the bundle again."
@@ -39,6 +40,7 @@ OTHER_TYPES = {
     "texts": ("text",),
     "marks": (),  # read here only for its rows of "cannot answer", and kept as `unmarked`
 }
+VOTE_COLUMNS = ("annotator", *Comparison.columns, *STATUS)
 SHARE = Scale((0, 1), continuous=True)
 
 
@@ -99,7 +101,7 @@ def read_bundle(files: FileSet, options: Options) -> Bundle:
         "ratings": _ratings(exports, study, dataset, scales),
         "rankings": read_rankings(exports.known("rankings", "rankings"), dataset, None),
         "marks": read_marks(exports.known("marks", "marks")),
-        "votes": read_votes(exports.known("comparisons", "votes")),
+        "votes": _votes(exports, study, dataset),
         **_other_answers(exports, study),
     }
     for name in (asked.name for asked in config.listed if asked.varies_by_stimulus):
@@ -194,6 +196,25 @@ def _ratings(
         rows.loc[own.index, "rating"] = on_scale(own, scales[str(name)], table)
     raise_problems(table.problems)
     return rows
+
+
+def _votes(exports: _Exports, study: StudyDescription, dataset: Design) -> pd.DataFrame:
+    if not (asked := study.config.comparisons):
+        return read_votes(empty_table(COLUMNS["votes"][:4] + STATUS))
+    table = exports.table("comparisons", *VOTE_COLUMNS)
+    # A label stands in for a prompt only where there is none.
+    unprompted = [] if all(table.columns["prompt"]) else ["prompt_id"]
+    table.columns = {n: table.columns[n] for n in (*VOTE_COLUMNS, *unprompted) if n in table}
+    known = {
+        "question": {question.name for question in asked},
+        "winner": {"", *(winner for question in asked for winner in question.winners)},
+        **dict.fromkeys(("sample_id_a", "sample_id_b"), {*dataset.by_id}),
+    }
+    for column, allowed in known.items():
+        faulty = [row for row, cell in enumerate(table.columns[column]) if cell not in allowed]
+        table.report_rows(faulty, column, f"is unknown. {REMEDY}")
+    raise_problems(table.problems)
+    return read_votes(table)
 
 
 def _other_answers(exports: _Exports, study: StudyDescription) -> dict[str, pd.DataFrame]:

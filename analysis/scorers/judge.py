@@ -6,6 +6,7 @@ from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 
 from analysis.journal import digest
+from analysis.scorers.judge_votes import count_votes, read_vote, vote_asks
 from analysis.scorers.models.asking import Answer, Ask, ask_all
 from analysis.scorers.models.choosing import add_model_arguments, chosen_model
 from analysis.scorers.scorer import Flags, Scored, named_after
@@ -14,6 +15,7 @@ from annotation.config import StudyConfig
 from annotation.design.model import Group, GroupMember
 from annotation.errors import InputError, Problem, counted
 from annotation.origins import MetricDescription, Origin
+from annotation.questions.comparison import Comparison
 from annotation.questions.rating import Rating
 
 PROMPT_VERSION = 1  # raise it with any change to the wording below
@@ -21,11 +23,11 @@ NUMBER = re.compile(r"(?<![\w.])-?[0-9]+(?:\.[0-9]+)?")
 
 
 class Judge:
-    """A model rates and ranks under the annotators' own instructions and scale."""
+    """A model rates, ranks or votes under the annotators' own instructions and scale."""
 
     @staticmethod
     def add_arguments(parser: ArgumentParser) -> None:
-        text = "the rating question to answer (default: the study's first)"
+        text = "the rating or comparison to answer (default: the study's first)"
         parser.add_argument("--question", metavar="NAME", help=text)
         add_model_arguments(parser)
 
@@ -35,7 +37,35 @@ class Judge:
         self.name = named_after("_".join(filter(None, ["judge", self.question])), self.model.name)
 
     def score(self, work: Work) -> Scored:
-        config, question = work.config, _chosen(work.config, self.question)
+        question = _chosen(work.config, self.question)
+        if isinstance(question, Comparison):
+            scored = self._vote(work, question)
+        else:
+            scored = self._rate_and_rank(work, question)
+        others = [name for name in _answerable(work.config) if name != question.name]
+        if others and not self.question:
+            scored.warnings.append(
+                f"The judge answered '{question.name}'. For {', '.join(others)}, run it again "
+                "with --question."
+            )
+        return scored
+
+    def _vote(self, work: Work, question: Comparison) -> Scored:
+        asks = vote_asks(work, question, lambda name: _opening(work.config, work.context(name)))
+        answers = ask_all(work, self.model, list(asks.values()), "short_text")
+        read = {
+            order: read_vote(answer, question) if isinstance(answer, Answer) else None
+            for order, ask in asks.items()
+            for answer in [answers[ask]]
+        }
+        votes, values, warnings = count_votes(work, read)
+        failures = {answer.reason for answer in answers.values() if isinstance(answer, Missing)}
+        warnings += [f"The judge gave no reply: {reason}." for reason in sorted(failures)[:5]]
+        description = MetricDescription(origin=self._origin(work, question), votes=votes)
+        return Scored(values, description, [*warnings])
+
+    def _rate_and_rank(self, work: Work, question: Rating) -> Scored:
+        config = work.config
         cases, values = work.cases()
         ratings = {
             target: _rating_ask(config, question, case, work.context(target.sample_id))
@@ -59,35 +89,37 @@ class Judge:
             if isinstance(answer := answers[ask], Answer)
             and (order := read_order(answer, len(shown[group_id])))
         }
-        wording = digest(config.model_dump(include={"instructions", "questions", "scale"}))
-        settings = {"prompt_version": PROMPT_VERSION, "wording": wording}
-        settings |= {"question": question.name} if question.listed else {}
-        origin = Origin(
-            kind="judge", model=self.model.name, settings=self.model.settings(work) | settings
-        )
+        origin = self._origin(work, question)
         scored = Scored(values, MetricDescription(origin=origin, rankings=orders))
-        if not self.question and (others := [asked.name for asked in config.ratings[1:]]):
-            scored.warnings.append(
-                f"The judge answered '{question.name}'. For {', '.join(others)}, run it again "
-                "with --question."
-            )
         if unranked := len(shown) - len(orders):
             scored.warnings.append(
                 f"The judge gave no usable order for {counted(unranked, 'group')}."
             )
         return scored
 
+    def _origin(self, work: Work, question: Rating | Comparison) -> Origin:
+        wording = digest(work.config.model_dump(include={"instructions", "questions", "scale"}))
+        settings = {"prompt_version": PROMPT_VERSION, "wording": wording}
+        settings |= {"question": question.name} if question.listed else {}
+        return Origin(
+            kind="judge", model=self.model.name, settings=self.model.settings(work) | settings
+        )
 
-def _chosen(config: StudyConfig, name: str | None) -> Rating:
-    questions = {asked.name: asked for asked in config.ratings}
+
+def _answerable(config: StudyConfig) -> dict[str, Rating | Comparison]:
+    return {asked.name: asked for asked in (*config.ratings, *config.comparisons)}
+
+
+def _chosen(config: StudyConfig, name: str | None) -> Rating | Comparison:
+    questions = _answerable(config)
     if not questions:
         raise InputError(
-            "The study asks for no rating. For a table of questions, use `score tifa` or `dsg`."
+            "The study asks for no rating or vote. For a table of questions, use `score tifa` or `dsg`."
         )
     if name and name not in questions:
-        message = f"'{name}' is no rating question. The study has {', '.join(questions)}."
+        message = f"'{name}' is no rating or comparison. The study has {', '.join(questions)}."
         raise InputError(Problem("--question", message))
-    return questions[name] if name else config.rating
+    return questions[name or next(iter(questions))]
 
 
 def read_rating(answer: Answer, question: Rating) -> float | Missing:
@@ -122,11 +154,7 @@ def _rating_ask(
     task = f"{question.text}\n{scale}\nReply with the number alone."
     if question.cannot_answer:
         task += f" If you cannot tell, reply: {question.cannot_answer}"
-    parts: list[str | Picture] = [*_instructions(config)]
-    for column, picture in context.items():
-        caption = config.captions.get(column, column.replace("_", " ").capitalize())
-        parts += [f"\n{caption}:", picture]
-    parts += ["\nThe image to rate:"] * bool(context)
+    parts = [*_opening(config, context), *["\nThe image to rate:"] * bool(context)]
     description = f"\nDescription: {case.prompt}\n" * question.show_prompt
     return Ask((*parts, case.picture, f"{description}\n{task}"))
 
@@ -152,6 +180,14 @@ def _ranking_ask(work: Work, group: Group, members: Sequence[GroupMember]) -> As
         shown = "\n".join(f"Description {n}: {m.prompt}" for n, m in enumerate(members, 1))
     task = f"{question}\nReply with all {len(members)} numbers in that order, and nothing else."
     return Ask((*_instructions(work.config), *parts, f"\n{shown}\n\n{task}"))
+
+
+def _opening(config: StudyConfig, context: Mapping[str, Picture]) -> list[str | Picture]:
+    parts: list[str | Picture] = [*_instructions(config)]
+    for column, picture in context.items():
+        caption = config.captions.get(column, column.replace("_", " ").capitalize())
+        parts += [f"\n{caption}:", picture]
+    return parts
 
 
 def _instructions(config: StudyConfig) -> list[str]:

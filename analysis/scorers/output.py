@@ -10,7 +10,7 @@ from analysis.scorers.work import Missing
 from annotation.design.model import Design
 from annotation.files.tables import write_table
 from annotation.importers.scores import SCORE_COLUMNS, Score
-from annotation.origins import ORIGIN_COLUMNS
+from annotation.origins import ORIGIN_COLUMNS, VOTE_COLUMNS
 
 MAX_REASONS = 5
 
@@ -33,14 +33,17 @@ def gaps(scored: Scored) -> list[str]:
 
 
 def write_scores(path: Path, name: str, scored: Scored, dataset: Design) -> None:
-    """Long, with a row for every target; a judge's rankings follow, a row for each member."""
+    """Long, with a row for every target; a judge's rankings and votes follow."""
     shared = {"metric": name, "scored_by": scored.description.as_cell()}
     rows = [
         target._asdict() | {"score": None if isinstance(value, Missing) else value}
         for target, value in scored.values.items()
     ]
     rows += _ranking_rows(scored, dataset)
-    extra = ORIGIN_COLUMNS if scored.description.rankings else ORIGIN_COLUMNS[:1]
+    extra: tuple[str, ...] = ORIGIN_COLUMNS if scored.description.rankings else ORIGIN_COLUMNS[:1]
+    for first, own in scored.description.votes.items():
+        rows += ({"sample_id": first, "shown_second": b, "vote": vote} for b, vote in own.items())
+    extra += VOTE_COLUMNS if scored.description.votes else ()
     write_table(path, [*SCORE_COLUMNS, *extra], (row | shared for row in rows))
 
 

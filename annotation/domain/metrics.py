@@ -80,6 +80,7 @@ def _describe(metric: Metric, given: list[Score], joins_others: bool) -> None:
     if first:
         metric.higher_is_better = first.higher_is_better
     metric.origin, metric.rankings = origin, first.rankings if first else {}
+    metric.votes = first.votes if first else {}
     metric.save()
 
 

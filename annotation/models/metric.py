@@ -10,6 +10,7 @@ class Metric(models.Model):
     # As in MetricDescription.
     origin = models.JSONField(null=True)
     rankings = models.JSONField(default=dict)
+    votes = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["id"]

@@ -80,6 +80,11 @@ class Question(Section):
         return ()
 
     @property
+    def answer_labels(self) -> Sequence[float | str]:
+        """What there is to choose from, for the methods paragraph."""
+        return self.plain_answers
+
+    @property
     def varies_by_stimulus(self) -> bool:
         """Whether the import gives each stimulus its own, in `Stimulus.own_questions`."""
         return False

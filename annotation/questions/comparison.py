@@ -62,6 +62,10 @@ You will see two images at a time, side by side.
     def winners(self) -> tuple[str, ...]:
         return (A, B, TIE, BOTH_BAD) if self.ties else (A, B)
 
+    @property
+    def answer_labels(self) -> Sequence[str]:
+        return [IN_WORDS[winner] for winner in self.winners]
+
     def present(self, trial: Trial) -> Value:
         return {"winners": self.winners}
 

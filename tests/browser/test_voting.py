@@ -37,7 +37,8 @@ def test_arrow_keys_vote_and_only_move_the_images_while_they_are_enlarged(site, 
     visitor.type_keys("z + + ArrowLeft ArrowUp")
     first, second = page.locator(".linked .frame").evaluate_all(TRANSFORMS)
     assert first == second
-    assert first.startswith("scale(2.25) translate(") and "(0%" not in first
+    assert first.startswith("scale(2.25) translate(")
+    assert "(0%" not in first
     audit(visitor, axe)
     visitor.type_keys("Escape")
     expect(page.locator("main h1")).to_be_focused()

@@ -10,13 +10,17 @@ from analysis.data import StudyData
 from analysis.findings.systems.ratings import RatingBoard
 from analysis.findings.systems.standings import find_clusters
 from analysis.findings.systems.votes import VoteBoard, share_of
+from analysis.stats.bradley_terry import count_wins, fit_wins, rateable
 from analysis.stats.estimate import Estimate
 from analysis.stats.ties import rounding_error
+from annotation.origins import MetricDescription
+
+SMOOTHING = 1e-3  # of a judge's votes, so that a system which it always prefers has a strength
 
 
 @dataclass(frozen=True)
 class MetricCheck:
-    means: Mapping[str, float]  # by system, with prompts weighing equally; higher is better
+    means: Mapping[str, float]  # by system, with prompts weighing equally, or a judge's logits
     # Kendall's tau against people's order. Its range lets each pair that they did not tell apart
     # go either way.
     tau: Estimate
@@ -28,13 +32,16 @@ class MetricCheck:
 
 def check_metrics(data: StudyData, board: RatingBoard | VoteBoard) -> dict[str, MetricCheck]:
     """For each metric that scores two of the board's systems, best first."""
+    judges = {name: own for name, own in data.metric_descriptions.items() if own.votes}
     scored = data.metric_scores.dropna(subset="sample_id")
-    if scored.empty:
-        return {}
-    shown, checks = shown_images(board), {}
+    scored, checks = scored[~scored["metric"].isin(list(judges))], {}
+    shown = shown_images(board) if len(scored) else scored
     for name, rows in scored.groupby("metric"):
         scores = rows.set_index("sample_id")["score"] * (-1 if name in data.lower_is_better else 1)
         if check := _check_scores(board, shown, scores):
+            checks[name] = check
+    for name, judge in judges.items():
+        if isinstance(board, VoteBoard) and (check := _check_votes(board, judge)):
             checks[name] = check
 
     def merit(name: str) -> tuple[float, float]:
@@ -42,6 +49,31 @@ def check_metrics(data: StudyData, board: RatingBoard | VoteBoard) -> dict[str, 
         return (right.value or 0) if right else 0, -2 if tau is None else tau
 
     return {name: checks[name] for name in sorted(checks, key=merit, reverse=True)}
+
+
+def _check_votes(board: VoteBoard, judge: MetricDescription) -> MetricCheck | None:
+    """A judge's call is the mean of its votes in both orders, and its systems' order is by Elo.
+
+    Shares of votes won would mislead where the systems did not all meet each other.
+    """
+    judged, asked = judge.votes, judge.origin and judge.origin.settings.get("question")
+    if "question" not in board.votes or board.votes["question"].iloc[0] != asked:
+        return None
+
+    def call(a: str, b: str) -> float:
+        return (judged.get(a, {}).get(b, np.nan) + 1 - judged.get(b, {}).get(a, np.nan)) / 2
+
+    sides = (board.votes[f"sample_id_{side}"].tolist() for side in "ab")
+    calls = np.array(list(map(call, *sides)), dtype=float)
+    if not (called := np.isfinite(calls)).any():
+        return None
+    names = pd.Index(list(board.systems))
+    first, second = (names.get_indexer(board.votes[f"model_{side}"])[called] for side in "ab")
+    wins = count_wins(first, second, calls[called], len(names))
+    wins += SMOOTHING * (wins + wins.T)
+    rated = rateable(wins)
+    logits, _ = fit_wins(wins[np.ix_(rated, rated)])
+    return check_calls(board, dict(zip(names[rated], logits.round(9), strict=True)), calls)
 
 
 def _check_scores(

@@ -12,7 +12,7 @@ from analysis.scorers.work import open_work
 from annotation.config import StudyConfig
 from annotation.design.model import Design
 from annotation.domain.metrics import store_scores
-from annotation.errors import InputError, Problem
+from annotation.errors import InputError, Problem, counted
 from annotation.files.tables.write import WRITERS
 from annotation.importers.fitting import default_context, with_context
 from annotation.importers.scores import MAX_NAME_LENGTH
@@ -56,6 +56,8 @@ class Command(UserCommand):
         summary = f"{name}: {len(scores):,} of {len(scored.values):,} scored"
         if ranked := len(scored.description.rankings):
             summary += f", {ranked:,} of {len(dataset.groups):,} groups ranked"
+        if voted := sum(map(len, scored.description.votes.values())):
+            summary += f", from {counted(voted // 2, 'comparison')} in both orders"
         self.say(f"{summary}{' (model-labelled)' if flags['metric'] == 'judge' else ''}.")
         if study:
             store_scores(study, scores, replace=True)

@@ -97,8 +97,16 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
                 rows=3,
                 needs=STEPS,
             ),
-            Setting("lists.size", "Items or comparisons a list", "Unless the dataset brings its own lists."),
-            Setting("lists.checks", "Attention checks a list", "The dataset’s, or generated ones for comparisons."),
+            Setting(
+                "lists.size",
+                "Items or comparisons a list",
+                "Unless the dataset brings its own lists.",
+            ),
+            Setting(
+                "lists.checks",
+                "Attention checks a list",
+                "The dataset’s, or generated ones for comparisons.",
+            ),
             Setting(
                 "lists.instructed",
                 "Instructed checks a list",

@@ -9,6 +9,7 @@ import pytest
 
 from analysis.findings.systems.boards import find_leaderboard
 from analysis.inputs.bundle import load_bundle
+from analysis.report.methods import methods_paragraph
 from annotation.assignment.lists import plan_study
 from annotation.assignment.sides import balance_sides
 from annotation.config import parse_config
@@ -225,9 +226,9 @@ def test_simulated_votes_follow_the_hypotheses_to_the_leaderboard(tmp_path):
     folder = write_systems(tmp_path, f"annotators_per_list = 5\n{VOTE}{SECOND}", prompts=12)
     head, *lines = (folder / "metadata.csv").read_text().splitlines()
     scores = {"ours": 4, "base": 3.5, "old": 3}
-    # In other people's votes, a column of this name holds the annotator.
-    lines = [f"{line},{scores[line.split('-')[0]]},someone" for line in lines]
-    text = "\n".join([f"{head},hypothetical_score,judge", *lines])
+    # Labels that the reader of other people's votes would take for its own columns.
+    lines = [f"{line},{scores[line.split('-')[0]]},someone,1" for line in lines]
+    text = "\n".join([f"{head},hypothetical_score,judge,prompt_id", *lines])
     (folder / "metadata.csv").write_text(text)
     study = stored(folder)
     command("simulate", "--study", "pilot")
@@ -236,6 +237,14 @@ def test_simulated_votes_follow_the_hypotheses_to_the_leaderboard(tmp_path):
     for board in find_leaderboard(data).votes.values():
         elo = {name: each.elo.value for name, each in board.systems.items()}
         assert sorted(elo, key=elo.get) == ["old", "base", "ours"]
+    assert (
+        "voted on one of 3 lists of 14 comparisons (2 of them attention checks) in random order"
+    ) in (methods := methods_paragraph(data, []))
+    assert "“Which image is better?”, with the answers “A”, “B”, “tie”, “both bad”." in methods
+    files = bundle_files(study)
+    edited = files.read("comparisons.csv").replace(b",tie,", b",left,", 1)
+    with pytest.raises(InputError, match=r"comparisons.csv, line \d+, winner: is unknown"):
+        load_bundle(files.with_contents({"comparisons.csv": edited}))
     assert "36 comparisons and " in command("study", "show", "--study", "pilot")[0]
 
 
