@@ -53,13 +53,18 @@ def read_descriptions(table: Table) -> dict[str, MetricDescription]:
             described[name] = description
         elif cell.startswith("{"):
             table.report(row, "scored_by", "is not as `score` wrote it. Remove the column.")
+    _add_choices(described, table)
+    return described
+
+
+def _add_choices(described: dict[str, MetricDescription], table: Table) -> None:
+    """A judge's rankings and votes, which have rows of their own."""
     for name, group_id, member in _ranked(table):
         if name in described:
             described[name].rankings.setdefault(group_id, []).append(member)
     for name, first, second, vote in _voted(table):
         if name in described:
             described[name].votes.setdefault(first, {})[second] = vote
-    return described
 
 
 def _parse(cell: str) -> MetricDescription | None:

@@ -208,7 +208,8 @@ def _votes(exports: _Exports, study: StudyDescription, dataset: Design) -> pd.Da
     known = {
         "question": {question.name for question in asked},
         "winner": {"", *(winner for question in asked for winner in question.winners)},
-        **dict.fromkeys(("sample_id_a", "sample_id_b"), {*dataset.by_id}),
+        "sample_id_a": {*dataset.by_id},
+        "sample_id_b": {*dataset.by_id},
     }
     for column, allowed in known.items():
         faulty = [row for row, cell in enumerate(table.columns[column]) if cell not in allowed]

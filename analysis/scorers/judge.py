@@ -114,7 +114,7 @@ def _chosen(config: StudyConfig, name: str | None) -> Rating | Comparison:
     questions = _answerable(config)
     if not questions:
         raise InputError(
-            "The study asks for no rating or vote. For a table of questions, use `score tifa` or `dsg`."
+            "The study asks for no rating or vote. For a table, use `score tifa` or `dsg`."
         )
     if name and name not in questions:
         message = f"'{name}' is no rating or comparison. The study has {', '.join(questions)}."

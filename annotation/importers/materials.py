@@ -27,7 +27,7 @@ from annotation.importers.generated_checks import fit_generated_checks
 from annotation.importers.image_files import unlisted_images
 from annotation.importers.layouts import holds_systems
 from annotation.importers.layouts.systems.match import Match, match_folders
-from annotation.importers.read import read_dataset
+from annotation.importers.read import NO_CHECKS, read_dataset
 
 STUDY_FILE = "study.toml"
 
@@ -86,7 +86,9 @@ class Materials:
 
     @property
     def all_warnings(self) -> tuple[Problem, ...]:
-        return (*self.dataset.warnings, *self.notes, *self.plan.warnings)
+        generated = any(each.attention_check for each in self.dataset.comparisons)
+        read = (own for own in self.dataset.warnings if not generated or own.message != NO_CHECKS)
+        return (*read, *self.notes, *self.plan.warnings)
 
     @property
     def warnings(self) -> list[Problem]:

@@ -168,7 +168,9 @@ def _by_question(data: StudyData) -> Iterator[tuple[str, pd.DataFrame]]:
     votes = data.votes
     if "sample_id_a" in votes and "tags" not in votes and "tags" in (labels := _labels(data)):
         votes = votes.assign(tags=votes["sample_id_a"].astype(object).map(labels["tags"]))
-    for question in votes["question"].unique():
+    config, asked = data.provenance.config, votes["question"].unique().tolist()
+    listed = [own.name for own in config.listed if own.name in asked] if config else []
+    for question in dict.fromkeys([*listed, *asked]):
         yield question, votes[votes["question"] == question]
 
 

@@ -24,7 +24,7 @@ from studyapp.console.results.forms import MetricsForm, PanelIdsForm
 from studyapp.console.results.models import models_box
 from studyapp.console.stimuli.catalogue import catalogue_of
 
-# The report is one file, with its style and figures inside and no script.from studyapp.console.stimuli.catalogue import catalogue_of
+# The report is one file, with its style and figures inside and no script.
 
 REPORT_POLICY = (
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; "

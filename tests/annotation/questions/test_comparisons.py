@@ -234,7 +234,10 @@ def test_simulated_votes_follow_the_hypotheses_to_the_leaderboard(tmp_path):
     command("simulate", "--study", "pilot")
     data = load_bundle(bundle_files(study))
     assert (data.votes["annotator"].nunique(), data.votes["prompt"].nunique()) == (15, 12)
-    for board in find_leaderboard(data).votes.values():
+    boards = find_leaderboard(data).votes
+    assert list(boards) == ["preference", "looks"]
+    assert not [each for each in study.warnings if "no attention checks" in each["message"]]
+    for board in boards.values():
         elo = {name: each.elo.value for name, each in board.systems.items()}
         assert sorted(elo, key=elo.get) == ["old", "base", "ours"]
     assert (
