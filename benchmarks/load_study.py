@@ -21,7 +21,8 @@ HERE = Path(__file__).resolve().parents[1]
 PROMPTS, SYSTEMS, CHECKS = 1200, 8, 4
 STUDY = "annotators_per_list = 4\n[lists]\nsize = 16\nchecks = 2\n"
 LOAD = """
-import cProfile, time
+import cProfile, gc, time
+gc.set_threshold(100_000, 20, 100)  # as `analyze` does
 from analysis.inputs import load_bundle
 from annotation.exports.bundle import bundle_files
 from annotation.models import Answer, Study

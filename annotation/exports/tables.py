@@ -82,8 +82,9 @@ def _answers(study: Study, kinds: Collection[str] | None = None) -> Iterator[tup
         "annotator", "study_list"
     )
     assignments = own.order_by("annotator_id", "number").iterator()
+    of_kinds = {} if kinds is None else {"kind__in": kinds}
     assignment_id, status = 0, dict[str, Any]()
-    stimuli = {stimulus.pk: stimulus for stimulus in study.stimuli.all()}
+    stimuli = {stimulus.pk: stimulus for stimulus in study.stimuli.filter(**of_kinds)}
     answers = Answer.objects.filter(trial__annotator__study=study).select_related("trial")
     if kinds is not None:
         answers = answers.filter(trial__stimulus__kind__in=kinds)

@@ -29,5 +29,5 @@ def parse_export(content: bytes, origin: str) -> Table:
         raise InputError(Problem(f"{origin}, line {line}", message)) from error
     names = [unguard(name) for name in header]
     columns = zip(*body, strict=True) if body else [() for _ in names]
-    cells_of = [[unguard(c) if c[:1] == "'" else c for c in column] for column in columns]
+    cells_of = [list(map(unguard, own) if "'" in "".join(own) else own) for own in columns]
     return Table(origin, dict(zip(names, cells_of, strict=True)), {n: n for n in names}, lines[1:])

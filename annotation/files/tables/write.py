@@ -6,7 +6,7 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,6 +17,7 @@ from annotation.files.tables.parquet import write_parquet
 
 Rows = Iterable[Mapping[str, Any]]
 
+REPEATING = frozenset({str, int, bool, type(None)})
 XLSX_MAX_ROWS = 1_048_575
 XLSX_MAX_CHARACTERS = 32_767
 # XML cannot hold these characters, so the format spells them _xHHHH_, and a literal "_x" too.
@@ -38,9 +39,14 @@ def write_csv(out: IO[bytes], columns: Sequence[str], rows: Rows, separator: str
     # A spreadsheet set to split at semicolons would find a formula after one in an unquoted cell.
     careful = csv.writer(buffer, delimiter=separator, quoting=csv.QUOTE_ALL)
     writer.writerow([guard(column) for column in columns])
+    plain = lru_cache(maxsize=4096, typed=True)(_csv_cell)  # most cells repeat
     for row in rows:
-        cells = [_csv_cell(row.get(column)) for column in columns]
-        risky = any(";" in cell or cell.startswith(" ") for cell in cells)
+        cells = [
+            plain(cell) if type(cell) in REPEATING else _csv_cell(cell)
+            for cell in map(row.get, columns)
+        ]
+        joined = "\0".join(["", *cells])
+        risky = ";" in joined or "\0 " in joined
         (careful if risky else writer).writerow(cells)
         if buffer.tell() > 2**16:
             out.write(buffer.getvalue().encode())
