@@ -9,9 +9,11 @@ from annotation.domain.locks import lock_study
 from annotation.domain.pay import advertised_minutes
 from annotation.domain.review import review_annotator
 from annotation.languages import _
-from annotation.models import Annotator, PanelIdentity
+from annotation.models import Annotator, Answer, Assignment, PanelIdentity
 from annotation.panels import finishing_url
 from annotation.panels.prolific import PROLIFIC, checks_for_grounds
+from annotation.quality import MAX_SKIPPED
+from annotation.questions.instructed import Instructed
 from annotation.refusal import Refusal, withdrawn
 
 
@@ -29,6 +31,8 @@ def finish(annotator: Annotator, now: datetime | None = None) -> Annotator:
     unanswered = assignment.trials.filter(answer=None, stimulus__retired_reason="")
     if missing := sorted(unanswered.values_list("position", flat=True)):
         raise Refusal("incomplete", _("Some answers have not reached us yet."), missing=missing)
+    if assignment.number > 1 and _saw_too_little(assignment):
+        return current  # it stays unfinished, so its place reopens and their earlier lists count
     # A clock that was set back must not make a duration negative.
     now = max(now or timezone.now(), assignment.started_at)
     current.assignments.filter(pk=assignment.pk).update(finished_at=now)
@@ -45,6 +49,12 @@ def finish(annotator: Annotator, now: datetime | None = None) -> Annotator:
         if current.failed_instructed_checks >= checks_for_grounds(advertised_minutes(study)):
             _give_code(current, code)
     return current
+
+
+def _saw_too_little(assignment: Assignment) -> bool:
+    answers = Answer.objects.filter(trial__assignment=assignment)
+    shown = answers.exclude(trial__stimulus__kind=Instructed.subject)
+    return shown.filter(skipped=True).count() > MAX_SKIPPED * shown.count()
 
 
 def _give_code(annotator: Annotator, code: str) -> None:

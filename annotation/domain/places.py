@@ -180,25 +180,21 @@ def take_next_list(annotator: Annotator) -> bool:
 
 def next_trials(annotator: Annotator, random: Random, now: datetime) -> list[Trial]:
     """Those of a further list, or none. Needs the study's lock."""
-    done = list(annotator.assignments.values_list("study_list", flat=True))
-    study = annotator.study
-    if not _may_go_on(annotator, len(done)):
+    if not _allowance(annotator):
         return []
-    study_list = assigner_of(study).choose_list(Demand(_holding(study), done), random)
+    study_list = assigner_of(annotator.study).choose_list(_further_demand(annotator), random)
     if study_list is None:
         return []
     Annotator.objects.filter(pk=annotator.pk).update(last_seen_at=now, released=False)
-    return assign_trials(annotator, study_list, random, now, len(done) + 1)
+    return assign_trials(annotator, study_list, random, now, annotator.assignments.count() + 1)
 
 
 def lists_left(annotator: Annotator) -> int:
     """How many more they could take now, for the offer on the last page."""
-    study = annotator.study
-    done = list(annotator.assignments.values_list("study_list", flat=True))
-    if not (study.admits_arrivals and _may_go_on(annotator, len(done))):
+    study, allowed = annotator.study, _allowance(annotator)
+    if not (study.admits_arrivals and allowed):
         return 0
-    places = assigner_of(study).lists_open(Demand(_holding(study), done))
-    return min(places, study.config.lists.per_annotator - len(done))
+    return min(allowed, assigner_of(study).lists_open(_further_demand(annotator)))
 
 
 @transaction.atomic
@@ -212,8 +208,23 @@ def free_idle_places(study: Study) -> int:
     return count
 
 
-def _may_go_on(annotator: Annotator, done: int) -> bool:
-    return done < annotator.study.config.lists.per_annotator and not annotator.excluded
+def _allowance(annotator: Annotator) -> int:
+    """How many further lists the rules let them do."""
+    ends = list(annotator.assignments.values_list("finished_at", flat=True))
+    if annotator.excluded or None in ends:
+        return 0
+    return max(annotator.study.config.lists.per_annotator - len(ends), 0)
+
+
+def _further_demand(annotator: Annotator) -> Demand:
+    """A list with nothing new for them but checks, as one of anchors alone, is as good as done."""
+    study = annotator.study
+    unseen = study.stimuli.filter(attention_check=False, retired_reason="").exclude(
+        pk__in=annotator.trials.values("stimulus")
+    )
+    spent = study.lists.exclude(pk__in=study.lists.filter(stimuli__in=unseen))
+    had = annotator.assignments.values_list("study_list", flat=True)
+    return Demand(_holding(study), {*had, *spent.values_list("pk", flat=True)})
 
 
 def _holding(study: Study) -> Counter[int]:

@@ -55,7 +55,7 @@ def fit_design(
     fitted = _with_tables(with_context(fitted, config), config, tables)
     if config.asks_about(ITEM):
         raise_problems([*_missing_prompts(fitted, config), *_broken_checks(fitted, config)])
-        fitted = fitted.with_warnings(_idle_checks(fitted, config))
+        fitted = fitted.with_warnings([*_idle_checks(fitted, config), *_meetings(fitted, config)])
     return replace(fitted, warnings=design.warnings), list(fitted.warnings)
 
 
@@ -175,3 +175,13 @@ def _idle_checks(design: Design, config: StudyConfig) -> Iterator[Problem]:
                 f"Ask a rating, or give a choice's passing option in {CHECK_ANSWER}."
             )
             yield Problem(check.place, message)
+
+
+def _meetings(design: Design, config: StudyConfig) -> Iterator[Problem]:
+    if config.lists.per_annotator > 1 and (design.pairs or design.series):
+        message = (
+            "The members of a pair or a series are kept in different lists, but one person may do "
+            "several lists here, and so can see and compare them. To prevent that, allow one list "
+            "a person (lists.per_annotator)."
+        )
+        yield Problem("", message)

@@ -185,6 +185,12 @@ def _plan(
             "pair or a series with every new list."
         )
         warnings.append(Problem("", message))
+    if repeated and rules.per_annotator > 1:
+        message = (
+            "Nobody is shown an anchor that they have rated, so only people who are new to an "
+            "anchor can show a drift. If the same people do this wave, the report will have none."
+        )
+        warnings.append(Problem("", message))
     return replace(plan, lists=lists, warnings=tuple(warnings)), repeated
 
 

@@ -1,11 +1,13 @@
 """People who do several lists, take a test first, or go back."""
 
+from datetime import timedelta
 from itertools import permutations
 
 import pytest
 from PIL import Image
 
 from annotation.config import QualityRules
+from annotation.domain.finishing import finish
 from annotation.domain.life_cycle import close_study
 from annotation.domain.review import overrule
 from annotation.domain.totals import count_totals
@@ -86,6 +88,26 @@ def test_the_excluded_and_a_closed_study_give_no_further_list(tmp_path):
     careful = Visitor().arrive().finish()
     close_study(study)
     assert go_on(careful) == 409
+
+
+def test_a_further_list_whose_images_failed_fills_no_place_and_costs_no_earlier_one(tmp_path):
+    study = make_study(tmp_path, lists=3, toml=MANY)
+    visitor = Visitor().arrive().finish()
+    go_on(visitor)
+    visitor.answer(how=lambda trial: {"skipped": "image_failed"})
+    assert [visitor.complete()[1]["lists_left"] for _ in range(2)] == [0, 0]
+    assert count_totals(study).filled == 1
+    assert [(r["lists_finished"], r["excluded"]) for r in exported("annotators")] == [
+        ("1", "false")
+    ]
+
+
+def test_a_clock_that_was_set_back_gives_no_negative_duration_and_no_flag(tmp_path):
+    study = make_study(tmp_path, toml="[quality]\nstrict = true\n[lists]\ninstructed = 0")
+    Visitor().arrive().answer()
+    annotator = study.annotators.get()
+    finish(annotator, annotator.started_at - timedelta(hours=1))
+    assert [(float(r["duration_s"]), r["flags"]) for r in exported("annotators")] == [(0, "")]
 
 
 @pytest.mark.parametrize(("failed", "excluded"), [(5, False), (6, True)])

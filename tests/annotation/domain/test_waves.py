@@ -159,3 +159,21 @@ def test_a_wave_brings_its_context_and_questions_and_a_copy_holds_all_waves():
         stimuli = list(each.stimuli.all())
         assert [s.own_questions["dsg"][0]["text"] for s in stimuli] == ["A cat?"] * 2 + ["A dog?"]
         assert stimuli[0].context == stimuli[1].context != stimuli[2].context != []
+
+
+def test_a_list_with_nothing_new_for_someone_does_not_stand_in_their_way():
+    study = opened(toml=f"{RULES}per_annotator = 3")
+    visitor = Visitor().arrive().finish()
+    warnings = extend_study(study, dataset(HEAD + rows("flux", 2)), anchors=4).warnings
+    assert any("Nobody is shown an anchor that they have rated" in w.message for w in warnings)
+    retire_stimulus(study, "flux0", "Broken.")  # which leaves its list only anchors
+    assert visitor.complete()[1]["lists_left"] == 1
+    status, session = visitor.call("POST", "session/next")
+    assert (status, [trial["prompt"] for trial in session["trials"]]) == (201, ["item 1"])
+
+
+@pytest.mark.parametrize("lists", [1, 2])
+def test_several_lists_for_one_person_are_said_to_undo_a_series(lists):
+    table = "file_name,prompt,series_id\na.png,a,x\nb.png,b,x\n"
+    materials = gather_materials(dataset(table, f"[lists]\nper_annotator = {lists}"))
+    assert any("can see and compare" in w.message for w in materials.warnings) == (lists > 1)
