@@ -21,7 +21,7 @@ AT_A_TIME = 500
 TAKES_AT_MOST = timedelta(minutes=15)
 GROUPS = {
     "finished": "Everyone who finished here",
-    "passed": "Everyone who finished here and failed no instructed check",
+    "passed": "Everyone who finished here and failed no instructed check or qualification test",
     "all": "Everyone awaiting review, finished here or not",
 }
 USUAL_GROUP = "finished"
@@ -53,6 +53,7 @@ def approvable(panel_study: PanelStudy, group: str) -> QuerySet[Submission]:
         waiting = waiting.filter(is_session=True, annotator__finished_at__isnull=False)
     if group == "passed":
         waiting = waiting.filter(annotator__failed_instructed_checks=0)
+        waiting = waiting.exclude(annotator__qualified=False)
     return waiting
 
 

@@ -50,7 +50,9 @@ def recipients(
         paid = sessions.filter(status__in=[AWAITING_REVIEW, APPROVED]).exclude(
             status=AWAITING_REVIEW, return_requested=True
         )
-        finished = {each.annotator_id: each for each in paid.exclude(annotator__finished_at=None)}
+        # Whoever failed the qualification test has a code, but never began the work.
+        worked = paid.exclude(annotator__finished_at=None).exclude(annotator__qualified=False)
+        finished = {each.annotator_id: each for each in worked}
         return dict.fromkeys(finished.values(), cents)
 
     known = {

@@ -6,6 +6,7 @@ from django.utils import timezone
 from annotation.assignment.demand import holds_a_place
 from annotation.domain.panel_ids import erase_panel_ids
 from annotation.domain.prolific import approval, listing, submissions
+from annotation.domain.prolific.recipients import recipients
 from annotation.domain.prolific.tokens import forget_token
 from annotation.domain.review import overrule
 from annotation.domain.withdrawal import withdraw
@@ -155,6 +156,17 @@ def test_nobody_who_failed_an_instructed_check_counts_as_having_passed(study, pr
     approve(study, "passed")
     assert [each.status for each in people] == ["APPROVED", "AWAITING REVIEW", "AWAITING REVIEW"]
     assert "only after 2 failed" in approval.rejection_rule(listing.linked(study))
+
+
+def test_whoever_failed_the_test_is_paid_but_has_not_passed_and_gets_no_bonus(study, prolific):
+    passed, failed = finisher(prolific), finisher(prolific)
+    study.annotators.filter(pseudonym=failed.visitor.name).update(qualified=False)
+    approve(study, "passed")
+    assert (passed.status, failed.status) == ("APPROVED", "AWAITING REVIEW")
+    due = recipients(synced(study), "1", None)
+    assert [each.annotator.pseudonym for each in due] == [passed.visitor.name]
+    approve(study, "finished")
+    assert failed.status == "APPROVED"
 
 
 def test_only_those_who_were_shown_and_still_wait_are_approved(study, prolific):
