@@ -22,7 +22,7 @@ from annotation.domain.plan import digest
 from annotation.errors import InputError
 from annotation.files.images import web_copy
 from annotation.importers.materials import Materials
-from annotation.models import Study
+from annotation.models import StoredFile, Study
 from annotation.progress import with_progress
 
 DEAD_AFTER = timedelta(days=1)
@@ -34,22 +34,25 @@ def storing_files(study: Study, materials: Materials) -> Iterator[None]:
     digests = [*materials.dataset_digests.values(), *materials.practice_digests.values()]
     note = f"{_notes_folder()}/{secrets.token_hex(8)}"
     try:
-        storage.store(note, "\n".join([study.key, *digests]).encode())
+        with transaction.atomic():
+            lock_imports()  # a sweep has then either removed a killed wave's files, or sees this
+            storage.store(note, "\n".join([study.key, *digests]).encode())
         _store_files(study, materials)
         with transaction.atomic():
             lock_imports()
             _require_unswept(note)
             yield
     except BaseException:
+        # A stored study's files may be another wave's too, which the sweep can tell.
         if not Study.objects.filter(key=study.key).exists():
             storage.remove_files(study, digests)
-        _take_back(note)
+            _take_back(note)
         raise
     _take_back(note)
 
 
 def sweep_imports() -> None:
-    """For the worker: removes the files of imports that were killed."""
+    """For the worker: removes the files of imports and waves that were killed."""
     for note in list(storage.stored_paths(_notes_folder())):
         with suppress(FileNotFoundError):  # its import has just ended, or another worker has it
             if not _is_recent(note):
@@ -57,8 +60,7 @@ def sweep_imports() -> None:
 
 
 def _sweep(note: str) -> None:
-    with default_storage.open(note) as file:
-        key, *digests = file.read().decode().split("\n")
+    key, *digests = _read(note)
     study = Study(key=key)
     if any(map(_is_recent, storage.stored_paths(storage.originals_folder(study)))):
         return
@@ -67,9 +69,26 @@ def _sweep(note: str) -> None:
         if not Study.objects.exists():  # only then can a restore be running, or begin
             return
         stored = Study.objects.filter(key=key).exists()
+        if stored:
+            # Under the lock, since the wave's next try would take these files for its own.
+            storage.remove_files(study, set(digests) - _in_use(key, note))
         default_storage.delete(note)  # from here on, that import can no longer store its rows
     if not stored:
         storage.remove_files(study, digests)
+
+
+def _in_use(key: str, note: str) -> set[str]:
+    """The digests that a study has stored, or that an import other than `note` may yet store."""
+    used = set(StoredFile.objects.filter(study__key=key).values_list("sha256", flat=True))
+    for other in set(storage.stored_paths(_notes_folder())) - {note}:
+        its_key, *digests = _read(other)
+        used.update(digests if its_key == key else ())
+    return used
+
+
+def _read(note: str) -> list[str]:
+    with default_storage.open(note) as file:
+        return str(file.read().decode()).split("\n")
 
 
 def _notes_folder() -> str:

@@ -7,12 +7,13 @@ from django.conf import settings
 from django.db import connection
 
 from annotation import storage
-from annotation.domain import import_files, importing
+from annotation.domain import import_files, importing, waves
 from annotation.domain.import_files import sweep_imports
 from annotation.errors import InputError
 from annotation.models import Study
 from studyapp.console.jobs.kinds import PERIODIC
 from tests.studies import make_study
+from tests.written_datasets import dataset
 
 pytestmark = pytest.mark.django_db
 
@@ -113,3 +114,31 @@ def test_another_database_on_the_same_storage_sweeps_nothing(tmp_path, monkeypat
         patch.setitem(connection.settings_dict, "NAME", "another")
         sweep_imports()
     assert left <= files_on_disk()
+
+
+def failed_wave(study, files):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(waves, "store_stimuli", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            waves.extend_study(study, files)
+
+
+def test_a_wave_that_was_not_stored_is_swept_and_its_study_is_not(tmp_path):
+    study, kept = small_study(tmp_path, "stored"), files_on_disk()
+    again = {"b.png": (tmp_path / "stored/S00.png").read_bytes()}
+    failed_wave(study, dataset("file_name,prompt\na.png,a\nb.png,b\n").with_contents(again))
+    assert files_on_disk() > kept
+    age(files_on_disk(), 25)
+    sweep_imports()
+    assert files_on_disk() == kept
+
+
+def test_a_sweep_leaves_what_the_waves_next_try_has_taken_over(tmp_path, monkeypatch):
+    study, files = small_study(tmp_path, "stored"), dataset("file_name,prompt\na.png,a\n")
+    failed_wave(study, files)
+    age(files_on_disk(), 25)
+    store_files = import_files._store_files
+    monkeypatch.setattr(import_files, "_store_files", lambda *a: (store_files(*a), sweep_imports()))
+    waves.extend_study(study, files)
+    assert storage.stored_files(study).read("dataset/wave-2/a.png") == files.read("a.png")
+    assert len(list(settings.MEDIA_ROOT.rglob("*.webp"))) == 4 + 1
