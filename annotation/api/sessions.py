@@ -1,6 +1,6 @@
 """The two things that a token can stand for: an annotator's session, or a preview of one."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from random import Random
 from secrets import token_hex
@@ -174,15 +174,18 @@ class PreviewSession:
     list_id: int
     seed: str
     language: str
+    key: str = ""  # the study's `preview_key`, so that a session ends with its link
 
     @classmethod
     def start(cls, study: Study, preview: str, resume_key: str) -> "PreviewSession":
         seed = study.keyed_hash("preview", resume_key or token_hex())[:16]
-        return cls(previewed_list(study, preview, Random(seed)).pk, seed, study.config.language)
+        study_list = previewed_list(study, preview, Random(seed))
+        return cls(study_list.pk, seed, study.config.language, study.preview_key)
 
     @cached_property
     def study_list(self) -> StudyList:
-        if study_list := StudyList.objects.filter(pk=self.list_id).select_related("study").first():
+        own = StudyList.objects.filter(pk=self.list_id, study__preview_key=self.key)
+        if study_list := own.select_related("study").first():
             return study_list
         raise Refusal("unauthorized", _("The study has changed. Open the preview link again."))
 
@@ -197,7 +200,7 @@ class PreviewSession:
             if can_be_corrected(trial, study.config):
                 each |= {"correctable": True, "revision": 0, "answer": None}
         return {
-            "token": _signer().sign_object(["preview", self.list_id, self.seed, self.language]),
+            "token": _signer().sign_object(["preview", *astuple(self)]),
             "annotator": "preview",
             "trials": shown,
             "profile_done": False,

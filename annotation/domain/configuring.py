@@ -39,10 +39,11 @@ def needs_rebuilding(study: Study, config: StudyConfig) -> bool:
 
 
 def _shape_of(config: StudyConfig) -> tuple[object, ...]:
-    """What the stored stimuli depend on, of the questions and the practice."""
+    """What the stored stimuli depend on, of the questions, the rules and the practice."""
     questions = [each.model_dump(exclude={"text", "labels"}) for each in config.listed]
     system = config.analysis.system if config.comparisons else None
-    return questions, system, {*config.own_files, *(trial.image for trial in config.practice)}
+    files = {*config.own_files, *(trial.image for trial in config.practice)}
+    return questions, system, files, config.quality.strict  # which adds a check to each list
 
 
 def configure_study(

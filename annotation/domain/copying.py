@@ -1,5 +1,7 @@
 """A new draft from a study's materials, without anything that belongs to its people."""
 
+from dataclasses import replace
+
 from annotation.config import PanelSettings
 from annotation.domain.configuring import stored_materials
 from annotation.domain.importing import Step, create_study, require_free
@@ -34,6 +36,9 @@ def copy_study(
             then(copy)
 
     materials = stored_materials(original, config)
+    # A copy is how a frozen plan is mended, and it cannot open until it is.
+    warnings += materials.unknown_columns
+    materials = replace(materials, unknown_columns=())
     return create_study(slug, materials, original.dataset_source, complete), warnings
 
 

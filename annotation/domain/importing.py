@@ -18,7 +18,7 @@ from annotation.domain.life_cycle import retire_stimulus
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import digest
 from annotation.domain.stimuli import store_stimuli
-from annotation.errors import InputError, Problem
+from annotation.errors import InputError, Problem, raise_problems
 from annotation.importers.materials import Materials
 from annotation.importers.released import released_files, released_settings
 from annotation.models import Stimulus, StoredFile, Study, Wave
@@ -90,6 +90,7 @@ def replace_draft(earlier: Study, materials: Materials, source: str = "") -> Imp
         losses = _empty(earlier, same_dataset=earlier.dataset_digest == study.dataset_digest)
         study.pk, study.created_at = earlier.pk, earlier.created_at
         study.generated_code = earlier.generated_code  # it may be on the panel already
+        study.preview_key = earlier.preview_key
         _store_rows(study, materials, wave)
         losses += _retire_again(study, retired)
         if keys := changed_keys(earlier.config, study.config):
@@ -149,6 +150,7 @@ def _import_digest(materials: Materials) -> str:
 
 
 def _unsaved(slug: str, materials: Materials, source: str) -> Study:
+    raise_problems(materials.unknown_columns)
     return Study(
         slug=slug,
         settings=materials.config.model_dump_json(),

@@ -2,7 +2,7 @@
 
 import hashlib
 import posixpath
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -12,6 +12,7 @@ from typing import Any
 from annotation.assignment.lists import ListPlan, SuppliedLists, plan_study
 from annotation.config import StudyConfig
 from annotation.config.columns import column_faults, label_names
+from annotation.config.consistency import Fault
 from annotation.config.presets import ANNOTATORS_AN_ITEM, Start
 from annotation.config.read import changed_config, default_config, parse_settings, place_in
 from annotation.design.model import Design, flat_labels
@@ -42,6 +43,9 @@ class StudyFile:
     stated: Mapping[str, Any] = field(default_factory=dict)
     text: str = ""
 
+    def placed(self, faults: Iterable[Fault]) -> tuple[Problem, ...]:
+        return tuple(Problem(place_in(key, self.origin, self.text), why) for key, why in faults)
+
 
 NO_STUDY_FILE = StudyFile()
 
@@ -58,6 +62,9 @@ class Materials:
     # What the user gave, unless a stored design was the source: the files, and the settings.
     source: FileSet | None = None
     stated: Mapping[str, Any] = field(default_factory=dict)
+    # Columns that [analysis] names and the dataset lacks. They stop an import only if it would
+    # store something, since format 1 froze such plans.
+    unknown_columns: tuple[Problem, ...] = ()
 
     @cached_property
     def dataset_digests(self) -> dict[str, str]:
@@ -165,13 +172,10 @@ def make_materials(
 ) -> Materials:
     """From a design, just read or stored. `own` holds the files that the settings name."""
     labels = label_names(flat_labels(item.labels) for item in design.stimuli)
-    faults = [*own_context_faults(config), *column_faults(config.analysis, labels)]
-    raise_problems(
-        [
-            Problem(place_in(path, study_file.origin, study_file.text), message)
-            for path, message in faults
-        ]
-    )
+    raise_problems(study_file.placed(own_context_faults(config)))
+    unknown = study_file.placed(column_faults(config.analysis, labels))
+    if config.comparisons:  # they are derived from the system's column
+        raise_problems(unknown)
     design, cautions = fit_generated_checks(design, config)
     design, notes = fit_design(design, config, own)
     notes += cautions
@@ -181,7 +185,7 @@ def make_materials(
     plan = plan_study(design, config, supplied_lists)
     materials = Materials(design, config, own, supplied_lists, plan, copies, tuple(notes))
     require_unpractised(materials)
-    return materials
+    return replace(materials, unknown_columns=unknown)
 
 
 def match_of(files: FileSet) -> Match | None:

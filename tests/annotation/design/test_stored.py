@@ -9,20 +9,25 @@ from django.core.management import CommandError
 from annotation import storage
 from annotation.config.read import changed_config
 from annotation.design.stored import dump_design, load_design
+from annotation.domain import plan
 from annotation.domain.configuring import configure_study
+from annotation.domain.copying import copy_study
 from annotation.domain.importing import import_study, replace_draft
-from annotation.domain.life_cycle import retire_stimulus
+from annotation.domain.life_cycle import open_study, retire_stimulus
+from annotation.domain.links import preview_link
 from annotation.domain.plan import planned_lists
 from annotation.errors import InputError
 from annotation.files.fileset import FileSet
 from annotation.importers import materials
 from annotation.importers.materials import gather_materials
 from annotation.importers.read import read_dataset
+from annotation.models import Study
 from annotation.questions.rating import check_of
 from annotation.workshop.checks import check_dataset
 from studyapp.console.jobs import start_job
 from tests.small_dataset import SmallDataset
-from tests.studies import command, exported
+from tests.studies import command, exported, write_folder
+from tests.visitors import Visitor
 from tests.written_datasets import dataset
 
 pytestmark = pytest.mark.django_db
@@ -164,3 +169,36 @@ def test_a_draft_is_not_opened_while_a_change_is_being_stored(django_user_model)
         command("study", "open")
     job.delete()
     assert "/s/pilot/" in command("study", "open")[0]
+
+
+def test_making_a_draft_strict_gives_its_lists_the_checks_of_a_strict_import():
+    table = "file_name,prompt,attention_check,hypothetical_score\n1.png,a cat,,\n"
+    table += "low.png,b,true,1\nhigh.png,c,true,5\n"
+    study = stored(dataset(table, "[lists]\nchecks = 1\ninstructed = 1"))
+    assert len(planned_lists(study)[0].sample_ids) == 2
+    configure_study(study, changed_config(study.config, {"quality": {"strict": True}}, ""))
+    assert {*planned_lists(study)[0].sample_ids} == {"1", "low", "high"}
+
+
+def test_a_preview_link_outlasts_a_rebuild():
+    study = stored(dataset(PLAIN))
+    link = preview_link(study, "")
+    configure_study(study, changed_config(study.config, {"lists": {"size": 1}}, ""))
+    assert Visitor().knock(preview=link.partition("=")[2])[1] is None
+
+
+def test_a_plan_that_was_frozen_with_a_typo_is_still_reimported_reported_and_copied(tmp_path):
+    folder = write_folder(tmp_path / "set", toml='[analysis]\nmodel = "makr + (1|annotator)"')
+    with pytest.MonkeyPatch.context() as release:  # which did not check
+        for module in (materials, plan):
+            release.setattr(module, "column_faults", lambda *_: ())
+        command("import_dataset", folder, "--study", "pilot", "--open")
+    assert "nothing changed" in command("import_dataset", folder, "--study", "pilot")[0]
+    for _ in range(4):
+        Visitor().arrive().finish()
+    command("analyze", "--study", "pilot", "--out", tmp_path / "out", "--no-figures")
+    assert "makr" in (tmp_path / "out/report.html").read_text()
+    copy, (warning,) = copy_study(Study.objects.get(), "mended")
+    assert "no column 'makr'" in warning.message
+    with pytest.raises(InputError, match="no column 'makr'"):
+        open_study(copy)

@@ -141,6 +141,10 @@ def test_no_link_gives_back_what_a_member_has_lost(tmp_path):
     member = f"/studies/pilot/team/{editor.user.memberships.get().pk}/"
     owner.post(member, {"role": Role.VIEWER})
     assert [editor.get(link).status_code for link in spare.values()] == [200, 404, 404]
+    previewing = Visitor()
+    previewing.knock(preview=preview)
+    assert previewing.call("GET", "session")[0] == 200
     owner.post(member, {"remove": 1})
+    assert previewing.call("GET", "session")[0] == 401
     assert editor.get(spare[Role.VIEWER]).status_code == 404
     assert Visitor().knock(preview=preview)[1] == "bad_link"
