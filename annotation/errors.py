@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 MAX_SHOWN = 100
+# It opens a message's last sentence, which the console leaves out.
+FOR_COMMANDS = "On the command line,"
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,17 @@ Rows are read as they are written out, so do both inside `snapshot()`.
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
+from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from django.db import OperationalError
+from django.db import OperationalError, transaction
 
+from annotation.actor import current_actor
 from annotation.batches import in_batches
 from annotation.config import StudyConfig
 from annotation.domain.answers import TIMINGS
+from annotation.domain.locks import lock_study
 from annotation.domain.qualification import mark_answer
 from annotation.exports.annotators import annotators_table
 from annotation.exports.rows import STATUS, Export, Row, keys_sorted, status_of, timestamp
@@ -27,6 +30,7 @@ from annotation.scale import plain_number
 CIRCUMSTANCES = ("list", "position", "retired", *TIMINGS, "answered_at", *STATUS)
 FORMAT_1_TABLES = ("ratings", "rankings", "instructed", "marks")
 PANEL_IDS = ("participant_id", "submission_id")
+DOUBLE_CLICK = timedelta(seconds=2)
 
 
 def export_table(study: Study, name: str, panel_ids: bool = False) -> Export:
@@ -68,11 +72,17 @@ def tables_of(study: Study) -> list[str]:
     return [name for name in TABLES if name in wanted]
 
 
-def log_export(study: Study, name: str, panel_ids: bool = False) -> None:
+def log_export(
+    study: Study, name: str, panel_ids: bool = False, asked_at: datetime | None = None
+) -> None:
+    """With `asked_at`, the second click of a double click adds nothing to the first one's entry."""
     text = f"Exported: {name}{', with panel ids' if panel_ids else ''}."
     # A full disk or a busy database must not keep answers from being rescued.
-    with suppress(OperationalError):
-        study.events.create(action="exported", text=text)
+    with suppress(OperationalError), transaction.atomic():
+        lock_study(study)
+        same = study.events.filter(text=text, actor=current_actor())
+        if not (asked_at and same.filter(at__gte=asked_at - DOUBLE_CLICK).exists()):
+            study.events.create(action="exported", text=text)
 
 
 def _answers(study: Study, kinds: Collection[str] | None = None) -> Iterator[tuple[Answer, Row]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from annotation.design.model import Design
-from annotation.errors import InputError, Problem, counted, raise_problems
+from annotation.errors import FOR_COMMANDS, InputError, Problem, counted, raise_problems
 from annotation.files.paths import match_file_names
 from annotation.files.tables import Table, column_name
 from annotation.files.tables.cells import EITHER_WAY, cell_text
@@ -125,8 +125,11 @@ def _find_ids(table: Table, named: Mapping[str, str | None]) -> None:
         table.headers = {column_name(key): key for key in keys}
         table.lines, table.unit = list(range(1, len(ids) + 1)), "column"
         table.sources["sample_id"] = "the columns' names"
-    way_out = "Name the one that holds the ids or file names: --column sample_id=NAME."
-    table.require("sample_id", way_out=f"{way_out} image_id and prompt together also serve.")
+    way_out = (
+        "Give that name to the one that holds the ids or file names; image_id and prompt together "
+        f"also serve. {FOR_COMMANDS} --column sample_id=NAME renames it."
+    )
+    table.require("sample_id", way_out=way_out)
 
 
 def _counts_rows(texts: list[str]) -> bool:

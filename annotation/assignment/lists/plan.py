@@ -26,7 +26,7 @@ from annotation.assignment.lists.supplied import (
 )
 from annotation.config import ListRules, StudyConfig
 from annotation.design.model import Design, Group, Item, PlannedList
-from annotation.errors import InputError, Problem, counted, raise_problems
+from annotation.errors import FOR_COMMANDS, InputError, Problem, counted, raise_problems
 from annotation.importers.groups import MIN_MEMBERS
 from annotation.questions import ITEM
 from annotation.questions.ranking import Ranking
@@ -35,9 +35,9 @@ SuppliedLists = Literal["use", "keep", "rebuild"]
 
 WAYS_OUT = (
     "The dataset's lists break a hard rule: every item has a list, and no list shows an image "
-    "twice or two members of a pair or a series. Correct the `list` field, or import with "
-    "--rebuild-lists, or with --keep-lists (the report then states the departure). The console's "
-    "upload form has both choices."
+    "twice or two members of a pair or a series. Correct the `list` field, or choose to build "
+    "new lists, or to keep these (the report then states the departure). "
+    f"{FOR_COMMANDS} that is --rebuild-lists or --keep-lists."
 )
 
 

@@ -16,7 +16,7 @@ from annotation.domain.locks import lock_study
 from annotation.domain.prolific.listing import linked
 from annotation.domain.prolific.recipients import Entry, recipients
 from annotation.domain.prolific.submissions import refresh_bonuses, sync
-from annotation.errors import InputError, counted
+from annotation.errors import FOR_COMMANDS, InputError, counted
 from annotation.models import Bonus, BonusShare, PanelStudy, Study, Submission
 from annotation.panels.money import money
 from annotation.panels.prolific_api import Declined, NoAnswer, Prolific
@@ -161,7 +161,8 @@ def _prepare(
     due = {s: amount for s, amount in wanted.items() if again or not earlier.get(s.annotator_id)}
     if not due:
         raise InputError(
-            "Each of these people has had a bonus. To pay another, tick the box or add --again."
+            "Each of these people has had a bonus. To pay another, tick the box. "
+            f"{FOR_COMMANDS} add --again."
         )
     if again and len(due) > MAX_PEOPLE:  # asking again would reach the same people again
         raise InputError(f"A further bonus goes to {MAX_PEOPLE} people at a time. List them.")

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from annotation.design.vocabulary import TABLE_NAMES
-from annotation.errors import InputError, Problem
+from annotation.errors import FOR_COMMANDS, InputError, Problem
 from annotation.files.fileset import FileSet
 from annotation.files.paths import name_within
 from annotation.files.tables.write import jsonl_bytes
@@ -51,7 +51,8 @@ def note_splits(splits: Iterable[str], files: FileSet, log: Log) -> None:
     if len(names := sorted(set(splits))) > 1:
         message = (
             f"has the splits {', '.join(names)}. All are read, with the label 'split'. "
-            f"To import one alone: --split {names[0]}."
+            f"To import one alone, leave out the others' files. {FOR_COMMANDS} add "
+            f"--split {names[0]}."
         )
         log.warn(files.origin, message)
 

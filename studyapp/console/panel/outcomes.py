@@ -10,6 +10,7 @@ from annotation.domain.prolific.tokens import prolific_for
 from annotation.errors import MAX_SHOWN, InputError
 from annotation.panels.prolific_api import Prolific
 from studyapp.console.access import ConsoleRequest
+from studyapp.console.templatetags.console import without_flags
 
 
 def prolific_of(request: ConsoleRequest) -> Prolific:
@@ -22,7 +23,7 @@ def told_on_next_page(request: ConsoleRequest) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        messages.error(request, str(error))
+        messages.error(request, without_flags(error))
 
 
 @contextmanager
@@ -31,4 +32,4 @@ def told_in(form: forms.Form, field: str | None = None) -> Iterator[None]:
         yield
     except InputError as error:
         for problem in error.problems[:MAX_SHOWN]:
-            form.add_error(field, str(problem))
+            form.add_error(field, without_flags(problem))

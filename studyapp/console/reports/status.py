@@ -10,12 +10,13 @@ from annotation import VERSION
 from annotation.domain.locks import snapshot
 from annotation.domain.plan import digest
 from annotation.errors import counted
-from annotation.models import Answer, Grade, Study
+from annotation.models import Answer, Assignment, Grade, Study
 from studyapp.console.models import Report
 from studyapp.console.reports.stored import page_path, remove_files
 
 CHANGES = {
     "exclusions": "who is excluded has changed",
+    "lists": "further lists were finished",
     "retired": "stimuli were retired",
     "departures": "there are further departures from the plan",
     "metrics": "the metrics have changed",
@@ -98,7 +99,9 @@ def _digests(study: Study) -> dict[str, str]:
     excluded = study.annotators.filter(excluded=True).order_by("id")
     metrics = study.metrics.annotate(last=Max("scores__id")).order_by("id")
     grades = Grade.objects.filter(answer__trial__annotator__study=study)
+    further = Assignment.objects.filter(annotator__study=study, number__gt=1)
     parts = {
+        "lists": further.exclude(finished_at=None).count(),
         "exclusions": list(excluded.values_list("id", flat=True)),
         "retired": list(study.stimuli.exclude(retired_reason="").values_list("id", flat=True)),
         "departures": list(study.events.filter(departure=True).values_list("id", flat=True)),

@@ -10,6 +10,7 @@ from typing import IO
 
 from django.conf import settings
 from django.http import FileResponse, Http404
+from django.utils import timezone
 
 from annotation.bundle import DATASET_FOLDER
 from annotation.domain.locks import snapshot
@@ -48,6 +49,7 @@ def download(study: Study, name: str, panel_ids: bool = False) -> FileResponse:
     """The caller has checked the role."""
     if name not in answer_files() and (panel_ids or name not in REPORT_FILES):
         raise Http404("There is no such export.")
+    asked_at = timezone.now()
     # Through a file, so that a slow download holds no transaction open.
     try:
         out = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
@@ -59,7 +61,7 @@ def download(study: Study, name: str, panel_ids: bool = False) -> FileResponse:
             raise
     except OSError as error:
         raise InputError(f"The server cannot prepare {name}: {error.strerror}.") from error
-    log_export(study, name, panel_ids)
+    log_export(study, name, panel_ids, asked_at)
     stem, _, end = name.partition(".")
     simulated = "-simulated" if study.simulated and "simulated" not in study.slug else ""
     filename = f"{study.slug}{simulated}-{stem}{'-with-panel-ids' if panel_ids else ''}.{end}"

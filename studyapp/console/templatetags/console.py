@@ -3,6 +3,7 @@ from typing import Any
 from django import template
 from django.urls import reverse
 
+from annotation.errors import FOR_COMMANDS
 from studyapp.console.access import ConsoleRequest
 from studyapp.console.models import Job
 
@@ -33,6 +34,11 @@ SETUP_STEPS = {
     "File": "setup/file/",
     "Manage": "setup/manage/",
 }
+
+
+@register.filter
+def without_flags(message: object) -> str:
+    return str(message).partition(f" {FOR_COMMANDS}")[0]
 
 
 @register.simple_tag(takes_context=True)

@@ -3,9 +3,12 @@ import io
 import json
 import os
 import zipfile
+from datetime import timedelta
 
 import pytest
+from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
 
 from annotation.domain import metric_files
 from annotation.domain.life_cycle import reset_study, retire_stimulus
@@ -16,8 +19,10 @@ from annotation.simulation.run import simulate
 from studyapp import analysing, demo
 from studyapp.console import reports
 from studyapp.console.models import Role
+from studyapp.console.reports import status
+from studyapp.console.reports.stored import page_path
 from studyapp.console.results import uploads
-from tests.researchers import researcher, run_jobs
+from tests.researchers import researcher, run_jobs, text_of
 from tests.studies import exported, make_study, write_folder
 from tests.system_folders import numbered, write_folders
 from tests.visitors import Visitor
@@ -271,3 +276,41 @@ def test_any_departure_from_the_plan_outdates_the_report(study, editor, quick_an
     analyse(editor)
     overrule(study, name, False, "Included already, and now on record")
     assert reports.report_status(study).changes == ("there are further departures from the plan",)
+
+
+def test_a_double_click_on_a_download_is_one_entry_in_the_log(tmp_path):
+    study = make_study(tmp_path, "twice")
+    owner, entries = researcher(study, Role.OWNER), study.events.filter(action="exported")
+
+    def click():
+        wanted = {"table": "annotators", "format": "csv"}
+        assert owner.post("/studies/twice/results/with-panel-ids/", wanted).getvalue()
+
+    click()
+    entries.update(at=timezone.now())  # however slow the machine is
+    click()
+    assert entries.count() == 1
+    entries.update(at=timezone.now() - timedelta(minutes=1))
+    click()
+    assert entries.count() == 2
+
+
+def test_a_refused_file_gets_a_way_out_that_needs_no_terminal(tmp_path):
+    study = make_study(tmp_path, "refused")
+    editor = researcher(study, Role.EDITOR)
+    scores = SimpleUploadedFile("scores.csv", b"item,clip\n007,1\n")
+    text = text_of(editor.post("/studies/refused/results/metrics/", {"files": scores}))
+    assert "Give that name to the one that holds the ids" in text
+    assert "--column" not in text
+
+
+def test_a_further_list_that_is_finished_outdates_the_report(tmp_path):
+    study = make_study(tmp_path, "several", toml="[lists]\nper_annotator = 2")
+    visitor = Visitor("several").arrive().finish()
+    visitor.answer(visitor.call("POST", "session/next")[1]["trials"])
+    report = status.draft_report(study)
+    report.save()
+    default_storage.save(page_path(report), io.BytesIO(b"<p>"))
+    assert reports.report_status(study).changes == ()
+    visitor.complete()
+    assert reports.report_status(study).changes == ("further lists were finished",)
