@@ -94,6 +94,25 @@ def test_vqascore_in_batches_equals_transformers_alone(
     assert sum(encoded) == tiles
 
 
+@pytest.mark.parametrize(("opening", "reasons"), [("<think>", True), ("<think> </think>", False)])
+def test_vqascore_is_not_read_from_a_model_that_is_reasoning(
+    tiny, folder, tmp_path, opening, reasons
+):
+    from transformers import AutoProcessor
+
+    model = shutil.copytree(tiny / "llava", tmp_path / "thinker")
+    processor = AutoProcessor.from_pretrained(model)
+    processor.tokenizer.add_tokens(["<think>", "</think>"])
+    processor.chat_template += f" {opening}"
+    processor.save_pretrained(model)
+    flags = ("vqascore", folder, tmp_path / "out.csv", "--model", model)
+    if reasons:
+        with pytest.raises(CommandError, match="starts by reasoning"):
+            scored(*flags)
+    else:
+        assert all(scored(*flags).values())
+
+
 def test_a_local_judge_replies_alike_in_any_batch(tiny, folder, tmp_path):
     (folder / "study.toml").write_text('rank_by = "prompt"\ninstructions = "See the <image>."')
     replies = []
