@@ -70,11 +70,12 @@ class LocalModel:
         chances = output.logits[0].float().softmax(-1)[:, self._yes_tokens].sum(-1).tolist()
         if not all(map(math.isfinite, chances)):
             raise self.checkpoint.refusal("gave numbers that are not finite. Try another --dtype.")
-        # With the end of the prompt, where some chat templates open the reasoning themselves.
-        openings = processor.batch_decode(output.sequences[:, -REASONING_TOKENS:])
+        # Some chat templates open the reasoning themselves, at the end of the prompt.
+        ends = processor.batch_decode(inputs["input_ids"][:, -REASONING_TOKENS:])
+        firsts = processor.batch_decode(output.sequences[:, -1:])
         return [
-            REASONS_FIRST if _is_reasoning(opening) else Answer(text, chance)
-            for opening, text, chance in zip(openings, texts, chances, strict=True)
+            REASONS_FIRST if _is_reasoning(end, first) else Answer(text, chance)
+            for end, first, text, chance in zip(ends, firsts, texts, chances, strict=True)
         ]
 
     def _defused(self, text: str) -> str:
@@ -94,5 +95,5 @@ class LocalModel:
         return sorted(tokens)
 
 
-def _is_reasoning(text: str) -> bool:
-    return "<think>" in text.rpartition("</think>")[2]
+def _is_reasoning(prompt: str, first_token: str) -> bool:
+    return "<think>" in prompt.rpartition("</think>")[2] + first_token

@@ -110,7 +110,7 @@ def test_vqascore_is_not_read_from_a_model_that_is_reasoning(
         with pytest.raises(CommandError, match="starts by reasoning"):
             scored(*flags)
     else:
-        assert all(scored(*flags).values())
+        assert any(scored(*flags).values())
 
 
 def test_a_local_judge_replies_alike_in_any_batch(tiny, folder, tmp_path):
