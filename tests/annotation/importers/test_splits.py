@@ -69,7 +69,7 @@ def test_an_import_warns_of_what_is_easily_missed():
         "b.gif": moving,
         **{f"{name}.png": picture(level) for level, name in enumerate("acd")},
     }
-    text = warned(gather_materials(files(contents)).dataset)
+    text = "\n".join(map(str, gather_materials(files(contents)).all_warnings))
     assert "line 4 repeats line 2" in text
     assert "no row lists 1 image, which the study leaves out: d.png." in text
     assert "line 3, file_name: b.gif has 2 frames" in text

@@ -19,7 +19,6 @@ from annotation.simulation.run import simulate
 from studyapp import analysing, demo
 from studyapp.console import reports
 from studyapp.console.models import Role
-from studyapp.console.reports import status
 from studyapp.console.reports.stored import page_path
 from studyapp.console.results import uploads
 from tests.researchers import researcher, run_jobs, text_of
@@ -308,7 +307,7 @@ def test_a_further_list_that_is_finished_outdates_the_report(tmp_path):
     study = make_study(tmp_path, "several", toml="[lists]\nper_annotator = 2")
     visitor = Visitor("several").arrive().finish()
     visitor.answer(visitor.call("POST", "session/next")[1]["trials"])
-    report = status.draft_report(study)
+    report = reports.status.draft_report(study)
     report.save()
     default_storage.save(page_path(report), io.BytesIO(b"<p>"))
     assert reports.report_status(study).changes == ()
