@@ -35,6 +35,7 @@ def use(program: Path, folder: Path) -> None:
         assert b"password" in fetch(f"{site}/login/")
         assert fetch(site + Visitor("demo", site).arrive().trials[0]["images"][0])
     assert f"{site}/s/demo/" in lab.log.read_text()
+    assert "Simulated leaderboard" in lab.log.read_text()
     lab.run("analyze", "--no-figures")
     results = folder / "results" / "demo-simulated"
     pairs = json.loads((results / "results.json").read_text())["pairs"]

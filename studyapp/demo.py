@@ -53,7 +53,7 @@ def build() -> None:
     """Does whatever is missing, so it also completes a build that was cut off."""
     from studyapp.analysing import make_report
 
-    read = {LIVE: _first_study, SYSTEMS: _systems}
+    read = {LIVE: _first_study, SYSTEMS: systems_example}
     for live, simulated in TWINS.items():
         materials = cache(read[live])
         _bundled_study(live, materials)
@@ -69,7 +69,7 @@ def _first_study() -> Materials:
     return gather_materials(open_files(settings.BUNDLED / "fixtures" / "demo"))
 
 
-def _systems() -> Materials:
+def systems_example() -> Materials:
     """Each image's planted faults become its expected score, which simulated people follow."""
     files = open_files(settings.BUNDLED / "fixtures" / "systems")
     read = gather_materials(files, start=Start("comparison"))

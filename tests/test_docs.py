@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 
 import pytest
 from PIL import Image
@@ -31,6 +32,19 @@ def test_the_guide_runs_as_written(tmp_path, monkeypatch):
             command(*shlex.split(line)[1:])
     assert "simulated" in (tmp_path / "rehearsal/report.html").read_text().lower()
     assert all((tmp_path / name).exists() for name in ("results/pilot/report.html", "pilot.zip"))
+
+
+@pytest.mark.django_db
+def test_the_guide_to_comparing_models_runs_as_written(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(ROOT / "fixtures" / "systems", tmp_path / "outputs")
+    shutil.copytree(tmp_path / "outputs" / "ours", tmp_path / "ours-v2")
+    page = "docs/compare-models.md"
+    lines = [line for line in "".join(blocks(page, "sh")).splitlines() if line != "studyapp serve"]
+    printed = [command(*shlex.split(line, comments=True)[1:])[0] for line in lines]
+    assert blocks(page, "text")[1] in printed[0]
+    assert "Simulated" in (tmp_path / "rehearsal/tables/leaderboard.tex").read_text()
+    assert (tmp_path / "rehearsal/figures/leaderboard_column.pdf").exists()
 
 
 @pytest.mark.django_db

@@ -32,7 +32,8 @@ def shown_match(files: FileSet) -> dict[str, Any] | None:
             with suppress(InputError):  # the import tells why it cannot be read
                 copy = web_copy(files.read(name), name, THUMBNAIL_PIXELS)
                 pictures[key] = b64encode(copy.content).decode()
-            images.append({"folder": folder.name, "file": name, "picture": key in pictures and key})
+            file = name.partition(f"{folder.name}/")[2]
+            images.append({"folder": folder.name, "file": file, "picture": key in pictures and key})
         examples.append({"prompt": prompt.text, "images": images})
     return {
         "summary": match.summary,

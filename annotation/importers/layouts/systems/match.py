@@ -212,7 +212,8 @@ def _warn_of_gaps(
     files: FileSet, matcher: Matcher, systems: Sequence[Folder], context: Sequence[Folder], log: Log
 ) -> None:
     def listed(prompts: Sequence[Prompt]) -> str:
-        lines = (f"{p.place.rpartition(', ')[2]} “{_shortened(p.text)}”" for p in prompts)
+        names = (f"id {p.id}" if p.id else p.place.rpartition(", ")[2] for p in prompts)
+        lines = (f"{name} “{_shortened(p.text)}”" for name, p in zip(names, prompts, strict=True))
         return f"{counted(len(prompts), 'prompt')}: {_some(lines)}"
 
     used = [p for p in matcher.prompts if any(p in folder.images for folder in systems)]
