@@ -59,7 +59,7 @@ LAYOUTS = {
     "annotators": "A column for each annotator",
     "stimuli": "A column for each stimulus",
 }
-REPEATS = {"": "Tell me", "first": "The first counts", "last": "The last counts"}
+REPEATS = {"": "Is a mistake: tell me", "first": "The first counts", "last": "The last counts"}
 
 
 class UploadForm(forms.Form):
@@ -160,7 +160,7 @@ def _rating_fields(wide_columns: list[list[str]], is_cut: bool) -> dict[str, for
         "row_names": forms.ChoiceField(
             label="Rows are named by",
             help_text="The column with each row’s annotator or stimulus.",
-            choices=[("", "A column of ids, or else their numbers"), *columns],
+            choices=[("", "Their ids, if any"), *columns],
             required=False,
         ),
         "rated": forms.MultipleChoiceField(
@@ -175,7 +175,7 @@ def _rating_fields(wide_columns: list[list[str]], is_cut: bool) -> dict[str, for
             max_length=200,
         ),
         "continuous": forms.BooleanField(
-            label="A slider: any value between the ends", required=False
+            label="It was a slider", required=False
         ),
         "labels": forms.CharField(
             help_text="If the ratings are words: one on each line, lowest first.",
@@ -184,7 +184,7 @@ def _rating_fields(wide_columns: list[list[str]], is_cut: bool) -> dict[str, for
             required=False,
         ),
         "repeats": forms.ChoiceField(
-            label="If someone rated a stimulus twice", choices=list(REPEATS.items()), required=False
+            label="A stimulus rated twice", choices=list(REPEATS.items()), required=False
         ),
     }
     if is_cut:  # ticks for some of the columns would drop the others
