@@ -3,6 +3,7 @@
 import pandas as pd
 
 from analysis.inputs.stimuli import FIXED, TAKEN
+from annotation.design.vocabulary import SYSTEM_COLUMNS
 from annotation.errors import InputError, Problem, counted
 from annotation.files.tables import Table
 
@@ -61,6 +62,12 @@ def mend_odd_cells(rows: pd.DataFrame, table: Table) -> pd.DataFrame:
             rows[name] = cells = _mended(cells, usual, odd, table)
         if (cells == usual).all():
             _warn_of_case(cells, table)
+        elif name in SYSTEM_COLUMNS and odd.sum() > max(2, MAX_ODD_SHARE * len(cells)):
+            message = (
+                "differs between the ratings of one stimulus, so its mean mixes them. If each "
+                f"one's image is a stimulus, give --column sample_id=sample_id+{name}."
+            )
+            table.notes.append(Problem(table.place(odd.idxmax(), name), message))
     return rows
 
 

@@ -79,6 +79,14 @@ def test_rejected_work_is_warned_of_under_any_header(load, column, good, bad):
     assert means(load(text, columns={"status": column})) == {"x": 4}
 
 
+def test_ids_that_several_systems_share_are_warned_of(load):
+    rows = (f"{who},{item},3,{model}" for who, model in ("ax", "by") for item in ("p", "q", "r"))
+    text = "\n".join([f"{LONG},model", *rows])
+    assert "--column sample_id=sample_id+model" in warnings(load(text))
+    apart = load(text, columns={"sample_id": "sample_id+model"})
+    assert (len(means(apart)), warnings(apart)) == (6, "")
+
+
 def test_percentages_are_points_of_a_scale_to_100(load):
     text = f"{LONG}\na,x,50%\nb,x,75 %"
     assert means(load(text, scale="0-100", continuous=True)) == {"x": 62.5}
