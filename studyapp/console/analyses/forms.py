@@ -174,9 +174,7 @@ def _rating_fields(wide_columns: list[list[str]], is_cut: bool) -> dict[str, for
             help_text="The ends that annotators had, such as 1-7, or all points, such as 0,0.5,1.",
             max_length=200,
         ),
-        "continuous": forms.BooleanField(
-            label="It was a slider", required=False
-        ),
+        "continuous": forms.BooleanField(label="It was a slider", required=False),
         "labels": forms.CharField(
             help_text="If the ratings are words: one on each line, lowest first.",
             widget=forms.Textarea({"rows": 3}),
