@@ -101,7 +101,8 @@ You will see two images at a time, side by side.
         names, chosen = _names(trial.stimulus), _chosen(value, trial)
         if chosen is None:
             return f"{self.vote(value).capitalize()}: {' and '.join(names)}"
-        return f"{names[chosen]} over {names[1 - chosen]} ({self.vote(value)})"
+        loser = "" if trial.stimulus.attention_check else f" over {names[1 - chosen]}"
+        return f"{names[chosen]}{loser} ({self.vote(value)})"
 
     def counts(self, given: Sequence[Given], stimulus: Stimulus) -> list[Count]:
         """By system, whichever side it was on."""
@@ -145,5 +146,5 @@ def _chosen(value: Value, trial: Trial) -> int | None:
 
 def _names(stimulus: Stimulus) -> list[str]:
     if stimulus.attention_check:
-        return ["The prompt’s image", "The unrelated image"]
+        return ["the prompt’s image", "the unrelated image"]
     return [option["system"] for option in stimulus.options]

@@ -17,6 +17,7 @@ KINDS = {
     "Rated too fast": re.compile(r"\d+ of \d+ ratings under "),
     "Answered too fast": re.compile(r"\d+ of \d+ answers under "),
     "Gave one rating throughout": re.compile("the same rating "),
+    "Gave one vote throughout": re.compile("the same vote "),
     "Disagreed with the others": re.compile("correlation "),
     "Faster than a person can be": re.compile(r"\d+ trials in "),
     "Fitted chance better than the crowd": re.compile("ratings fit chance "),
