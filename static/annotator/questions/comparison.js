@@ -20,7 +20,7 @@ function addPair(form, pictureOf) {
 
 export function comparison({ form, box, question, given, pictureOf, chose }) {
 	const pair = $(".stage .pair", form) ?? addPair(form, pictureOf);
-	const votes = box.appendChild(copy("votes"));
+	const votes = box.appendChild(copy("votes", { first: "A", second: "B" }));
 	for (const input of $$("input", votes)) if (!question.winners.includes(input.value)) input.parentElement.remove();
 	const winners = $$("input", votes).map(({ value }) => value);
 	const { chosen, key } = radios($$("input", votes), question, winners, winners.indexOf(given.winner), chose);
