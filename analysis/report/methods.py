@@ -15,6 +15,7 @@ from annotation import VERSION
 from annotation.config import QualityRules, StudyConfig
 from annotation.config.schema import MAX_QUESTIONS
 from annotation.errors import counted
+from annotation.importers.comparisons import CHECK_PREFIX
 from annotation.quality.rules import CHECKS_PER_SLIP
 from annotation.questions import ITEM
 
@@ -99,10 +100,10 @@ def _design(data: StudyData) -> Iterator[str]:
 
 
 def _comparisons(data: StudyData, opening: str) -> Iterator[str]:
-    if not (data.study and data.dataset and (asked := data.study.config.comparisons)):
+    if not (data.study and (asked := data.study.config.comparisons)):
         return
-    checks = {each.name for each in data.dataset.comparisons if each.attention_check}
     lists = [planned.comparison_ids for planned in data.study.lists]
+    checks = {name for own in lists for name in own if name.startswith(CHECK_PREFIX)}
     among = _span([len(checks.intersection(own)) for own in lists])
     checked = f"{among} of them attention checks" if checks else "with no attention checks"
     yield f"{opening} {_span(list(map(len, lists)))} comparisons ({checked}) in random order."

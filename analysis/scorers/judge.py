@@ -107,7 +107,8 @@ class Judge:
 
 
 def _answerable(config: StudyConfig) -> dict[str, Rating | Comparison]:
-    return {asked.name: asked for asked in (*config.ratings, *config.comparisons)}
+    questions: list[Rating | Comparison] = [*config.ratings, *config.comparisons]
+    return {asked.name: asked for asked in questions}
 
 
 def _chosen(config: StudyConfig, name: str | None) -> Rating | Comparison:

@@ -133,7 +133,6 @@ class Design:
     rows: tuple[Row, ...] = ()  # in the file's order, those left out of the study included
     pairs: tuple[Pair, ...] = ()
     groups: tuple[Group, ...] = ()
-    comparisons: tuple[Comparison, ...] = ()  # they follow from the study's settings
     segmentations: Mapping[str, str] = field(default_factory=dict)  # image_id → PNG in `files`
     warnings: tuple[Problem, ...] = ()
     table: str = ""  # the name of the rows' file, from whose folder their paths start
@@ -143,6 +142,7 @@ class Design:
     # Only a benchmark has these. Those of its questions that are asked are among `stimuli` too.
     header: Header | None = None
     pool: Mapping[str, Question] = field(default_factory=dict)
+    comparisons: tuple[Comparison, ...] = ()  # they follow from the study's settings
 
     @property
     def place(self) -> str:

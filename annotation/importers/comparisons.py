@@ -16,6 +16,7 @@ from annotation.errors import InputError, Problem, counted, did_you_mean, raise_
 from annotation.files.tables.cells import cell_text
 from annotation.importers.unrelated import Prompts
 
+CHECK_PREFIX = "comparison-check-"
 MAX_COMPARISONS = 200_000  # of one wave
 MAX_SYSTEMS = 100
 MAX_TRIES = 200  # to find a prompt that is unrelated to a check's
@@ -62,7 +63,7 @@ def derive_comparisons(
     first = 1 + sum(each.attention_check for each in earlier)
     wanted = config.lists.checks * math.ceil(len(made) / config.lists.size)
     checks = [
-        Comparison(f"comparison-check-{number}", members, systems, True, wave)
+        Comparison(f"{CHECK_PREFIX}{number}", members, systems, True, wave)
         for number, (members, systems) in enumerate(
             islice(_checks(prompts, config, wave), wanted), first
         )
