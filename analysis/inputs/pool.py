@@ -17,7 +17,7 @@ from annotation.files.fileset import FileSet
 
 
 def load_bundles(bundles: Sequence[FileSet], options: Options = NO_OPTIONS) -> StudyData:
-    """The first one's plan holds. Annotators of different bundles are different people."""
+    """The first one's plan holds. No two bundles share an annotator or a list."""
     read = [read_bundle(files, options) for files in bundles]
     if len(read) == 1:
         return study_data(read[0], options)
@@ -85,12 +85,13 @@ def _pooled(bundles: Sequence[Bundle]) -> Bundle:
     waves: list[Wave] = []
     for name, bundle in zip(names, bundles, strict=True):
         for kind, rows in bundle.answers.items():
-            rows = rows.assign(annotator=f"{name}/" + rows["annotator"].astype(str))
+            own = (column for column in ("annotator", "list") if column in rows)
+            rows = rows.assign(**{column: f"{name}/" + rows[column].astype(str) for column in own})
             answers[kind].append(
                 rows.assign(**{WAVE: rows[WAVE] + len(waves)}) if WAVE in rows else rows
             )
         waves += [replace(w, number=w.number + len(waves), study=name) for w in bundle.waves]
-    joined = {kind: pd.concat(own, ignore_index=True) for kind, own in answers.items()}
+    joined = {kind: pd.concat(parts, ignore_index=True) for kind, parts in answers.items()}
     categories = bundles[0].answers["votes"].select_dtypes("category").columns
     votes = joined["votes"] = joined["votes"].astype(dict.fromkeys(categories, "category"))
     systems = votes["model_a"].cat.categories.union(votes["model_b"].cat.categories)
@@ -152,6 +153,7 @@ def _pooled_design(designs: Sequence[Design]) -> Design:
         (),  # no one dataset is filled in
         distinct((pair for design in designs for pair in design.pairs), "pair_id"),
         distinct((group for design in designs for group in design.groups), "group_id"),
+        distinct((each for design in designs for each in design.comparisons), "name"),
         {key: f"{n}/{name}" for n, d in numbered for key, name in d.segmentations.items()},
     )
 

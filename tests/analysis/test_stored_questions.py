@@ -13,8 +13,9 @@ from scipy import stats
 
 import studyapp
 from analysis import pipeline
-from analysis.inputs import load_bundle
+from analysis.inputs import load_bundle, load_bundles
 from analysis.report.blocks import FigureBlock, Section
+from analysis.report.methods import methods_paragraph
 from annotation.domain.answers import record_answer
 from annotation.domain.finishing import finish
 from annotation.domain.importing import import_study
@@ -22,8 +23,9 @@ from annotation.domain.life_cycle import open_study
 from annotation.domain.places import admit_annotator
 from annotation.domain.waves import extend_study
 from annotation.exports.bundle import bundle_files
+from annotation.files.fileset import open_files
 from annotation.importers.materials import gather_materials
-from tests.studies import command
+from tests.studies import command, write_systems
 from tests.written_datasets import dataset
 
 pytestmark = pytest.mark.django_db
@@ -204,6 +206,19 @@ def test_bundles_pool_as_waves_with_their_annotators_kept_apart(tmp_path):
     assert sorted(name[:2] for name in results["annotators"]) == ["a/"] * 3 + ["b/"] * 3
     assert results["waves"]["2"]["drift"]["value"] == pytest.approx(1)
     assert (results["counts"]["ratings"], results["counts"]["stimuli"]) == (24, 4)
+
+
+def test_pooled_bundles_keep_their_lists_apart_and_their_comparisons(tmp_path):
+    rated = [opened(items("sd"), FOUR, slug) for slug in "ab"]
+    for study in rated:
+        rate(study, 0)
+    data = load_bundles([bundle_files(study) for study in rated])
+    assert set(data.ratings["list"]) == {"a/0", "b/0"}
+
+    materials = gather_materials(open_files(write_systems(tmp_path)))
+    voted = [import_study(slug, materials).study for slug in "cd"]
+    data = load_bundles([bundle_files(study) for study in voted])
+    assert "2 of them attention checks" in methods_paragraph(data, [])
 
 
 def test_bundles_that_clash_are_refused(tmp_path):
