@@ -8,6 +8,7 @@ from pydantic import BaseModel, ValidationError
 from annotation.config import StudyConfig
 from annotation.design.fields import added
 from annotation.design.model import Design
+from annotation.design.stages import Look
 from annotation.design.stored import load_design
 from annotation.errors import InputError, Problem
 from annotation.files.fileset import FileSet
@@ -59,6 +60,8 @@ class StudyDescription(BaseModel):
     dataset_source: str = ""  # a hub's name and revision, if that is where it came from
     lists: list[ListDescription]
     waves: list[WaveDescription] = []  # the fields above are those of the first
+    stages: dict[int, list[int]] = {}  # of personal lists: by stage, the numbers of those begun
+    looks: list[Look] = []  # of an adaptive study
     departures: list[Departure]
     retired: dict[str, str]  # sample id or group id → the reason
     withdrawals: int = 0  # people who took back their consent; nothing else is kept of them

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from annotation.assignment.stages import Stages
+from annotation.design.stages import count_outcomes, latest_of_pairs
 from annotation.domain.links import panel_link, site_address, study_link
 from annotation.domain.plan import planned_lists
 from annotation.domain.tallies import tally_questions
@@ -85,6 +87,25 @@ def _corrected_answers(study: Study) -> int:
     return answers.count() if study.config.go_back else 0
 
 
+def stage_in_words(study: Study) -> str:
+    """Empty unless the study is adaptive."""
+    if not study.config.lists.adaptive:
+        return ""
+    stages = Stages(study)
+    where = (
+        f"Finished after stage {stages.current - 1}"
+        if stages.is_over
+        else f"Stage {stages.current}"
+    )
+    text = f"{where} of {stages.last}{', whose look is due' if stages.look_is_due else ''}"
+    if study.config.adapts_votes or not stages.looks:
+        return text
+    outcomes = count_outcomes(latest_of_pairs(stages.looks).values())
+    pairs = ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in outcomes.items() if n)
+    saved = f"{stages.looks[-1].places_saved:,} of {stages.planned_places:,} places saved"
+    return f"{text}: {pairs}; {saved}"
+
+
 def state_in_words(study: Study) -> str:
     return f"{study.state}, with simulated answers" if study.simulated else study.state
 
@@ -128,6 +149,7 @@ def standing_in_lines(study: Study) -> Iterator[str]:
         "Frozen": frozen,
         **links_to_hand_out(study),
         "Code": facts["completion_code"],
+        "Adaptive": stage_in_words(study),
         "Places": f"{totals.filled} of {totals.places} filled",
         **{
             f"Wave {wave['number']}": f"{counted(len(wave['lists']), 'list')}, {wave['filled']} of "
@@ -145,7 +167,7 @@ def standing_in_lines(study: Study) -> Iterator[str]:
         "Models": ", ".join(facts["models"]),
     }
     yield from (f"{name:<11} {text}" for name, text in summary.items() if text)
-    states = ("included", "excluded", "active", "left")
+    states: Sequence[str] = ("included", "excluded", "active", "left")
     yield ""
     if facts["questions"]:
         yield from aligned(
@@ -163,6 +185,8 @@ def standing_in_lines(study: Study) -> Iterator[str]:
     if study.config.comparisons:
         sizes = {name: key for name, key in sizes.items() if any(x[key] for x in facts["lists"])}
         sizes["comparisons"] = "comparison_ids"
+    if study.config.lists.are_personal:
+        states = ()  # the planned lists are only the pattern of those that people get
     yield from aligned(
         ["list", *sizes, *states],
         [

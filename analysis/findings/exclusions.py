@@ -33,7 +33,7 @@ def find_exclusions(data: StudyData) -> ExclusionsFinding | Skipped:
         finished_ratings=ratings.assign(excluded=False),
         finished_rankings=rankings.assign(excluded=False),
     )
-    families, all_families = human_families(data), human_families(everyone)
+    families, all_families = (human_families(each, afresh=True) for each in (data, everyone))
     orders, all_orders = human_rankings(data), human_rankings(everyone)
     judged = [name for name, family in all_families.items() if family]
     ranked = [name for name, order in all_orders.items() if order]

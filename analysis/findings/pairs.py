@@ -1,17 +1,25 @@
 """Do people rate a pair's test lower than its reference, or the same?"""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from analysis.data import Skipped, StudyData
 from analysis.findings.pair_sides import Ids, pooled, sides
+from analysis.findings.stages import (
+    is_as_planned,
+    is_staged,
+    recorded_pairs,
+    rejudged_pairs,
+    rule_of,
+)
 from analysis.stats.contrasts import Contrast, Difference, contrast
 from analysis.stats.estimate import Estimate
 from analysis.stats.multiplicity import benjamini_hochberg
+from analysis.stats.sequential import reach
 from analysis.stats.verdicts import (
     FAMILIES,
     bonferroni_confidence,
@@ -20,10 +28,11 @@ from analysis.stats.verdicts import (
     verdict,
 )
 from annotation.design.model import Pair
+from annotation.design.stages import ContrastAtLook, PairAtLook
 
 Ratings = Mapping[str, Mapping[str, float]]  # sample id → annotator → rating
-WhyOpen = Literal["small_drop", "rated_higher", "too_few"]
-WhyNone = Literal["no_reference", "no_test", "retired", "under_minimum"]
+WhyOpen = Literal["small_drop", "rated_higher", "too_few", "futility"]
+WhyNone = Literal["no_reference", "no_test", "retired", "under_minimum", "undecided"]
 
 
 @dataclass(frozen=True)
@@ -51,6 +60,7 @@ class PairFinding:
     p_adjusted: float | None = None  # by Benjamini and Hochberg, across pairs
     p_sensitivity: float | None = None  # one-sided, that no test drops by more than the margin
     p_invariance: float | None = None  # of the equivalence test
+    stage: int | None = None  # in an adaptive study: of the last look that judged it
 
     @property
     def tests(self) -> tuple[PairContrast, ...]:
@@ -68,8 +78,9 @@ class PairsFinding:
     margin: float
 
 
-def human_families(data: StudyData) -> dict[str, str | None]:
-    return {pair.pair_id: pair.family_human for pair in _judge_pairs(data)}
+def human_families(data: StudyData, afresh: bool = False) -> dict[str, str | None]:
+    """`afresh` works an adaptive study's verdicts out again, in place of the recorded ones."""
+    return {pair.pair_id: pair.family_human for pair in _judge_pairs(data, afresh)}
 
 
 def find_pairs(data: StudyData) -> PairsFinding | Skipped:
@@ -95,10 +106,14 @@ def ratings_of(data: StudyData, sample_ids: Collection[str]) -> Ratings:
     return ratings
 
 
-def _judge_pairs(data: StudyData) -> list[PairFinding]:
+def _judge_pairs(data: StudyData, afresh: bool = False) -> list[PairFinding]:
     ratings = ratings_of(data, {member.sample_id for pair in data.pairs for member in pair.members})
     checks = set(data.stimuli.index[data.stimuli["attention_check"]])
-    return [_judge(pair, ratings, checks, data) for pair in data.pairs]
+    found = [_judge(pair, ratings, checks, data) for pair in data.pairs]
+    if not is_staged(data):
+        return found
+    looked = recorded_pairs(data) if is_as_planned(data) and not afresh else rejudged_pairs(data)
+    return [_at_look(pair, looked.get(pair.pair_id), data) for pair in found]
 
 
 def _judge(pair: Pair, ratings: Ratings, checks: set[str], data: StudyData) -> PairFinding:
@@ -132,7 +147,7 @@ def _judge(pair: Pair, ratings: Ratings, checks: set[str], data: StudyData) -> P
     if fewest < data.plan.min_ratings:
         lost = data.retired.issuperset(references) or not data.retired.isdisjoint(tests)
         return replace(found, why="retired" if lost else "under_minimum")
-    return _decide(found, data)
+    return found if is_staged(data) else _decide(found, data)
 
 
 def _decide(pair: PairFinding, data: StudyData) -> PairFinding:
@@ -148,13 +163,48 @@ def _decide(pair: PairFinding, data: StudyData) -> PairFinding:
     outside = [
         d.interval(adjusted) for d in differences if np.abs(d.interval()).max() > data.margin
     ]
-    why: WhyOpen = "too_few"
-    if any(high < 0 for _, high in outside):
-        why = "small_drop"
-    elif any(low > 0 for low, _ in outside):
-        why = "rated_higher"
     more = ratings_to_decide(differences, pair.fewest, data.margin)
-    return replace(pair, why=why, more_needed=more)
+    return replace(pair, why=_why_open(outside), more_needed=more)
+
+
+def _at_look(pair: PairFinding, look: PairAtLook | None, data: StudyData) -> PairFinding:
+    """The verdict and the tests' contrasts are the look's. A plain p-value would not hold."""
+    if look is None or not (look.stop or look.tests):
+        return replace(pair, why=pair.why or "undecided")
+    if not look.tests:
+        return replace(pair, stage=look.stage, why=pair.why or "under_minimum")
+    rule, tests = rule_of(data), {test.sample_id: test for test in look.tests}
+
+    def interval(test: ContrastAtLook, among: int) -> Estimate:
+        if (z := rule.sensitivity_z(look.stage, among)) is None:
+            return Estimate(test.difference, reason="too few ratings at this look")
+        half = float(reach(Difference(*np.array([test.difference, test.se, test.df])), z))
+        return Estimate(test.difference, test.difference - half, test.difference + half)
+
+    def as_seen(found: PairContrast) -> PairContrast:
+        if (test := tests.get(found.sample_id)) is None:
+            return found
+        numbers = test.model_dump(exclude={"sample_id", "difference"})
+        contrast = replace(found.contrast, estimate=interval(test, 1), p=None, **numbers)
+        return replace(found, contrast=contrast, adjusted=interval(test, len(tests)))
+
+    contrasts = tuple(map(as_seen, pair.contrasts))
+    pair = replace(pair, contrasts=contrasts, fewest=look.fewest, stage=look.stage, why=None)
+    if look.family is None:
+        return replace(pair, why="under_minimum" if look.stop else "undecided")
+    if look.family != "open":
+        return replace(pair, family_human=look.family)
+    bounds = [(test.adjusted.low or 0, test.adjusted.high or 0) for test in pair.tests]
+    why = _why_open([own for own in bounds if np.abs(own).max() > data.margin])
+    futile = why == "too_few" and look.stop == "futility"
+    return replace(pair, family_human="open", why="futility" if futile else why)
+
+
+def _why_open(outside: Sequence[tuple[Any, Any]]) -> WhyOpen:
+    """From the intervals that reach beyond the margin."""
+    if any(high < 0 for _, high in outside):
+        return "small_drop"
+    return "rated_higher" if any(low > 0 for low, _ in outside) else "too_few"
 
 
 def _mean(ratings: Mapping[str, float]) -> float | None:

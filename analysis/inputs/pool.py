@@ -37,6 +37,8 @@ def _clashes(earlier: Bundle, later: Bundle) -> Iterator[str]:
         yield f"holds the study '{one.slug}' again, whose answers would count twice."
     elif earlier.benchmark or later.benchmark:
         yield "cannot be pooled, since one of the two is a benchmark study."
+    elif one.config.lists.adaptive or other.config.lists.adaptive:
+        yield "cannot be pooled, since one of the two is adaptive and has looks of its own."
     elif one.simulated != other.simulated:
         yield "would mix simulated answers with people's."
     elif (asked := _asked(later)) != _asked(earlier):

@@ -9,6 +9,7 @@ from statistics import fmean
 
 import numpy as np
 
+from analysis.findings.looks import sequential_rule
 from analysis.power.design import RIGHT_VERDICTS, UNCLEAR, Rule, pair_designs, stand_in_designs
 from analysis.power.truth import assume_truth
 from analysis.stats.contrasts import Numbers
@@ -17,6 +18,7 @@ from annotation.budget import Budget
 from annotation.config import StudyConfig
 from annotation.config.duration import estimated_minutes
 from annotation.design.model import Design, PlannedList
+from annotation.design.stages import STAGES, stage_targets
 from annotation.errors import InputError, Problem, raise_problems
 from annotation.progress import with_progress
 
@@ -36,6 +38,7 @@ class PowerAt:
     cost: float
     by_kind: Mapping[str, Chances]  # the mean over the pairs of each kind
     by_pair: Mapping[str, Chances]
+    share: float = 1  # of the places of fixed lists, that an adaptive study is expected to need
 
     def power(self, kind: str) -> float:
         return self.by_kind[kind][RIGHT_VERDICTS[kind]]
@@ -58,6 +61,7 @@ class Power:
     budget: Budget
     runs: int
     seed: int
+    adaptive: bool = False
 
     def at(self, per_list: int) -> PowerAt:
         for point in self.curve:
@@ -96,11 +100,18 @@ def find_power(
     paid = _with_minutes(budget or Budget(), lists, config)
 
     @cache
-    def of_design(index: int, per_list: int) -> Numbers:
+    def simulated(index: int, per_list: int) -> tuple[Numbers, Numbers]:
+        """The chance of each verdict, and of needing each stage."""
         if per_list < 2:  # one rating has no spread, and no plan accepts it
-            return np.eye(len(VERDICTS))[-1]
+            return np.eye(len(VERDICTS))[-1], np.ones(STAGES)
         rng = np.random.default_rng([seed, index, per_list])
-        return in_order[index].simulate(per_list, runs, rule, rng)
+        if config.adapts_pairs:
+            staged = sequential_rule(per_list, plan, scale)
+            return in_order[index].simulate_stages(runs, staged, scale, rng)
+        return in_order[index].simulate(per_list, runs, rule, rng), np.ones(STAGES)
+
+    def of_design(index: int, per_list: int) -> Numbers:
+        return simulated(index, per_list)[0]
 
     def of_kind(kind: str, per_list: int) -> Chances:
         shares = [of_design(index, per_list) for index in members[kind]]
@@ -114,8 +125,12 @@ def find_power(
     def point(per_list: int) -> PowerAt:
         by_kind = {kind: of_kind(kind, per_list) for kind in members}
         by_pair = {name: _named(of_design(distinct[d], per_list)) for name, d in designs.items()}
-        total = per_list * len(lists)
-        return PowerAt(per_list, paid.recruited(total), paid.cost(total), by_kind, by_pair)
+        share = 1.0
+        if config.adapts_pairs:
+            going = {name: simulated(distinct[d], per_list)[1] for name, d in designs.items()}
+            share = _share_needed(dataset, len(lists), going, per_list)
+        total = round(per_list * len(lists) * share)
+        return PowerAt(per_list, paid.recruited(total), paid.cost(total), by_kind, by_pair, share)
 
     by_kind = {kind: needed_for(kind) for kind in members if kind != UNCLEAR}
     needed = None if None in by_kind.values() else max(filter(None, by_kind.values()), default=None)
@@ -136,7 +151,27 @@ def find_power(
         budget=paid,
         runs=runs,
         seed=seed,
+        adaptive=config.adapts_pairs,
     )
+
+
+def _share_needed(
+    dataset: Design, lists: int, going: Mapping[str, Numbers], per_list: int
+) -> float:
+    """An item is rated while any of its pairs goes on, and each member of a pair needs a person.
+
+    A pair that was not simulated is taken to go on to the end.
+    """
+    resting = {item.sample_id: np.ones(STAGES) for item in dataset.stimuli}
+    crowded = np.zeros(STAGES)
+    for pair in dataset.pairs:
+        own = going.get(pair.pair_id, np.ones(STAGES))
+        crowded = np.maximum(crowded, own * len(pair.members) / lists)
+        for member in pair.members:
+            resting[member.sample_id] *= 1 - own
+    items = [resting[item.sample_id] for item in dataset.stimuli if not item.attention_check]
+    shares = np.clip(1 - np.mean(items, axis=0), crowded, 1)
+    return float(np.average([1, *shares[1:]], weights=np.diff(stage_targets(per_list), prepend=0)))
 
 
 def _named(shares: Numbers) -> Chances:

@@ -9,6 +9,7 @@ import numpy as np
 from analysis.findings.pair_sides import sides
 from analysis.power.truth import Truth, bells
 from analysis.stats.contrasts import Numbers, Sample, difference
+from analysis.stats.sequential import SequentialRule
 from analysis.stats.verdicts import NO_VERDICT, ROUNDING, verdict
 from annotation.design.model import Design, PlannedList
 from annotation.scale import Scale
@@ -54,6 +55,23 @@ class PairDesign:
         lists = min(sum(m.lists for m in self.references), *(m.lists for m in self.tests))
         verdicts = verdict(contrasts, per_list * lists, rule.margin, rule.min_ratings)
         return np.bincount(verdicts, minlength=NO_VERDICT + 1) / runs
+
+    def simulate_stages(
+        self, runs: int, rule: SequentialRule, scale: Scale, rng: np.random.Generator
+    ) -> tuple[Numbers, Numbers]:
+        """As `simulate` for an adaptive study, and the share of runs that need each stage."""
+        points, members = np.array(scale.points, dtype=float), (*self.references, *self.tests)
+        counts = np.zeros((len(members), runs, len(points)), int)
+        verdicts, going, split = np.full(runs, NO_VERDICT), [], len(self.references)
+        for stage, more in enumerate(np.diff(rule.targets, prepend=0), 1):
+            going.append((verdicts == NO_VERDICT).mean())
+            counts += [rng.multinomial(more, member.chances, runs) for member in members]
+            if rule.targets[stage - 1] > 1:
+                sides = (counts[:split].sum(axis=0), *counts[split:])
+                reference, *tests = (Sample.of_counts(side, points) for side in sides)
+                found = rule.judge(tests, reference, stage)
+                verdicts = np.where(verdicts == NO_VERDICT, found, verdicts)
+        return np.bincount(verdicts, minlength=NO_VERDICT + 1) / runs, np.array(going)
 
 
 @dataclass(frozen=True)

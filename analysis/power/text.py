@@ -103,6 +103,13 @@ def _cells(point: PowerAt, kinds: Sequence[str]) -> list[str]:
 
 def _needed(power: Power) -> Iterator[str]:
     target, budget = f"{100 * power.target:g}%", power.budget
+    if power.adaptive:
+        yield (
+            f"The study is adaptive, so a list's number is the most that a member gets. At "
+            f"{power.planned:,} it should need about {percent(power.at(power.planned).share)} of "
+            "the places of fixed lists, without fillers, and the costs are for those. The "
+            "correction for leniency is not simulated, and adds some power."
+        )
     if power.needed_by_kind:
         each = (
             f"{f'{needed:,}' if needed else f'over {CANDIDATES[-1]:,}'} for {_a(kind)}"

@@ -79,6 +79,8 @@ def _design(data: StudyData) -> Iterator[str]:
         which = f"one of {len(lists):,} lists" if len(lists) > 1 else "the same list"
         if (most := min(data.study.config.lists.per_annotator, len(lists))) > 1:
             which = f"up to {most:,} of {len(lists):,} lists"
+        if data.study.config.lists.are_personal:
+            which = "a list of their own"
         if not any(planned.sample_ids or planned.group_ids for planned in lists):
             yield from _comparisons(data, f"Each annotator voted on {which} of")
             return

@@ -7,6 +7,7 @@ from typing import Protocol
 from annotation.assignment.demand import Demand
 from annotation.assignment.fixed import FixedLists
 from annotation.assignment.order import draw_trials
+from annotation.assignment.personal import PersonalLists
 from annotation.assignment.sides import balance_sides, sides_so_far
 from annotation.models import Annotator, Assignment, Study, StudyList, Trial
 from annotation.questions.base import COMPARISON
@@ -23,7 +24,7 @@ class Assigner(Protocol):
 
 
 def assigner_of(study: Study) -> Assigner:
-    return FixedLists(study)
+    return PersonalLists(study) if study.config.lists.are_personal else FixedLists(study)
 
 
 def assign_trials(

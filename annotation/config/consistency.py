@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from annotation.config.schema import StudyConfig
+from annotation.design.stages import STAGES
 from annotation.errors import did_you_mean
 from annotation.questions import ITEM
 
@@ -12,6 +13,7 @@ Fault = tuple[KeyPath, str]
 
 def inconsistencies(config: StudyConfig) -> Iterator[Fault]:
     yield from _listed(config)
+    yield from _personal_lists(config)
     yield from _scores(config)
     yield from _own_trials(config)
     yield from _right_answers(config)
@@ -34,6 +36,29 @@ def _listed(config: StudyConfig) -> Iterator[Fault]:
         yield ("lists", "instructed"), "asks for a point of a scale, so it needs a rating question."
     if config.compare and not config.ratings:
         yield ("compare",), "shows people their ratings, so it needs a rating question."
+
+
+def _personal_lists(config: StudyConfig) -> Iterator[Fault]:
+    rules = config.lists
+    key = ("lists", "adaptive" if rules.adaptive else "personal")
+    if rules.fillers and not config.adapts_pairs:
+        yield ("lists", "fillers"), "is for an adaptive study of pairs. Set lists.adaptive too."
+    if not rules.are_personal:
+        return
+    if config.benchmark:
+        yield key, "is for ratings and votes. A benchmark keeps its fixed lists."
+    elif rules.per_annotator > 1:
+        yield key, "gives each person one list. Set lists.per_annotator to 1."
+    elif config.adapts_votes and config.asks_about(ITEM):
+        yield key, "follows either votes or ratings. Ask about single images in another study."
+    elif config.adapts_pairs and not config.ratings:
+        yield key, "needs a rating question, whose answers decide the pairs, or a comparison."
+    elif config.adapts_pairs and config.annotators_per_list < (
+        fewest := max(2 * STAGES, config.analysis.min_ratings)
+    ):
+        yield key, f"needs annotators_per_list of {fewest} or more, to share among its stages."
+    elif not config.adapts_votes and not config.asks_about(ITEM):
+        yield key, "deals single images, and no question is about one."
 
 
 def _scores(config: StudyConfig) -> Iterator[Fault]:

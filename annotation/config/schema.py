@@ -126,6 +126,18 @@ class ListRules(Section):
     gold: tuple[Line, ...] = Field((), max_length=1000)
     per_annotator: Annotated[Whole, Field(ge=1, le=10_000)] = added(1)  # the most lists one may do
     break_every: Annotated[Whole, Field(ge=0, le=1000)] = added(0)  # trials between two breaks
+    personal: StrictBool = added(False)  # a list is dealt for each person
+    adaptive: StrictBool = added(False)  # and dealt in stages, to what is still undecided
+    fillers: StrictBool = added(False)  # later stages keep low-rated items in the lists
+
+    @property
+    def are_personal(self) -> bool:
+        return self.personal or self.adaptive
+
+    @property
+    def overlap(self) -> bool:
+        """People who began with different lists answer about the same items."""
+        return self.per_annotator > 1 or self.are_personal
 
 
 class QualityRules(Section):
@@ -274,6 +286,14 @@ class StudyConfig(Section):
     @cached_property
     def comparisons(self) -> tuple[Comparison, ...]:
         return tuple(question for question in self.listed if isinstance(question, Comparison))
+
+    @property
+    def adapts_votes(self) -> bool:
+        return self.lists.adaptive and bool(self.comparisons)
+
+    @property
+    def adapts_pairs(self) -> bool:
+        return self.lists.adaptive and not self.comparisons
 
     @property
     def checked_comparison(self) -> Comparison | None:

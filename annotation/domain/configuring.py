@@ -87,6 +87,11 @@ def _change_settings(study: Study, config: StudyConfig, keys: list[str]) -> None
         raise InputError(f"The settings of study '{study}' changed meanwhile. Try again.")
     _require_allowed(study, keys)
     before, after = study.config.annotators_per_list, config.annotators_per_list
+    if before != after and config.lists.adaptive and (study.opened_at or study.simulated):
+        raise InputError(
+            f"Study '{study}' is adaptive, so its stages and error rates rest on its {before} "
+            "annotators a list. To collect more, copy the study."
+        )
     study.settings = config.model_dump_json()
     study.save(update_fields=["settings"])
     log_changes(study, keys)

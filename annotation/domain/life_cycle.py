@@ -5,11 +5,12 @@ from django.db.models import Q
 from django.utils import timezone
 
 from annotation import storage
+from annotation.assignment.stages import Stages
 from annotation.domain.locks import lock_study
 from annotation.domain.plan import check_columns, current_plan, digest
 from annotation.domain.review import clean_reason, review_peers
 from annotation.errors import InputError, did_you_mean
-from annotation.models import Answer, Stimulus, Study, Trial, Withdrawal
+from annotation.models import Answer, Stimulus, Study, StudyList, Trial, Withdrawal
 from annotation.questions.base import COMPARISON, QUALIFICATION
 
 
@@ -30,6 +31,8 @@ def open_study(study: Study) -> None:
         study.waves.update(
             plan=study.plan, fingerprint=study.fingerprint, opened_at=study.opened_at
         )
+    if study.config.lists.are_personal and not (stages := Stages(study)).dealt_up_to:
+        stages.deal(1)  # or the first arrival would wait for it
     _change_state(study, Study.State.OPEN, "opened")
 
 
@@ -47,7 +50,7 @@ def _stop_arrivals(study: Study, state: Study.State) -> None:
     if study.state == Study.State.DRAFT:
         raise InputError(f"Study '{study}' is a draft, which admits no one. `study open` opens it.")
     _change_state(study, state, state.value)
-    if study.config.quality.uses_the_crowd and study.config.lists.per_annotator > 1:
+    if study.config.quality.uses_the_crowd and study.config.lists.overlap:
         review_peers(study, 0)  # each was last held against the crowd of their own time
 
 
@@ -83,6 +86,8 @@ def retire_stimulus(study: Study, name: str, reason: str) -> list[Stimulus]:
             study.lists.filter(pk=study_list.pk).update(retired=True)
         # Nobody stays excluded over a check that was itself broken.
         review_peers(study, study_list.pk)
+    if study.config.lists.are_personal and (stages := Stages(study)).dealt_up_to:
+        stages.deal_again()
     own = (each.options if each.kind == COMPARISON else each.images for each in matches)
     copies = {image["copy"] for images in own for image in images}
     return [
@@ -121,6 +126,8 @@ def reset_study(study: Study) -> int:
     study.annotators.all().delete()
     study.withdrawals.filter(keyed_hash=Withdrawal.SIMULATED).delete()
     study.lists.update(included=0)
+    StudyList.dealt.filter(study=study).delete()
+    study.looks.all().delete()
     if study.simulated:
         study.simulated = False
         study.save(update_fields=["simulated"])

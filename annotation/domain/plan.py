@@ -24,7 +24,7 @@ def digest(value: Any) -> str:
 
 def planned_lists(study: Study) -> list[PlannedList]:
     """The lists as they were built, retired stimuli included."""
-    entries = StudyList.stimuli.through.objects.filter(studylist__study=study)
+    entries = StudyList.stimuli.through.objects.filter(studylist__in=study.lists.all())
     entries = entries.exclude(stimulus__kind="instructed")  # the settings say what these are
     names: dict[int, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for number, kind, name, item in entries.filter(stimulus__step=1).values_list(
@@ -54,11 +54,13 @@ def wave_plan(
 def _plan(study: Study, files: dict[str, str], lists: Iterable[PlannedList]) -> dict[str, Any]:
     described = (each.described().values() for each in lists)
     contents = [[number, *map(sorted, names)] for number, *names in described]
+    # The stages of an adaptive study are cut from its target.
+    free = CHANGEABLE - {"annotators_per_list"} if study.config.lists.adaptive else CHANGEABLE
     return {
         "format": 2,
         "files": digest(files),
         "lists": digest(contents),
-        "settings": json.loads(study.config.model_dump_json(exclude=set(CHANGEABLE))),
+        "settings": json.loads(study.config.model_dump_json(exclude=set(free))),
     }
 
 

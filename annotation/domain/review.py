@@ -43,7 +43,7 @@ def has_format_1_rules(study: Study) -> bool:
 
 def peers_of(study: Study, list_id: int) -> QuerySet[Annotator]:
     """Those whom someone who began with this list is compared with."""
-    if study.config.lists.per_annotator > 1:
+    if study.config.lists.overlap:
         return study.annotators.all()
     return study.annotators.filter(study_list=list_id)
 
@@ -132,7 +132,7 @@ def review_annotator(annotator: Annotator) -> None:
     alone = study.annotators.filter(pk=annotator.pk)
     if not rules.uses_the_crowd:
         _store_verdicts(study, alone)
-    elif study.config.lists.per_annotator == 1:
+    elif not study.config.lists.overlap:
         _store_verdicts(study, peers_of(study, annotator.study_list_id))
     else:  # everyone is a peer, and they are too many to review while others wait
         shared = Answer.objects.filter(trial__stimulus__in=annotator.trials.values("stimulus"))
@@ -142,7 +142,7 @@ def review_annotator(annotator: Annotator) -> None:
 
 def review_peers(study: Study, list_id: int) -> None:
     _store_verdicts(study, peers_of(study, list_id))
-    _recount(study, list_id)
+    sql.recount_included(study, None if study.config.lists.overlap else list_id)
 
 
 def _recount(study: Study, list_id: int) -> None:

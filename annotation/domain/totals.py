@@ -2,13 +2,17 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db.models import Count, F, Q
 
 from annotation.assignment.demand import holds_a_place
+from annotation.assignment.stages import Stages
+from annotation.config import StudyConfig
+from annotation.design.stages import stage_targets
 from annotation.domain.locks import snapshot
-from annotation.models import Answer, Assignment, Study
+from annotation.models import Answer, Assignment, Study, StudyList
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ class Totals:
     @property
     def shortfall(self) -> int:
         """Places that would be filled by now, had nobody been excluded."""
-        return sum(min(self.by_list[number].excluded, n) for number, n in self.missing.items())
+        return sum(min(own.excluded, self.missing.get(n, 0)) for n, own in self.by_list.items())
 
 
 def count_totals(study: Study) -> Totals:
@@ -81,15 +85,50 @@ def count_totals(study: Study) -> Totals:
             filled = [target - missing[number] for number in numbers if number in missing]
             return WaveTotals(numbers, len(filled) * target, sum(filled))
 
+        places, by_wave = len(in_use) * target, {n: wave_totals(own) for n, own in waves.items()}
+        if study.config.lists.are_personal:
+            dealt = dict(StudyList.dealt.filter(study=study).values_list("pk", "number"))
+            by_list |= {dealt[pk]: people for pk, people in by_id.items()}
+            places, missing = _personal_places(study, in_use, by_list)
+            by_wave = {1: WaveTotals(waves[1], places, places - sum(missing.values()))}
         return Totals(
             people=People(*study.annotators.aggregate(**_standings(study)).values()),
             by_list=by_list,
-            places=len(in_use) * target,
+            places=places,
             answers=Answer.objects.filter(trial__annotator__study=study).count(),
             withdrawals=study.withdrawals.count(),
             missing=missing,
-            by_wave={number: wave_totals(own) for number, own in waves.items()},
+            by_wave=by_wave,
         )
+
+
+def first_quota(config: StudyConfig) -> int:
+    """The places that each planned list stands for before any look."""
+    planned = config.annotators_per_list
+    return stage_targets(planned)[0] if config.adapts_pairs else planned
+
+
+def _personal_places(
+    study: Study, planned: Sequence[StudyList], by_list: dict[int, People]
+) -> tuple[int, dict[int, int]]:
+    """How many there are, and `missing`, where the planned lists stand for those not yet dealt.
+
+    Pairs have the places of the stages so far, and those that people took ahead of a look.
+    """
+    stages, config, missing = Stages(study), study.config, {}
+    for number, stage in stages.lists.values_list("number", "stage"):
+        people = by_list.get(number, People())
+        wanted = not stages.is_over and not (config.adapts_pairs and (stage or 0) > stages.current)
+        if people.included or people.active or wanted:
+            missing[number] = 0 if people.included else 1
+    dealt, undealt = len(missing), 0
+    if not config.lists.adaptive:
+        undealt = len(planned) * (stages.last - stages.dealt_up_to)
+    elif not stages.is_over and not (config.adapts_pairs and dealt):
+        undealt = max(len(planned) * first_quota(config) - dealt, 0)
+    for index, each in enumerate(planned):
+        missing[each.number] = len(range(index, undealt, len(planned)))
+    return dealt + undealt, missing
 
 
 def _standings(study: Study, annotator: str = "") -> dict[str, Count]:

@@ -103,6 +103,11 @@ def _so_far(study: Study) -> StudySoFar:
             f"Study '{study}' is a draft, so it needs no wave. Add the rows to its dataset, and "
             "import that again."
         )
+    if study.config.lists.are_personal:
+        raise InputError(
+            f"Study '{study}' deals a list for each person, so it takes no wave. Import the "
+            "further rows as a study of their own."
+        )
     waves = study.waves.count()  # first, so that one added meanwhile is noticed
     design = storage.stored_design(study)
     if design.questions:

@@ -31,13 +31,14 @@ def annotators_table(study: Study, with_warnings: bool = True) -> Export:
 def _rows(study: Study, with_warnings: bool) -> Iterator[Row]:
     # Warnings compare people with the others, so they move as those come in and are not stored.
     crowds, with_signs = cache(partial(crowd_of, study)), not has_format_1_rules(study)
-    one_list_each = study.config.lists.per_annotator == 1
     for ids in in_batches(study.annotators.order_by("id").values_list("id", flat=True).iterator()):
         batch = Annotator.objects.filter(pk__in=ids)
         verdicts: dict[str, Verdict] = {}
-        for list_id in set(batch.values_list("study_list", flat=True)) if with_warnings else ():
-            peers = crowds(list_id if one_list_each else 0)
-            verdicts |= screen(study, batch.filter(study_list=list_id), peers)
+        if with_warnings and study.config.lists.overlap:
+            verdicts = screen(study, batch, crowds(0))
+        elif with_warnings:
+            for list_id in set(batch.values_list("study_list", flat=True)):
+                verdicts |= screen(study, batch.filter(study_list=list_id), crowds(list_id))
         traits = dict(Demographics.objects.filter(pk__in=ids).values_list("pk", "traits"))
         counted = batch.select_related("study_list").annotate(
             answers=Count("trials__answer"),

@@ -4,6 +4,7 @@ import io
 import json
 import time
 import zipfile
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -18,7 +19,7 @@ from annotation.exports.rows import Export, keys_sorted, timestamp
 from annotation.exports.tables import export_table, tables_of
 from annotation.files.fileset import FileSet
 from annotation.files.tables import write_csv
-from annotation.models import MetricScore, Study
+from annotation.models import MetricScore, Study, StudyList
 from annotation.origins import MetricDescription
 from annotation.progress import with_progress
 from annotation.storage import design_document, stored_files
@@ -123,6 +124,14 @@ def describe_waves(study: Study) -> list[dict[str, Any]]:
     ]
 
 
+def _describe_stages(study: Study) -> dict[int | None, list[int]]:
+    stages = defaultdict(list)
+    begun = StudyList.dealt.filter(study=study).exclude(assignments=None)
+    for stage, number in begun.order_by("stage", "number").values_list("stage", "number"):
+        stages[stage].append(number)
+    return stages
+
+
 def _describe(study: Study) -> StudyDescription:
     retired = study.stimuli.exclude(retired_reason="")
     return StudyDescription.model_validate(
@@ -139,6 +148,8 @@ def _describe(study: Study) -> StudyDescription:
             "dataset_source": study.dataset_source,
             "lists": [planned.described() for planned in planned_lists(study)],
             "waves": describe_waves(study),
+            "stages": _describe_stages(study),
+            "looks": [keys_sorted(look.findings) for look in study.looks.all()],
             "departures": [
                 {"at": timestamp(event.at), "text": event.text}
                 for event in study.events.filter(departure=True)

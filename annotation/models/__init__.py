@@ -14,7 +14,7 @@ from annotation.models.panel import (
 )
 from annotation.models.predictions import Predictions
 from annotation.models.stimulus import Stimulus, StoredFile, StudyList
-from annotation.models.study import Event, Study, Wave
+from annotation.models.study import Event, StoredLook, Study, Wave
 
 __all__ = [
     "Annotator",
@@ -35,6 +35,7 @@ __all__ = [
     "Revision",
     "Stimulus",
     "StoredFile",
+    "StoredLook",
     "Study",
     "StudyList",
     "Submission",

@@ -58,6 +58,17 @@ class Stimulus(models.Model):
         return bool(self.retired_reason)
 
 
+class ListManager(models.Manager["StudyList"]):
+    dealt = False
+
+    def get_queryset(self) -> models.QuerySet["StudyList"]:
+        return super().get_queryset().filter(stage__isnull=not self.dealt)
+
+
+class DealtListManager(ListManager):
+    dealt = True
+
+
 class StudyList(models.Model):
     """The stimuli that one annotator is shown."""
 
@@ -69,6 +80,11 @@ class StudyList(models.Model):
     # Its finished annotators who are not excluded, so that an arrival need not count them. Only
     # the choice of list reads this. Whatever changes that number calls `sql.recount_included`.
     included = models.PositiveIntegerField(default=0)
+    # Of a personal list, which is dealt while the study runs. See `assignment/stages.py`.
+    stage = models.PositiveIntegerField(null=True)
+
+    objects = ListManager()  # the planned lists, which are all that `study.lists` has
+    dealt = DealtListManager()
 
     class Meta:
         ordering = ["number"]

@@ -119,6 +119,22 @@ class Wave(models.Model):
         return f"wave {self.number}"
 
 
+class StoredLook(models.Model):
+    """The look that ended a stage of an adaptive study. It is never changed."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="looks")
+    stage = models.PositiveIntegerField()
+    final = models.BooleanField()  # nothing is left to collect
+    findings = models.JSONField()  # a `design.stages.Look`
+
+    class Meta:
+        ordering = ["stage"]
+        constraints = [models.UniqueConstraint("study", "stage", name="one_look_a_stage")]
+
+    def __str__(self) -> str:
+        return f"look {self.stage}"
+
+
 class Event(models.Model):
     """The study's log. The report lists the events that are departures from the plan."""
 

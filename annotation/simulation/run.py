@@ -1,12 +1,14 @@
 """Simulated people going through a study, by the same functions that serve a browser."""
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from random import Random
 
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.assignment.stages import Stages
 from annotation.config import StudyConfig
 from annotation.domain.answers import record_answer
 from annotation.domain.finishing import finish
@@ -14,7 +16,6 @@ from annotation.domain.life_cycle import mark_simulated
 from annotation.domain.locks import giving_way
 from annotation.domain.places import admit_annotator, next_trials
 from annotation.domain.qualification import settings_of
-from annotation.domain.totals import count_totals
 from annotation.errors import InputError
 from annotation.models import Annotator, Study, Trial
 from annotation.progress import with_progress
@@ -34,13 +35,15 @@ def simulate(
     seed: int = 0,
     careless: float = CARELESS_SHARE,
     quitting: float = QUITTING_SHARE,
+    look: Callable[[Study], None] | None = None,
 ) -> Counter[str]:
     """How many of each kind came: fewer than asked for when the study fills.
 
-    Without a number they come until it does, or until that is plainly out of reach.
+    Without a number they come until it does, or until that is plainly out of reach. `look` makes
+    the looks of an adaptive study, in the worker's place.
     """
     if annotators is None:
-        annotators = min(MAX_ANNOTATORS, 3 * count_totals(study).places + 20)
+        annotators = min(MAX_ANNOTATORS, 3 * Stages(study).planned_places + 20)
     if not 1 <= annotators <= MAX_ANNOTATORS:
         raise InputError(f"--annotators must be from 1 to {MAX_ANNOTATORS:,}.")
     if not (careless >= 0 and quitting >= 0 and careless + quitting <= 1):
@@ -60,6 +63,8 @@ def simulate(
                 raise
             break
         came[person.kind] += 1
+        if look:
+            look(study)
     return came
 
 

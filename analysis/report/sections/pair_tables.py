@@ -6,6 +6,7 @@ from typing import Any
 
 from analysis.data import StudyData
 from analysis.findings.pairs import PairContrast, PairFinding
+from analysis.findings.stages import is_staged
 from analysis.report.blocks import TableBlock
 from analysis.stats.verdicts import FAMILIES, LEVEL, MIN_FOR_INVARIANCE
 from annotation.errors import counted
@@ -31,8 +32,12 @@ def reason(pair: PairFinding, data: StudyData) -> str:
         ),
         "small_drop": f"A real drop that may be smaller than {margin}.",
         "rated_higher": "The test was rated higher than the reference.",
+        "undecided": "No look has decided it yet.",
+        "futility": "Stopped early, since further ratings were unlikely to decide it.",
         "too_few": f"Too few ratings{under}.",
     }[str(pair.why)]
+    if pair.stage:
+        return words
     if pair.more_needed is not None and pair.more_needed <= MAX_WORTH_NAMING:
         rounded = round(pair.more_needed, 2 - len(str(pair.more_needed)))
         return f"{words} About {counted(rounded, 'more rating')} a member would decide it."
@@ -55,6 +60,7 @@ def pair_results(pair: PairFinding, data: StudyData) -> dict[str, Any]:
         "p_adjusted": pair.p_adjusted,
         "p_sensitivity": pair.p_sensitivity,
         "p_invariance": pair.p_invariance,
+        **({"stage": pair.stage} if is_staged(data) else {}),
         "references": pair.references,
         "reference_mean": pair.reference_mean,
         "contrasts": [_contrast_fields(found) for found in pair.contrasts],
@@ -127,6 +133,12 @@ def verdict_table(pairs: Sequence[PairFinding], data: StudyData) -> TableBlock:
         "Each pair's verdict, and why. The p-values are one-sided tests against the margin, and a "
         f"verdict needs one below {LEVEL:g}. They are not adjusted across pairs."
     )
+    if is_staged(data):
+        columns = {name: text for name, text in columns.items() if not name.startswith("p_")}
+        columns["stage"] = "Look"
+        caption = (
+            "Each pair's verdict, why, and the look that gave it, with the ratings it had then."
+        )
     return TableBlock("pairs", caption, columns, rows, folded=len(rows) > 20)
 
 
@@ -155,6 +167,8 @@ def contrast_table(pairs: Sequence[PairFinding]) -> TableBlock:
         for found in pair.contrasts
     ]
     caption = "Every contrast, unadjusted. Controls are shown and decide nothing."
+    if any(pair.stage for pair in pairs):
+        caption += " A test's difference is as its look found it. The means are of all ratings."
     return TableBlock("pair_contrasts", caption, columns, rows, folded=True)
 
 

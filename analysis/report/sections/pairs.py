@@ -7,6 +7,7 @@ from functools import partial
 from analysis.data import Skipped, StudyData
 from analysis.figures.pairs import draw_forest, forest_pages
 from analysis.findings.pairs import PairFinding, find_pairs
+from analysis.findings.stages import is_staged
 from analysis.report.blocks import (
     Block,
     Card,
@@ -19,6 +20,7 @@ from analysis.report.blocks import (
 )
 from analysis.report.phrases import listed, number, with_interval
 from analysis.report.sections import pair_tables
+from analysis.stats.sequential import DISSENT, MIN_CHANCE
 from analysis.stats.verdicts import LEVEL, MIN_FOR_INVARIANCE, SAFE_FOR_INVARIANCE
 from annotation.errors import counted
 
@@ -39,6 +41,7 @@ def section(data: StudyData) -> Section:
         blocks=[
             Paragraph(_rule(data)),
             Paragraph(_error_rates(pairs)),
+            *_stages(data),
             *_cautions(pairs),
             *_figures(pairs, data),
             pair_tables.cross_table(pairs),
@@ -59,6 +62,9 @@ def section(data: StudyData) -> Section:
 
 def _findings(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
     families = Counter(pair.family_human for pair in pairs)
+    if families[None] == len(pairs) and is_staged(data):
+        yield "No look has given a pair a verdict yet."
+        return
     if families[None] == len(pairs):
         yield (
             f"No pair has a verdict yet, which takes a reference and a test with "
@@ -66,6 +72,8 @@ def _findings(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
         )
         return
     unjudged = f", and {families[None]:,} could not be judged" if families[None] else ""
+    if any(pair.why == "undecided" for pair in pairs):
+        unjudged = f", and {families[None]:,} had no verdict yet"
     yield (
         f"Of {counted(len(pairs), 'pair')}, ratings clearly dropped by more than {data.margin:g} "
         f"in {families['sensitivity']:,} (sensitivity) and clearly stayed within ±{data.margin:g} "
@@ -86,7 +94,7 @@ def _findings(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
     kinds = {
         "a real drop that may be under the margin": why["small_drop"],
         "a test rated above its reference": why["rated_higher"],
-        "too few ratings to tell": why["too_few"],
+        "too few ratings to tell": why["too_few"] + why["futility"],
     }
     if families["open"]:
         parts = (f"{n:,} {'has' if n == 1 else 'have'} {kind}" for kind, n in kinds.items() if n)
@@ -115,8 +123,25 @@ def _error_rates(pairs: Sequence[PairFinding]) -> str:
     return text
 
 
+def _stages(data: StudyData) -> Iterator[Block]:
+    config = data.provenance.config
+    if is_staged(data):
+        yield Paragraph(
+            "Each pair is shown as of the look that stopped it. Its differences are corrected for "
+            "each annotator's leniency, and its intervals reach to that look's boundary for "
+            "sensitivity, so they allow for all the looks and are wider than plain ones. "
+            "Invariance is judged on boundaries of its own, which are slightly narrower."
+        )
+    elif config and config.adapts_pairs:
+        yield Caution(
+            "The study file says that these ratings were collected adaptively, and files do not "
+            "hold the looks. These verdicts ignore the stopping, and are wrong more often than "
+            "stated. Analyse the study or its bundle instead."
+        )
+
+
 def _cautions(pairs: Sequence[PairFinding]) -> Iterator[Block]:
-    invariant = [pair for pair in pairs if pair.family_human == "invariance"]
+    invariant = [pair for pair in pairs if pair.family_human == "invariance" and not pair.stage]
     if thin := [pair.pair_id for pair in invariant if pair.fewest < SAFE_FOR_INVARIANCE]:
         yield Caution(
             f"Invariance rests on fewer than {SAFE_FOR_INVARIANCE} ratings a member in "
@@ -138,7 +163,7 @@ def _cautions(pairs: Sequence[PairFinding]) -> Iterator[Block]:
             "The further ratings named for an open pair are for planning another study. Topping up "
             "this one and judging again gives chance a second try, which about doubles false "
             "invariance. To collect until pairs are decided, plan the looks beforehand with an "
-            "adaptive design (adaptive = true under [lists])."
+            "adaptive design (adaptive = true under [lists]; see docs/adaptive.md)."
         )
     if screened := [pair.pair_id for pair in judged if any(t.screened for t in pair.tests)]:
         yield Caution(
@@ -197,6 +222,22 @@ def _methods(pairs: Sequence[PairFinding], data: StudyData) -> Iterator[str]:
         "overlapping": "the partially overlapping t interval where some annotators rated both",
     }
     if not designs:
+        return
+    if is_staged(data):
+        yield (
+            "At each look we compared each test's mean with its reference's by Welch's t, after "
+            "regressing out each annotator's mean residual on their other items. A pair counted "
+            f"as sensitive if a test lay below {number(-data.margin)} (Bonferroni-adjusted within "
+            f"the pair), and as invariant if all lay within ±{number(data.margin)} with "
+            f"{MIN_FOR_INVARIANCE} or more ratings a member, on one-sided Lan–DeMets boundaries "
+            f"that spent {LEVEL:g} × t² at a share t of the planned ratings. Error rates are per "
+            "pair, and were not adjusted across pairs."
+        )
+        yield (
+            "Before the last look a verdict also had to hold on a plain 95% interval after adding "
+            f"an extreme rating of weight {DISSENT:g} against it to each member. From the second "
+            f"look a pair stopped as open if its predictive power was under {MIN_CHANCE:.0%}."
+        )
         return
     used = listed(name for design, name in names.items() if design in designs)
     yield f"In each minimal pair we compared each test's mean with the reference's, using {used}."

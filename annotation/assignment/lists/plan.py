@@ -52,6 +52,9 @@ def plan_study(
     design: Design, config: StudyConfig, supplied: SuppliedLists = "use", first: int = 0
 ) -> ListPlan:
     """Lists of what the study's questions are about: its items, groups and comparisons."""
+    if config.adapts_pairs and not design.pairs:
+        message = "has no pairs for lists.adaptive to decide. Add some, or set lists.personal."
+        raise InputError(Problem(design.place, message))
     plan = plan_items_and_groups(design, config, supplied, first)
     return with_comparisons(plan, design, config.lists, first)
 

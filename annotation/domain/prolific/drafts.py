@@ -19,7 +19,7 @@ from annotation.domain.prolific.listing import (
     require_prolific,
 )
 from annotation.domain.prolific.tokens import has_own_token
-from annotation.domain.totals import count_totals
+from annotation.domain.totals import count_totals, first_quota
 from annotation.errors import InputError, counted
 from annotation.models import PanelStudy, Study
 from annotation.panels.money import money
@@ -56,7 +56,8 @@ def suggested_draft(study: Study, minutes: int | None = None) -> Draft:
     panel, minutes = study.config.panel, minutes or advertised_minutes(study)
     totals = count_totals(study)
     if study.simulated:  # whose answers fill no place
-        empty = dict.fromkeys(totals.missing, study.config.annotators_per_list)
+        lists = study.lists.filter(retired=False).values_list("number", flat=True)
+        empty = dict.fromkeys(lists, first_quota(study.config))
         totals = replace(totals, missing=empty)
     places = totals.people_needed(study.config.lists.per_annotator)
     recommended = reward_at(HOURLY_RATES.get(panel.currency, (0, 0))[1], minutes)

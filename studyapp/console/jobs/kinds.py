@@ -29,7 +29,8 @@ KINDS: dict[str, Kind] = {
     "analyse_upload": Kind("Running the analysis", f"{UPLOADS}.analyse", page="analyses"),
 }
 
-# Functions without arguments, which every worker calls about once a minute.
+# Functions without arguments, which every worker calls every few seconds, or about once a minute.
+FREQUENT: list[str] = ["analysis.looks.make_due_looks"]
 PERIODIC: list[str] = [
     "studyapp.console.jobs.queue.forget_old_jobs",
     "studyapp.console.idempotency.forget_old_forms",

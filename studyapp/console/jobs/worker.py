@@ -9,7 +9,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from django.utils.module_loading import import_string
 from annotation.actor import acting_as
 from annotation.outages import cause_of
 from annotation.progress import Progress, watching_progress
-from studyapp.console.jobs.kinds import PERIODIC
+from studyapp.console.jobs.kinds import FREQUENT, PERIODIC
 from studyapp.console.jobs.processes import start_child, when_parent_ends
 from studyapp.console.jobs.queue import INTERRUPTED, claim_job, fail, running
 from studyapp.console.jobs.task import run_claimed
@@ -31,7 +31,7 @@ logger = logging.getLogger(__name__)
 
 POLL_S = 0.5
 BEAT_S = 3
-PERIOD_S = 60
+FREQUENT_S, PERIOD_S = 3, 60
 NICENESS = 10
 KILLED = (
     "This was stopped from outside before it finished, most often because the server ran out of "
@@ -47,7 +47,8 @@ def work(attached: bool) -> None:
         when_parent_ends(stopping.set)
     if hasattr(os, "nice"):  # annotators come first
         os.nice(NICENESS)
-    threading.Thread(target=_every_period, daemon=True).start()
+    for schedule in ((FREQUENT_S, FREQUENT), (PERIOD_S, PERIODIC)):
+        threading.Thread(target=_every, args=schedule, daemon=True).start()
     while not stopping.is_set():
         with _outliving_the_database():
             while not stopping.is_set() and (job := claim_job(f"worker {os.getpid()}")):
@@ -101,20 +102,19 @@ def _publish(job: Job, progress: Progress) -> None:
             shown = now
 
 
-def run_periodic() -> None:
-    for name in PERIODIC:
+def run_periodic(names: Sequence[str] = ()) -> None:
+    for name in names or PERIODIC:
         try:
-            with acting_as("studyapp"):
+            with acting_as("studyapp"), _outliving_the_database():
                 import_string(name)()
         except Exception:
             logger.exception("%s failed", name)
-        close_old_connections()
 
 
-def _every_period() -> None:
+def _every(seconds: float, names: Sequence[str]) -> None:
     while True:
-        time.sleep(PERIOD_S)
-        run_periodic()
+        time.sleep(seconds)
+        run_periodic(names)
 
 
 @contextmanager

@@ -22,6 +22,7 @@ from studyapp.console.live.flags import count_flags
 from studyapp.console.live.funnel import find_funnel
 from studyapp.console.live.pace import find_pace
 from studyapp.console.live.places import list_places, lists_to_watch, places_to_add
+from studyapp.console.live.stages import stage_figures
 from studyapp.console.models import Role
 from studyapp.overview import contents_in_words
 
@@ -79,6 +80,7 @@ def _figures(study: Study) -> dict[str, Any]:
             "study": study,
             "totals": totals,
             "lists": lists_to_watch(totals),
+            "stages": study.config.lists.are_personal and stage_figures(study),
             "to_add": places_to_add(study, totals),
             "funnel": find_funnel(study, totals),
             "pace": find_pace(study),

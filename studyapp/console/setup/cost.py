@@ -5,7 +5,7 @@ from copy import copy
 from dataclasses import dataclass
 
 from annotation.budget import Budget
-from annotation.config import StudyConfig
+from annotation.config import PanelSettings, StudyConfig
 from annotation.domain.pay import advertised_minutes
 from annotation.models import Study
 from annotation.panels.money import money, with_fee
@@ -34,8 +34,7 @@ def estimate_cost(study: Study, config: StudyConfig, lists: int | None = None) -
     imagined = copy(study)
     imagined.settings = config.model_dump_json()
     minutes, panel = advertised_minutes(imagined), imagined.panel_settings
-    _, recommended = HOURLY_RATES.get(panel.currency, (0, round(100 * BUDGET.hourly_pay)))
-    cents = panel.reward_cents or reward_at(recommended, minutes)
+    cents = _reward_cents(panel, minutes)
     pay = HourlyPay(cents, minutes, panel.currency)
     lists = lists or study.lists.filter(retired=False).count()
     places, most = lists * config.annotators_per_list, min(config.lists.per_annotator, lists or 1)
@@ -53,3 +52,14 @@ def estimate_cost(study: Study, config: StudyConfig, lists: int | None = None) -
         fee_percent=100 * panel.fee,
         total=money(with_fee(cents * recruits, panel.fee), panel.currency),
     )
+
+
+def cost_of_places(study: Study, places: int) -> str:
+    panel = study.panel_settings
+    cents = _reward_cents(panel, advertised_minutes(study))
+    return money(with_fee(cents * places, panel.fee), panel.currency)
+
+
+def _reward_cents(panel: PanelSettings, minutes: int) -> int:
+    _, recommended = HOURLY_RATES.get(panel.currency, (0, round(100 * BUDGET.hourly_pay)))
+    return panel.reward_cents or reward_at(recommended, minutes)

@@ -122,6 +122,26 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
                 needs=ITEM,
             ),
         ),
+        "Dealing": (
+            Setting(
+                "lists.personal",
+                "Deal a list for each person",
+                "So that what else is in a list cannot tilt a stimulus’s mean.",
+                needs=ITEM,
+            ),
+            Setting(
+                "lists.adaptive",
+                "Spend answers where they decide something",
+                "Pairs stop once the first rating question decides them, which saves about a "
+                "third. Votes go mostly to systems that are close. Each person does one list.",
+            ),
+            Setting(
+                "lists.fillers",
+                "Keep low-rated items in later stages",
+                "A quarter of each list, so that people go on using the scale. It costs more.",
+                needs=RATINGS,
+            ),
+        ),
         "Each person’s work": (
             Setting(
                 "lists.per_annotator",

@@ -4,7 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from django import forms
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -44,7 +44,9 @@ def waves(request: ConsoleRequest, study: Study) -> HttpResponse:
     form = WaveForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
     if form.is_valid():
         return redirect("job", start_job("check_wave", request.user, study, **form.kept()).pk)
-    listed = study.waves.annotate(n_lists=Count("lists")).order_by("number")
+    listed = study.waves.annotate(n_lists=Count("lists", filter=Q(lists__stage=None))).order_by(
+        "number"
+    )
     context = {"waves": listed, "upload": form, "limit": uploads.MAX_MB}
     return render(request, "console/setup/waves.html", context)
 

@@ -1,12 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from analysis.looks import make_looks
 from annotation.domain.totals import count_totals
 from annotation.errors import counted
 from annotation.management.base import UserCommand
 from annotation.management.studies import add_study_argument, chosen_study
 from annotation.simulation.people import CARELESS_SHARE, QUITTING_SHARE
 from annotation.simulation.run import simulate
+from studyapp.overview import stage_in_words
 
 
 class Command(UserCommand):
@@ -28,7 +30,8 @@ class Command(UserCommand):
 
     def handle(self, *, annotators: int | None, seed: int, **options: Any) -> None:
         study = chosen_study(options["study"], self.note)
-        came = simulate(study, annotators, seed, options["careless"], options["quitting"])
+        shares = options["careless"], options["quitting"]
+        came = simulate(study, annotators, seed, *shares, look=make_looks)
         kinds = ", ".join(f"{count} {kind}" for kind, count in came.most_common())
         people = count_totals(study).people
         self.say(f"Simulated {counted(came.total(), 'annotator')}{f': {kinds}' if kinds else ''}.")
@@ -36,7 +39,9 @@ class Command(UserCommand):
             f"The study now has {people.included} included, {people.excluded} excluded and "
             f"{people.active + people.left} unfinished, all simulated."
         )
-        if annotators and came.total() < annotators:
+        if stage := stage_in_words(study):
+            self.say(f"{stage}.")
+        elif annotators and came.total() < annotators:
             self.warn(
                 [
                     f"The study filled up, so {annotators - came.total()} were turned away. "
