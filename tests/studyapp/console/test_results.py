@@ -197,12 +197,8 @@ def test_an_upload_names_every_problem_and_stores_nothing(study, editor):
         empty="",
     )
     places = [problem.place for problem in reply.context["problems"]]
-    assert places == [
-        "typos.csv, line 3, vqa",
-        "typos.csv, line 4, vqa",
-        "rival.csv, clip",
-        "empty.csv",
-    ]
+    assert places == ["typos.csv, line 3, vqa", "rival.csv, clip", "empty.csv"]
+    assert reply.context["problems"][0].message == "'o.4' is not a number. (1 later row too.)"
     assert (reply.status_code, 'value="lower" selected' in reply.text) == (400, True)
     assert not study.metrics.exists()
 
