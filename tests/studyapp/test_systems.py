@@ -17,6 +17,8 @@ from annotation.importers.materials import gather_materials
 from annotation.models import Study
 from annotation.storage import stored_design
 from studyapp.launch import wording_clashes
+from tests.direct_scores import scored
+from tests.endpoint_stand_in import says
 from tests.researchers import researcher, run_jobs, text_of
 from tests.studies import command
 from tests.system_folders import PROMPTS, contents, numbered, system_files, write_folders
@@ -181,6 +183,12 @@ def test_the_tools_take_such_a_folder(folder, tmp_path):
     board = json.loads((tmp_path / "r/results.json").read_text())["leaderboard"]
     assert sorted(board["ratings"]["rating"]["systems"]) == sorted(SYSTEMS)
     assert not (folder / "metadata.jsonl").exists()
+
+
+def test_score_takes_such_a_folder(folder, endpoint, tmp_path):
+    endpoint.respond = lambda call: says("Yes", {"Yes": 0.9 if "owls" in call.text else 0.2})
+    scores = scored("vqascore", folder, tmp_path / "s.csv", "--endpoint", "--model", "lab/eye")
+    assert [scores[name] for name in ("ours_0", "flux_1")] == pytest.approx([0.2, 0.9])
 
 
 def test_the_console_shows_the_match_before_it_stores():

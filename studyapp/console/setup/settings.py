@@ -105,7 +105,7 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
             Setting(
                 "lists.checks",
                 "Attention checks a list",
-                "The dataset’s, or generated ones for comparisons.",
+                "The dataset’s own, or ones made from its images.",
             ),
             Setting(
                 "lists.instructed",

@@ -9,7 +9,7 @@ from annotation.importers.read import read_dataset
 from tests.system_folders import PROMPTS, numbered, picture, system_files
 
 THREE = PROMPTS[:3]
-TABLE = "ID;Prompt;Skills;topic\np1;a red kite;colour;toys\np2;two owls;count, animals;\n"
+TABLE = "ID;Prompt;Skills;topic\np1;a red kite;colour;toys\np2;two owls;count, Colour;\n"
 
 
 def items(files):
@@ -69,7 +69,7 @@ def test_a_table_gives_ids_tags_and_labels():
         "b_p1_7": ("a red kite", {"system": "b", "seed": "7", **kite}),
         "a_p2": (
             "two owls",
-            {"system": "a", "prompt_id": "p2", "topic": "", "tags": "count, animals"},
+            {"system": "a", "prompt_id": "p2", "topic": "", "tags": "count;colour"},
         ),
     }
 
@@ -83,6 +83,12 @@ def test_ids_come_before_row_numbers_and_spare_images_are_named():
         "prompts.jsonl has no prompt for 1 image, which the study leaves out: 003.png"
         in warnings(files)
     )
+
+
+@pytest.mark.parametrize("text", ['["a kite", "two owls"]', '{"1": "two owls", "0": "a kite"}'])
+def test_json_may_hold_the_prompts_alone(text):
+    files = system_files(["a/0.png", "a/1.png"], None, prompts_json=text)
+    assert prompts_by_file(files) == {"a/0.png": "a kite", "a/1.png": "two owls"}
 
 
 def test_a_shortened_text_matches_one_prompt_only():

@@ -1,5 +1,6 @@
 """The prompts beside folders of systems: prompts.txt with one on each line, or a table."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from annotation.files.fileset import FileSet
 from annotation.files.images import is_image_name
 from annotation.files.tables import Table, parse_table
 from annotation.files.tables.cells import cell_text
-from annotation.files.tables.text import decode_text
+from annotation.files.tables.text import decode_text, json_document
 from annotation.importers.entries import MAX_ID_CHARACTERS, MAX_TEXT_CHARACTERS, Log
 
 FILE_NAME = re.compile(r"prompts?\.(txt|csv|tsv|xlsx|jsonl|json|parquet)", re.IGNORECASE)
@@ -73,6 +74,8 @@ def _lines(content: bytes, origin: str, log: Log) -> list[Prompt]:
 
 
 def _rows(content: bytes, origin: str, log: Log) -> list[Prompt]:
+    if origin.lower().endswith(".json"):
+        content = _as_records(content, origin)
     table = parse_table(content, origin, (*TEXT_COLUMNS, *ID_COLUMNS, *TAG_COLUMNS))
     log.warnings += table.notes
     text, ids, tags = (
@@ -90,17 +93,32 @@ def _rows(content: bytes, origin: str, log: Log) -> list[Prompt]:
         log.warn(origin, f"the column '{name}' is not read. Images are matched by the column id.")
     stated = [cell_text(cell) for cell in (table.columns[ids] if ids else table.index)]
     prompts = []
+    spellings: dict[str, str] = {}
     for row, cells in enumerate(table.records()):
         labels = {name: cells[name] for name in others if name not in OF_AN_IMAGE}
-        labels |= {"tags": _tags(cells[tags])} if tags else {}
+        labels |= {"tags": _tags(cells[tags], spellings)} if tags else {}
         own = stated[row] if stated else ""
         prompts.append(Prompt(cell_text(cells[text]), table.place(row), row + 1, own, labels))
     _require_whole_rows(prompts, table, text, ids or "id" if stated else "")
     return prompts
 
 
-def _tags(cell: Any) -> str | None:
-    return ";".join(map(cell_text, cell if isinstance(cell, list) else [cell])) or None
+def _as_records(content: bytes, origin: str) -> bytes:
+    """JSON may hold the prompts alone: as a list, or by their ids."""
+    given = json_document(content, origin)
+    if isinstance(given, list) and all(isinstance(text, str) for text in given):
+        return json.dumps([{"prompt": text} for text in given]).encode()
+    by_id = isinstance(given, dict) and not given.keys() & TEXT_COLUMNS
+    if by_id and all(isinstance(text, str) for text in given.values()):
+        return json.dumps([{"id": key, "prompt": text} for key, text in given.items()]).encode()
+    return content
+
+
+def _tags(cell: Any, spellings: dict[str, str]) -> str | None:
+    """Tags that differ only in letter case are one, spelt as it first came."""
+    parts = cell if isinstance(cell, list) else re.split(r"[;,|]", cell_text(cell).strip("[]"))
+    tags = filter(None, (cell_text(part).strip("'\"") for part in parts))
+    return ";".join(spellings.setdefault(tag.casefold(), tag) for tag in tags) or None
 
 
 def _require_whole_rows(prompts: list[Prompt], table: Table, text: str, ids: str) -> None:
