@@ -35,8 +35,9 @@ def test_an_uploaded_perceptionbench_file_is_set_up_without_a_word_of_ratings(tm
     )
     [job] = run_jobs()
     assert job.result["message"] == "Imported 6 questions and 8 attention checks in 1 list."
+    assert Study.objects.get().config.quality.strict
     saved = Form(client, "/studies/see/setup/rules/").save(
-        {"lists.sample": 3, "lists.gold": "0\n1"}
+        {"lists.sample": 3, "lists.gold": "0\n1", "quality.strict": ""}  # a script will take it
     )
     assert "3 questions and 2 attention checks" in saved.text
 
