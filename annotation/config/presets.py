@@ -86,7 +86,7 @@ PRESETS = {
             {"image": KITE, "image_b": KEY, "prompt": _("a red kite"), "feedback": ONLY_THE_KITE},
             {"image": KITE, "image_b": KEY, "prompt": _("a key"), "feedback": ONLY_THE_KEY},
         ),
-        numbers={"lists": {"size": 30, "checks": 3}},
+        numbers={"lists": {"size": 30, "checks": 4}},
     ),
     "rating": Preset(
         "How good each model is",

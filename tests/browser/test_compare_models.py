@@ -82,7 +82,7 @@ def test_from_three_folders_to_the_leaderboard(console, visit, tmp_path):  # noq
     assert {row["excluded"] for row in rows} == {"false"}
     votes = [row for row in rows if row["attention_check"] == "false"]
     winners = Counter(row.get(row["winner"], "tie") for row in votes)
-    assert (winners, len(rows)) == ({"ours": 6, "sdxl_1.0": 3, "tie": 3}, 15)
+    assert (winners, len(rows)) == ({"ours": 6, "sdxl_1.0": 3, "tie": 3}, 16)
     board = page.request.get(f"{files}results.json").json()["leaderboard"]["votes"]["preference"]
     assert [*board["systems"]] == [*SYSTEMS]
     assert board["systems"]["sdxl_1.0"]["elo"]["value"] == pytest.approx(1000)  # by symmetry

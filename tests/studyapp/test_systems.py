@@ -68,6 +68,8 @@ def test_each_preset_runs_to_a_leaderboard_and_is_blind(preset, folder, tmp_path
     command("simulate", "--study", "twin", "--careless", 0, "--quitting", 0)
     command("analyze", "--study", "twin", "--no-figures", "--out", tmp_path / "out")
     board = json.loads((tmp_path / "out/results.json").read_text())["leaderboard"]
+    generated = "A check was generated" in (tmp_path / "out/methods.md").read_text()
+    assert generated == (preset != "ranking")
     questions = board.get("ratings") or board["votes"]
     assert [sorted(each["systems"]) for each in questions.values()] == [sorted(SYSTEMS)] * max(
         1, len(config.listed)
@@ -96,7 +98,7 @@ def test_a_study_file_overrules_the_preset():
     config = gather_materials(
         system_files(IMAGES, study_toml=toml), start=Start("comparison")
     ).config
-    assert (config.quality.strict, config.lists.size, config.lists.checks) == (False, 12, 3)
+    assert (config.quality.strict, config.lists.size, config.lists.checks) == (False, 12, 4)
     files = system_files(IMAGES, study_toml='[[questions]]\ntext = "Is it safe?"')
     own = gather_materials(files, start=Start("comparison"))
     assert ([q.text for q in own.config.listed], own.config.practice) == (["Is it safe?"], ())
