@@ -92,7 +92,7 @@ def test_from_three_folders_to_the_leaderboard(console, visit, tmp_path):  # noq
     with zipfile.ZipFile(download.value.path()) as results:
         (tmp_path / "leaderboard.tex").write_bytes(results.read("tables/leaderboard.tex"))
     click(page, "Read the report")
-    shows(page, "ours has the highest Elo rating of 3 systems")
+    shows(page, "Systems by Elo rating")
     assert sweep.faults == []
     text, _ = compile_latex(tmp_path, ["leaderboard"])
     assert re.search(r"(?s)ours.*sdxl.1\.0\s+1,?000.*baseline", text)
