@@ -71,11 +71,11 @@ def _asks(*benchmarks: str) -> Callable[[StudyData], object]:
 
 SECTIONS: Mapping[str, Part] = {
     "overview": Part(overview.section, overview.applies),
+    "stages": Part(stages.section, stages.applies),
     "leaderboard": Part(leaderboard.section, has_systems),
     "answers": Part(answers.section, answers.asked_here),
     "series": Part(series.section, lambda d: d.dataset and d.dataset.series, by_question=True),
     "pairs": Part(pairs.section, by_question=True),
-    "stages": Part(stages.section, stages.applies),
     "groups": Part(groups.section, lambda data: data.questions or data.groups),
     "hypotheses": Part(hypotheses.section, by_question=True),
     "questions": Part(research_questions.section, by_question=True),

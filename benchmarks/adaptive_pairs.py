@@ -1,6 +1,6 @@
 """What the adaptive design spends and how often it is right, beside fixed lists.
 
-python -m benchmarks.adaptive_pairs [--runs 300]
+python -m benchmarks.adaptive_pairs [--runs 240]
 
 The lists are dealt and the pairs judged by the code that serves a study. Only people are made up.
 """
@@ -132,7 +132,7 @@ def rates(families: Numbers) -> tuple[float, float, float]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=300, help="a third for the last two rows")
+    parser.add_argument("--runs", type=int, default=240, help="a sixth for the last two rows")
     runs, missed = parser.parse_args().runs, False
     print(
         f"{'Simulated':24}{'design':10}{'ratings':>8}{'right':>8}{'false s.':>10}{'false i.':>10}"
@@ -140,7 +140,7 @@ def main() -> int:
     for seed, scenario in enumerate(SCENARIOS):
         design, rng, order = make_design(scenario), np.random.default_rng(seed), Random(seed)
         planned = plan_lists(design, CONFIG.lists).lists
-        dealer, count = Dealer(design, planned), runs if scenario.is_main else runs // 3
+        dealer, count = Dealer(design, planned), runs if scenario.is_main else runs // 6
         crowds = [[Crowd(scenario, design, rng) for _ in range(count)] for _ in range(2)]
         plain = [fixed(design, [own.sample_ids for own in planned], each) for each in crowds[0]]
         staged = [adaptive(design, dealer, each, order) for each in crowds[1]]

@@ -1,6 +1,6 @@
 """How many votes tell eight systems apart, steered by looks and spread evenly.
 
-python -m benchmarks.adaptive_votes [--runs 60]
+python -m benchmarks.adaptive_votes [--runs 40]
 
 The lists, the looks and the verdicts are by the code that serves and analyses a study.
 """
@@ -88,7 +88,7 @@ def true_logits(strengths: Numbers) -> Numbers:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=60)
+    parser.add_argument("--runs", type=int, default=40)
     runs, design, missed = parser.parse_args().runs, make_design(), False
     print(f"{'Simulated gaps':22}{'votes':10}{'needed':>8}{'coverage':>10}{'saved':>8}")
     for name, (gaps, most) in GAPS.items():

@@ -22,7 +22,8 @@ from analysis.stats.verdicts import (
 )
 
 DISSENT = 0.75  # the weight of each rating that is added against an early verdict
-MIN_CHANCE = 0.10  # of a verdict by the last look, under which a pair stops as open
+# Of a verdict by the last look, under which a pair stops as open. The usual 0.10 loses too many.
+MIN_CHANCE = 0.04
 GRID, FAR = 801, 8.0
 
 

@@ -71,6 +71,7 @@ def _of_pairs(data: StudyData, study: StudyDescription) -> Section:
         TITLE,
         findings=[finding],
         blocks=[
+            Paragraph(finding),
             Paragraph(
                 "Ratings went in stages to the pairs that were still undecided"
                 + (f" on the question “{config.rating.name}”" if len(data.questions) > 1 else "")
