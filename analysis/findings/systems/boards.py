@@ -102,7 +102,7 @@ def by_tag(board: Board) -> dict[str, Tagged]:
 
 
 def by_prompt(board: Board) -> pd.DataFrame:
-    """Prompts by systems: the mean rating, or the share of votes won.
+    """Prompts by systems: the mean rating, or the win rate.
 
     The prompts on which the systems lie furthest apart come first. For that order, a share counts
     one more win and one more loss, so that a single vote does not make a gulf.

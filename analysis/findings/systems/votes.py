@@ -12,7 +12,7 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 
 from analysis.findings.systems.standings import (
     Difference,
@@ -154,7 +154,9 @@ def rank_by_votes(votes: pd.DataFrame) -> VoteBoard:
     unrated.sort(key=lambda i: -(won[i] + ties[i] / 2) / (won[i] + ties[i] + lost[i]))
     labels = connected_components(wins > 0, directed=False)[1]
     linked = [i for i in unrated if not rated or labels[i] == labels[rated[0]]]
-    above = [i for i in linked if wins[i, rated].any()]
+    # A chain of wins leads from these down to the rated ones.
+    higher = breadth_first_order(wins.T, rated[0], return_predecessors=False) if rated else []
+    above = [i for i in linked if i in higher]
     placed = [*above, *rated, *(i for i in unrated if i not in above)]
     elo |= {i: Estimate.undefined(_why_unrated(i, wins, i in linked)) for i in unrated}
 

@@ -165,6 +165,8 @@ def _galleries(data: StudyData, question: _Question) -> Iterator[Block]:
     yield Paragraph(
         f"These are the prompts on which the systems lie furthest apart{question.on}. They are "
         "extremes, and no fair sample."
+        + " A win rate counts a tie as half."
+        * isinstance(board, VoteBoard)
     )
     for prompt, scores in by_prompt(board).head(MAX_GALLERIES).iterrows():
         own = images[images["prompt"] == prompt].sort_values("sample_id")
@@ -181,7 +183,9 @@ def _galleries(data: StudyData, question: _Question) -> Iterator[Block]:
 
 
 def _card_text(board: Board, score: float) -> str:
-    return f"Rated {number(score)}" if isinstance(board, RatingBoard) else f"Won {percent(score)}"
+    if isinstance(board, RatingBoard):
+        return f"Rated {number(score)}"
+    return f"Win rate {percent(score)}"
 
 
 def _capital(text: str) -> str:

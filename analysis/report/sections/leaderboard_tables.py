@@ -140,7 +140,7 @@ def metrics_table(checks: Mapping[str, MetricCheck], stem: str, on: str) -> Tabl
 
 
 def prompts_table(board: Board, scores: pd.DataFrame, stem: str, on: str) -> TableBlock:
-    what = "mean rating" if isinstance(board, RatingBoard) else "share of votes won"
+    what = "mean rating" if isinstance(board, RatingBoard) else "win rate, with ties as half,"
     keys = [f"system_{name}" for name in scores.columns]
     return TableBlock(
         f"{stem}_prompts",

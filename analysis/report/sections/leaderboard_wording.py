@@ -22,11 +22,15 @@ def headline(board: Board, question: str) -> str:
     if isinstance(board, VoteBoard) and score.value is None:
         own = board.systems[leader]
         record = f"{counted(own.wins, 'win')}, {counted(own.ties, 'tie')}"
-        lead = f"has the best record: {record} and {counted(own.losses, 'loss', 'losses')}"
+        losses = counted(own.losses, "loss", "losses")
+        lead = f"has no Elo rating, and is listed first with {record} and {losses}"
     else:
         what = "mean rating" if isinstance(board, RatingBoard) else "Elo rating"
         shown = with_interval(score, digits(board))
-        among = f"highest {what} of {len(others) + 1} systems" if others[1:] else f"higher {what}"
+        count = sum(each.value is not None for each in board.scores.values())
+        among = f"highest {what} of {count} systems" if others[1:] else f"higher {what}"
+        if count <= len(others):
+            among = f"highest {what} of the {count} systems that have one"
         level = others[0][1].value is not None and isclose(score.value or 0, others[0][1].value)
         lead = f"shares the highest {what}, {shown}" if level else f"has the {among}, {shown}"
     return f"{opening}{leader} {lead}. It {standing(board, leader)}."

@@ -167,3 +167,8 @@ def test_metrics_are_held_against_systems_and_single_votes():
     assert good.votes_right.value == pytest.approx(60 / 80)
     assert half.votes_right.value == pytest.approx((10 + 20) / 80)
     assert half.tau.value == pytest.approx(stats.kendalltau([3, 2, 1], [1, 2, 2]).statistic)
+
+
+def test_a_system_that_beats_one_above_the_rated_is_listed_above_them_too():
+    board = board_of({"ab": (30, 0, 10), "ua": (9, 0, 0), "tu": (9, 0, 0), "bz": (9, 0, 0)})
+    assert list(board.systems) == list("tuabz")
