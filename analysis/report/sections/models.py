@@ -44,9 +44,12 @@ def section(data: StudyData) -> Section:
         results={KEY: model_results(found)},
         timings=found.seconds,
     )
+    if found.corrected is None:
+        return shown
     if isinstance(found.corrected, Models) and found.corrected.fits:
         return _with_correction(shown, found, found.corrected)
-    return replace(shown, blocks=_blocks(found, wording.FROZEN)) if found.corrected else shown
+    why = Caution(wording.not_corrected(found.corrected))
+    return replace(shown, blocks=[why, *_blocks(found, wording.FROZEN)])
 
 
 def _with_correction(shown: Section, planned: Models, corrected: Models) -> Section:

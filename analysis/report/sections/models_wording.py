@@ -2,6 +2,7 @@
 
 import math
 
+from analysis.data import Skipped
 from analysis.findings.models import Models
 from analysis.report.phrases import listed, percent, with_interval
 from analysis.stats.estimate import Estimate
@@ -60,6 +61,11 @@ def correction(planned: Models, corrected: Models) -> str:
     if lost := [term for term in planned.clear_terms if term not in corrected.clear_terms]:
         text += f" Only the planned model finds a clear effect of {listed(lost, 4)}."
     return text
+
+
+def not_corrected(corrected: Models | Skipped) -> str:
+    reasons = [corrected.reason] if isinstance(corrected, Skipped) else corrected.all_notes
+    return " ".join(["The planned model could not be corrected for the design.", *reasons])
 
 
 def corrected_methods(corrected: Models) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from analysis.data import Skipped
 from analysis.findings.models import find_models
 from analysis.report.blocks import FigureBlock, TableBlock
 from analysis.report.sections.models import section
@@ -98,6 +99,13 @@ def test_a_study_frozen_in_format_1_keeps_its_default_and_gains_the_corrected_mo
     names = [b.name for b in shown.blocks if isinstance(b, TableBlock | FigureBlock)]
     assert len(set(names)) == len(names)
     assert {"model_linear", "model_linear_corrected"} <= set(names)
+
+
+def test_a_correction_that_cannot_be_fitted_is_said_to_be_missing(monkeypatch):
+    data = frozen(as_study(ratings(1)), {})
+    found = replace(find_models(data), corrected=Skipped("No model was fitted: too wide."))
+    monkeypatch.setattr("analysis.report.sections.models.find_models", lambda _: found)
+    assert section(data).blocks[0].text.endswith("the design. No model was fitted: too wide.")
 
 
 @pytest.mark.parametrize(("plan", "model"), [({"format": 2}, None), (None, None), ({}, BOTH)])
