@@ -51,7 +51,9 @@ def section(data: StudyData) -> Section:
     if isinstance(factors, Skipped):
         blocks.append(Paragraph(factors.reason))
     else:
-        findings.append(_first_factor(factors))
+        # The leaderboard has said it of the systems, with other weights and intervals.
+        if others := {name: own for name, own in factors.items() if name != data.system}:
+            findings.append(_first_factor(others))
         blocks += _by_factor(data, factors)
     blocks += [Heading("By stimulus"), _stimulus_table(data, stimuli)]
     return Section(KEY, TITLE, findings, blocks, [METHODS], results)
@@ -165,6 +167,8 @@ def _by_factor(data: StudyData, factors: Mapping[str, Factor]) -> Iterator[Block
         "ways too. Each interval speaks of prompts like these, rated by these annotators, and is "
         "wide where a level has few prompts. Two levels can differ although their intervals "
         "overlap: the mixed models test that, for the factors in their formula."
+        + " For systems, quote the leaderboard, in which prompts weigh equally."
+        * (data.system in factors)
     )
     yield TableBlock(
         "factor_means",

@@ -43,6 +43,7 @@ def test_the_leaderboard_comes_first_with_its_results(out):
     page = (out / "report.html").read_text(encoding="utf-8")
     assert re.findall(r"<h2[^>]*>(.*?)</h2>", page)[2] == "Leaderboard"
     assert "<b>" not in page
+    assert "By system, the mean rating" not in page  # a second interval for the same mean
     results = json.loads((out / "results.json").read_bytes())["leaderboard"]
     assert results["votes"].keys() == {"../look", "画质"}
     best = results["ratings"]["rating"]["systems"][HOSTILE[0]]
@@ -108,6 +109,7 @@ def test_it_says_who_beats_whom_and_what_it_assumed():
     assert (
         bullets[0] == "a beats c; cannot be told apart from b; could not be compared with x and y."
     )
+    assert "highest Elo rating of the 3 systems that have one" in found.findings[0]
     assert "x has no Elo rating: it was never compared with the rated systems" in cautions(found)
     assert "name no prompt and no annotator, so we assumed" in cautions(found)
     assert "the result is about these raters" in cautions(section(load_files(simulated_ratings())))
