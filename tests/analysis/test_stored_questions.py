@@ -13,6 +13,7 @@ from scipy import stats
 
 import studyapp
 from analysis import pipeline
+from analysis.findings.pairs import find_pairs
 from analysis.inputs import load_bundle, load_bundles
 from analysis.report.blocks import FigureBlock, Section
 from analysis.report.methods import methods_paragraph
@@ -20,7 +21,7 @@ from annotation.domain.answers import record_answer
 from annotation.domain.finishing import finish
 from annotation.domain.importing import import_study
 from annotation.domain.life_cycle import open_study
-from annotation.domain.places import admit_annotator
+from annotation.domain.places import admit_annotator, next_trials
 from annotation.domain.waves import extend_study
 from annotation.exports.bundle import bundle_files
 from annotation.files.fileset import open_files
@@ -132,6 +133,17 @@ def test_a_study_without_ratings_reports_its_answers(tmp_path):
     results = analyze(tmp_path, "--no-figures")
     assert results["answers"]["choice"]["shares"]["Drawing"]["value"] == 1
     assert (results["counts"]["annotators"], [*results["skipped"]]) == (1, ["leaderboard"])
+
+
+def test_a_share_says_so_where_it_is_no_plain_share_of_the_answers(tmp_path):
+    toml = 'annotators_per_list = 2\n[lists]\nchecks = 0\n[[questions]]\ntype = "choice"\n'
+    toml += 'text = "Style?"\noptions = ["Photo", "Drawing"]\ncannot_answer = true\n'
+    study = opened(ITEMS, toml)
+    left = {"a": iter([0, 0]), "b": iter([1, UNABLE])}
+    for _ in range(2):
+        take(study, lambda name: {"answers": {"choice": next(left[name])}})
+    said, _ = command("analyze", "--out", tmp_path, "--no-figures")
+    assert "Of 3 answers, with stimuli weighing equally, 50%" in " ".join(said.split())
 
 
 def test_the_judge_sees_what_an_annotator_sees_of_its_question(endpoint):
@@ -280,3 +292,44 @@ def test_a_failing_section_or_figure_does_not_cost_the_report(tmp_path, monkeypa
     page = (tmp_path / "report.html").read_text()
     assert "Models is missing" in page
     assert "The figure forest is missing" in page
+
+
+def test_single_rankings_are_written_back_with_their_ties(tmp_path):
+    table = "file_name,sample_id,prompt\n" + "".join(f"{n}.png,{n},cat\n" for n in "abc")
+    members = [{"sample_id": name} for name in "abc"]
+    group = {"group_id": "G", "axis": "image", "members": members, "details_ranking_human": []}
+    files = dataset(table).with_contents({"groups/groups.jsonl": json.dumps(group).encode()})
+    for name in files.loaders:
+        (tmp_path / "set" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "set" / name).write_bytes(files.read(name))
+    (tmp_path / "r.csv").write_text(
+        "annotator,group_id,member,rank,list,rt_ms\n"
+        "x,G,a,3,0,1500\nx,G,b,1,0,1500\nx,G,c,2,0,1500\ny,G,a,2,1,\ny,G,b,2,1,\ny,G,c,1,1,\n"
+    )
+    flags = "--dataset", tmp_path / "set", "--rankings", tmp_path / "r.csv", "--no-figures"
+    analyze(tmp_path / "out", *flags)
+    filled = json.loads((tmp_path / "out/dataset/groups/groups.jsonl").read_text())
+    assert filled["details_ranking_human"] == [
+        {"annotator": "x", "ranking": ["b", "c", "a"], "list": 0, "duration_s": 1.5},
+        {"annotator": "y", "ranking": ["c", ["a", "b"]], "list": 1, "duration_s": None},
+    ]
+
+
+def test_people_who_rate_both_members_of_a_pair_across_lists_are_paired():
+    given = {"a": [5, 4, 5, 3, 4, 2], "b": [4, 2, 4, 1, 3, 2]}
+    table = "file_name,sample_id,prompt,pair_ids,pair_roles\n"
+    table += "a.png,a,a cat,P-1,reference\nb.png,b,a cat,P-1,test\n"
+    toml = "annotators_per_list = 6\n[lists]\nchecks = 0\nper_annotator = 2\n"
+    study = opened(table, toml + "[analysis]\nmin_ratings = 5\n")
+    for person in range(6):
+        annotator, trials = admit_annotator(study, Random(person), timezone.now())
+        while trials:
+            (trial,) = trials
+            answer = {"value": given[trial.stimulus.name][person], "rt_ms": 2500}
+            record_answer(trial, answer, timezone.now())
+            finish(annotator, timezone.now())
+            trials = next_trials(annotator, Random(person), timezone.now())
+    found = find_pairs(load_bundle(bundle_files(study))).pairs["P-1"].tests[0].contrast
+    assert (found.design, found.n_shared) == ("paired", 6)
+    expected = stats.ttest_rel(given["b"], given["a"]).confidence_interval()
+    assert (found.estimate.low, found.estimate.high) == pytest.approx(expected)

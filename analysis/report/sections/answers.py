@@ -49,6 +49,12 @@ def section(data: StudyData) -> Section:
     return Section(KEY, TITLE, findings[:4], blocks, results={KEY: results})
 
 
+def _basis(rows: pd.DataFrame) -> str:
+    """Shares are means over stimuli, so with unequal numbers they are no plain share of answers."""
+    uneven = rows["sample_id"].value_counts().nunique() > 1
+    return f"Of {counted(len(rows), 'answer')}" + ", with stimuli weighing equally" * uneven
+
+
 def _choices(data: StudyData, question: Any) -> Account:
     if question.varies_by_stimulus:
         return _tabled_choices(data, question)
@@ -58,7 +64,7 @@ def _choices(data: StudyData, question: Any) -> Account:
     alpha = nominal_alpha(data, rows, "chosen")
     top = sorted(shares, key=lambda option: -(shares[option].value or 0))[:3]
     sentence = (
-        f"Of {counted(len(rows), 'answer')}, "
+        f"{_basis(rows)}, "
         f"{listed(f'{percent_with_interval(shares[o])} were “{o}”' for o in top)}; "
         f"the nominal alpha was {with_interval(alpha)}."
     )
@@ -94,7 +100,7 @@ def _tabled_choices(data: StudyData, question: Question) -> Account:
         nominal_alpha(data, rows, "chosen", "question_id"),
     )
     sentence = (
-        f"Of {counted(len(rows), 'answer')} to the table's questions, "
+        f"{_basis(rows)}, "
         f"{percent_with_interval(right)} were those that the prompt implies; the nominal alpha "
         f"was {with_interval(alpha)}."
     )
@@ -126,7 +132,7 @@ def _words(data: StudyData, question: Question) -> Account:
     some, part = (share(data, each, each[name]) for name in ("some", "part"))
     alpha = nominal_alpha(data, rows, "marked", "word_index")
     sentence = (
-        f"Of {counted(len(each), 'answer')}, {percent_with_interval(some)} marked a word, and "
+        f"{_basis(each)}, {percent_with_interval(some)} marked a word, and "
         f"{percent_with_interval(part)} of a prompt's words were marked on average; the nominal "
         f"alpha over words was {with_interval(alpha)}."
     )
@@ -156,7 +162,7 @@ def _word_cards(data: StudyData, words: pd.DataFrame) -> Iterator[Card]:
     for row in top.to_dict("records"):
         stimulus = data.stimuli.loc[row["sample_id"]]
         title = f"“{row['word']}”: {row['marked']} of {row['answers']}"
-        yield Card(stimulus["image_id"], title, stimulus["prompt"])
+        yield Card(stimulus["image_id"], title, f"{row['sample_id']}: {stimulus['prompt']}")
 
 
 def _marks(data: StudyData, question: Question) -> Account:
@@ -164,7 +170,7 @@ def _marks(data: StudyData, question: Question) -> Account:
     rows = given.rows.assign(some=given.rows["marks"] > 0)
     some, alpha = share(data, rows, rows["some"]), nominal_alpha(data, rows, "some")
     sentence = (
-        f"Of {counted(len(rows), 'answer')}, {percent_with_interval(some)} marked the image, with "
+        f"{_basis(rows)}, {percent_with_interval(some)} marked the image, with "
         f"{counted(len(marks), 'mark')} in all; the nominal alpha for marking or not was "
         f"{with_interval(alpha)}."
     )
@@ -186,7 +192,7 @@ def _texts(data: StudyData, question: Question) -> Account:
     given = given_to(data, question)
     typed = given.rows[given.rows["text"] != ""]
     sentence = (
-        f"Of {counted(given.answers, 'answer')}, {len(typed):,} hold a text, about "
+        f"Of {counted(given.answers, 'answer')}, {len(typed):,} hold a text. They concern "
         f"{counted(typed['sample_id'].nunique(), 'stimulus', 'stimuli')}."
     )
     table = TableBlock(
@@ -210,7 +216,7 @@ def _by_system(
     if 1 < systems.nunique() <= MAX_SYSTEMS:
         yield TableBlock(
             f"by_system.{question.name}",
-            "The shares for each system.",
+            "The shares for each system, with 95% intervals. A share counts each stimulus once.",
             {"system": "System", **headings},
             [
                 {"system": name} | {key: share(data, own, hits[key][own.index]) for key in headings}

@@ -222,7 +222,7 @@ def _repeated_prompts(lists: NumberedLists) -> list[str]:
         return []
     uses = Counter(prompt for own in prompts for prompt in own)
     prompt, times = uses.most_common(1)[0]
-    cause = f"'{prompt[:60]}' is shown {times:,} times. " if times > len(lists) else ""
+    cause = f"'{prompt[:60]}' is shown {times:,} times in all. " if times > len(lists) else ""
     return [
         f"A prompt comes more than once in {counted(repeating, 'list')}. {cause}"
         "If people should see each prompt once, make more lists (a smaller lists.size)."

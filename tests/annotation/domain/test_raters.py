@@ -1,5 +1,6 @@
 """People who do several lists, take a test first, or go back."""
 
+import json
 from datetime import timedelta
 from itertools import permutations
 
@@ -164,6 +165,21 @@ def test_whoever_fails_gets_a_code_and_frees_the_place(tmp_path, answer, score):
     again = Visitor()
     assert (again.knock("key"), again.session["completed"]) == ((200, None), True)
     Visitor().arrive()
+
+
+def test_the_report_counts_those_who_failed_apart_from_the_excluded(tmp_path):
+    study_with_a_test(tmp_path)
+    for _ in range(2):
+        failing = Visitor().arrive()
+        failing.answer(failing.trials[:3], lambda trial: {"value": 1}).complete()
+    passing = Visitor().arrive()
+    passing.answer(passing.trials[:3])
+    passing.answer(passing.call("GET", "session")[1]["trials"][3:]).complete()
+    command("analyze", "--out", tmp_path / "out", "--no-figures")
+    counts = json.loads((tmp_path / "out/results.json").read_bytes())["counts"]
+    kinds = ("annotators", "failed_qualification", "excluded_annotators", "unfinished_annotators")
+    assert [counts[kind] for kind in kinds] == [1, 2, 0, 0]
+    assert "2 people failed the qualification test" in (tmp_path / "out/report.html").read_text()
 
 
 def test_the_test_screens_out_simulated_careless_people(tmp_path):

@@ -200,7 +200,7 @@ def test_a_prompt_repeats_only_as_often_as_it_must_and_is_warned_of():
     dataset = dataset_of(item(n, prompt="a cat" if n < 4 else None) for n in range(20))
     lists, (warning,) = built(dataset)
     assert [sum(int(name) < 4 for name in own) for own in lists] == [2, 2]
-    assert "'a cat' is shown 4 times" in warning
+    assert "'a cat' is shown 4 times in all" in warning
 
 
 def test_the_seed_alone_decides_the_lists():
