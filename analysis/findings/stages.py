@@ -48,9 +48,9 @@ def rejudged_pairs(data: StudyData) -> dict[str, PairAtLook]:
         own = rows[stages <= stage]
         rated = Rated(*(own[name].tolist() for name in ("annotator", "sample_id", "rating")))
         found |= look_at_pairs(data.dataset, pairs, rated, rule_of(data), stage, data.retired)
-    for name, pair in found.items():
-        if recorded[name].stop and not pair.stop:  # it gets no further look
-            enough = pair.tests and pair.fewest >= data.plan.min_ratings
+    for name, looked in found.items():
+        if recorded[name].stop and not looked.stop:  # it gets no further look
+            enough = looked.tests and looked.fewest >= data.plan.min_ratings
             stopped = {"stop": "early", "family": "open" if enough else None}
-            found[name] = pair.model_copy(update=stopped)
+            found[name] = looked.model_copy(update=stopped)
     return found

@@ -150,13 +150,15 @@ def _pooled_design(designs: Sequence[Design]) -> Design:
     return Design(
         designs[0].layout,
         FileSet(designs[0].files.origin, loaders),
-        {key: f"{n}/{name}" for n, d in numbered for key, name in d.images.items()},
-        distinct(items, "sample_id"),
-        (),  # no one dataset is filled in
-        distinct((pair for design in designs for pair in design.pairs), "pair_id"),
-        distinct((group for design in designs for group in design.groups), "group_id"),
-        distinct((each for design in designs for each in design.comparisons), "name"),
-        {key: f"{n}/{name}" for n, d in numbered for key, name in d.segmentations.items()},
+        images={key: f"{n}/{name}" for n, d in numbered for key, name in d.images.items()},
+        stimuli=distinct(items, "sample_id"),
+        rows=(),  # no one dataset is filled in
+        pairs=distinct((pair for design in designs for pair in design.pairs), "pair_id"),
+        groups=distinct((group for design in designs for group in design.groups), "group_id"),
+        comparisons=distinct((each for design in designs for each in design.comparisons), "name"),
+        segmentations={
+            k: f"{n}/{name}" for n, d in numbered for k, name in d.segmentations.items()
+        },
     )
 
 
