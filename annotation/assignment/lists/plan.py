@@ -16,6 +16,7 @@ from annotation.assignment.lists.attention import (
 from annotation.assignment.lists.build import Builder
 from annotation.assignment.lists.clashes import Ties, named, ties_of
 from annotation.assignment.lists.comparisons import share_comparisons
+from annotation.assignment.lists.personal import families_of
 from annotation.assignment.lists.rankings import share_groups
 from annotation.assignment.lists.supplied import (
     NumberedLists,
@@ -56,6 +57,8 @@ def plan_study(
         message = "has no pairs for lists.adaptive to decide. Add some, or set lists.personal."
         raise InputError(Problem(design.place, message))
     plan = plan_items_and_groups(design, config, supplied, first)
+    if config.adapts_pairs:
+        plan = replace(plan, warnings=(*plan.warnings, *_one_large_family(design)))
     return with_comparisons(plan, design, config.lists, first)
 
 
@@ -194,6 +197,18 @@ def _pinned_shares(groups: Sequence[Group], numbers: Sequence[int]) -> list[list
     """For each list, the groups that name it."""
     raise_problems([problem for group in groups for problem in unknown_lists(group, numbers)])
     return [[group for group in groups if number in (group.lists or ())] for number in numbers]
+
+
+def _one_large_family(design: Design) -> list[Problem]:
+    largest = max(Counter(families_of(ties_of(design)).values()).values())
+    if 2 * largest <= len(design.stimuli):
+        return []
+    message = (
+        f"Pairs, series and shared images link {largest:,} of the {len(design.stimuli):,} stimuli, "
+        "so stages may save nothing and decide fewer pairs than fixed lists. Consider removing "
+        "lists.adaptive."
+    )
+    return [Problem("", message)]
 
 
 def _topped_up(

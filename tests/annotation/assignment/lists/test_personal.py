@@ -3,11 +3,11 @@ from random import Random
 
 import pytest
 
-from annotation.assignment.lists import plan_lists
+from annotation.assignment.lists import plan_lists, plan_study
 from annotation.assignment.lists.clashes import clashes_among
 from annotation.assignment.lists.focused import deal_comparisons
 from annotation.assignment.lists.personal import Dealer, needs_of
-from annotation.config import ListRules
+from annotation.config import ListRules, StudyConfig
 from benchmarks import adaptive_pairs, adaptive_votes
 
 
@@ -29,6 +29,13 @@ def test_a_first_stage_meets_the_hard_rules_with_as_many_people_as_fixed_lists(s
     assert shown(lists) == dict.fromkeys(dealer.items, 15)
     assert {(len(own), sum(item.attention_check for item in own)) for own in lists} == {(18, 2)}
     assert not any(clashes_among(own, dealer.ties) for own in lists)
+
+
+@pytest.mark.parametrize("chained", [False, True])
+def test_an_adaptive_import_warns_if_most_stimuli_are_one_family(chained):
+    design, _, _ = dealing(chained=chained)
+    plan = plan_study(design, StudyConfig(lists=ListRules(adaptive=True)))
+    assert any("link 160 of the 168" in each.message for each in plan.warnings) == chained
 
 
 def test_the_last_pair_gets_what_it_lacks_in_whole_lists():
