@@ -9,6 +9,7 @@ import pandas as pd
 
 from analysis.data import StudyData
 from analysis.findings.agreement import find_alphas
+from analysis.stats.clustered import MIN_ANNOTATORS
 from analysis.stats.correlation import spearman
 from analysis.stats.estimate import Estimate
 from analysis.stats.jackknife import jackknife_mean
@@ -52,12 +53,13 @@ def find_overview(data: StudyData) -> Overview:
 def mean_of_stimuli(
     data: StudyData, rows: pd.DataFrame, values: pd.Series, bounds: tuple[float, float]
 ) -> Estimate:
-    """Each stimulus counts once, and the interval allows for other prompts and annotators."""
+    """Each stimulus counts once. As on the leaderboard, a few annotators are taken as given."""
+    people, names = pd.factorize(rows["annotator"])
     return jackknife_mean(
         values.to_numpy(float),
         pd.factorize(rows["sample_id"].map(data.stimuli["cluster"]))[0],
         weights=1 / rows.groupby("sample_id")["annotator"].transform("size").to_numpy(float),
-        crossed=pd.factorize(rows["annotator"])[0],
+        crossed=people if len(names) >= MIN_ANNOTATORS else None,
         bounds=bounds,
     )
 

@@ -51,6 +51,11 @@ def test_imagenhub_gives_its_published_figures_from_one_command(public_data, tmp
     boards = results["leaderboard"]["ratings"]
     means = [round(boards[name]["systems"]["MagicBrush"]["mean"]["value"], 4) for name in alphas]
     assert means == [0.5112, 0.6480, 0.4665]
+    # Three raters are taken as given, so this is nearly the t interval over the prompts' means.
+    by_prompt = pd.read_csv(ratings).query("question == 'sc'").groupby("prompt_id")["rating"].mean()
+    mean, reach = results["overview"]["questions"]["sc"]["mean"], 1.973 * by_prompt.sem()
+    ends = by_prompt.mean() - reach, by_prompt.mean() + reach
+    assert (mean["low"], mean["high"]) == pytest.approx(ends, abs=0.01)
 
 
 def test_a_question_is_chosen_by_name_in_python(public_data):

@@ -10,6 +10,7 @@ from analysis.data import StudyData
 from analysis.findings.answers import ANSWER, Given, given_to, marks_of, nominal_alpha, share
 from analysis.report.blocks import Block, Card, Gallery, Heading, Paragraph, Section, TableBlock
 from analysis.report.phrases import listed, percent_with_interval, with_interval
+from analysis.report.sections.overview import ALLOWANCE
 from analysis.report.sections.regions import heat_maps
 from annotation.errors import counted
 from annotation.questions import Question
@@ -36,6 +37,8 @@ def section(data: StudyData) -> Section:
         return Section(KEY, TITLE, skipped="There are no answers by included annotators.")
     findings, results = [], {}
     blocks: list[Block] = []
+    if any(question.export != "texts" for question in asked_here(data)):
+        blocks.append(Paragraph(f"A share counts each stimulus once. {ALLOWANCE}"))
     for question in asked_here(data):
         account = ACCOUNTS[question.export](data, question)
         answers, unable = account.given.answers, len(account.given.unable)
@@ -73,7 +76,7 @@ def _choices(data: StudyData, question: Any) -> Account:
     blocks = [
         TableBlock(
             f"choices.{question.name}",
-            "How often each option was chosen. A share counts each stimulus once.",
+            "How often each option was chosen.",
             {"option": "Option", "answers": "Answers", "share": "Share"},
             [
                 {"option": option, "answers": int(hits[key].sum()), "share": shares[option]}
@@ -216,7 +219,7 @@ def _by_system(
     if 1 < systems.nunique() <= MAX_SYSTEMS:
         yield TableBlock(
             f"by_system.{question.name}",
-            "The shares for each system, with 95% intervals. A share counts each stimulus once.",
+            "The shares for each system, with 95% intervals.",
             {"system": "System", **headings},
             [
                 {"system": name} | {key: share(data, own, hits[key][own.index]) for key in headings}

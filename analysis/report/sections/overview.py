@@ -9,9 +9,14 @@ from analysis.findings.overview import Overview, QuestionSummary, find_overview
 from analysis.findings.pairs import human_families
 from analysis.report.blocks import Block, FigureBlock, Paragraph, Section, TableBlock
 from analysis.report.phrases import listed, with_interval
+from analysis.stats.clustered import MIN_ANNOTATORS
 from annotation.errors import counted
 
 KEY, TITLE = "overview", "Questions"
+ALLOWANCE = (
+    f"Its interval allows for other prompts and, where {MIN_ANNOTATORS} or more answered, for "
+    "other annotators; with fewer, it is about these raters."
+)
 
 
 def applies(data: StudyData) -> bool:
@@ -40,8 +45,8 @@ def section(data: StudyData) -> Section:
     blocks: list[Block] = [
         TableBlock(
             "question_overview",
-            "The questions side by side. A mean counts each stimulus once, and its interval "
-            "allows for other prompts and other annotators. Alpha is Krippendorff's, ordinal.",
+            f"The questions side by side. A mean counts each stimulus once. {ALLOWANCE} Alpha is "
+            "Krippendorff's, ordinal.",
             {"question": "Question", "scale": "Scale", "mean": "Mean", "alpha": "Alpha"}
             | {"ratings": "Ratings", "cannot_answer": "Cannot answer" * unable}
             | {"text": "Wording" * any(row["text"] for row in rows)},
