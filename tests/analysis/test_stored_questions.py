@@ -122,6 +122,7 @@ def test_every_type_of_question_is_in_one_account(tmp_path):
     assert page.count('<section id="agreement">') == 1
     assert "&lt;b&gt;" in page
     assert "“Does it look good?”, with the answers 1 “No”, 2 “Yes”, without showing the" in methods
+    assert "“Where?”, answered by marking points on the image, with the option" in methods
     assert "its source image" in methods
     assert "10 ratings of 2 stimuli on 2 questions" in methods
     assert {"stimuli.csv", "stimuli.look.csv"} <= {p.name for p in (tmp_path / "tables").iterdir()}

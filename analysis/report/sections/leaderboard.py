@@ -163,10 +163,9 @@ def _galleries(data: StudyData, question: _Question) -> Iterator[Block]:
         return
     yield Heading("The images side by side")
     yield Paragraph(
-        f"These are the prompts on which the systems lie furthest apart{question.on}. They are "
-        "extremes, and no fair sample."
-        + " A win rate counts a tie as half."
-        * isinstance(board, VoteBoard)
+        f"The prompts on which the systems lie furthest apart{question.on} come first."
+        + " These are extremes, and no fair sample." * (board.sampling.prompts > MAX_GALLERIES)
+        + " A win rate counts a tie as half." * isinstance(board, VoteBoard)
     )
     for prompt, scores in by_prompt(board).head(MAX_GALLERIES).iterrows():
         own = images[images["prompt"] == prompt].sort_values("sample_id")

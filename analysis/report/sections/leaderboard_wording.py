@@ -70,6 +70,8 @@ def allowance(board: Board) -> str:
     text = f"The intervals take the {total} as independent."
     if ways:
         text = f"The intervals rest on {total}, and allow for the choice of {listed(ways)}."
+    if isinstance(board, VoteBoard) and len(board.differences) > 1:
+        text += " Who beats whom goes by the Elo ratings, and a pair's own votes may show less."
     if not all(found.verdict for found in board.differences):
         text += (
             " Systems that cannot be told apart are not shown to be equal: the interval of their "
