@@ -21,6 +21,7 @@ Codes = NDArray[np.integer[Any]]
 
 MIN_ANNOTATORS = 10  # fewer cannot stand for a population
 NO_VARIANCE = 1e-20
+ROUNDING = 1e-12  # of the largest model-based variance
 
 
 @dataclass(frozen=True)
@@ -131,7 +132,9 @@ def strength_errors(
         covariance = bread @ meat @ bread
         own = np.diag(covariance)
         variance = own[:, None] + own - 2 * covariance + np.diag(own)
-        return _Part(np.maximum(variance, 0), np.minimum.outer(counts, counts))
+        # Terms that cancel leave rounding errors, which would pass for a tiny interval.
+        variance[variance < ROUNDING * np.diag(bread).max()] = 0
+        return _Part(variance, np.minimum.outer(counts, counts))
 
     return _two_way(part, clusters)
 

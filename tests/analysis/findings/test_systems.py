@@ -172,3 +172,13 @@ def test_metrics_are_held_against_systems_and_single_votes():
 def test_a_system_that_beats_one_above_the_rated_is_listed_above_them_too():
     board = board_of({"ab": (30, 0, 10), "ua": (9, 0, 0), "tu": (9, 0, 0), "bz": (9, 0, 0)})
     assert list(board.systems) == list("tuabz")
+
+
+def test_votes_that_cancel_within_every_prompt_give_no_interval_of_zero_width():
+    scores = [1, 1, 1, 0.5, 1, 0.5, 1, 1, 1, 0, 0.5, 0]
+    votes = pd.DataFrame({"model_a": list("aab" * 4), "model_b": list("bcc" * 4)})
+    votes["winner"] = [{1: "model_a", 0.5: "tie", 0: "model_b"}[score] for score in scores]
+    board = studyapp.leaderboard(votes=votes.assign(prompt=np.repeat(list("pqrs"), 3)))
+    middle = board.votes["preference"].systems["b"].elo
+    assert (middle.value, middle.low, middle.high) == (pytest.approx(1000), None, None)
+    assert middle.reason
