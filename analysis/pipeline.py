@@ -70,9 +70,9 @@ def _asks(*benchmarks: str) -> Callable[[StudyData], object]:
 
 
 SECTIONS: Mapping[str, Part] = {
-    "overview": Part(overview.section, overview.applies),
     "stages": Part(stages.section, stages.applies),
     "leaderboard": Part(leaderboard.section, has_systems),
+    "overview": Part(overview.section, overview.applies),
     "answers": Part(answers.section, answers.asked_here),
     "series": Part(series.section, lambda d: d.dataset and d.dataset.series, by_question=True),
     "pairs": Part(pairs.section, by_question=True),

@@ -120,6 +120,7 @@ def test_every_type_of_question_is_in_one_account(tmp_path):
 
     page, methods = ((tmp_path / name).read_text() for name in ("report.html", "methods.md"))
     assert page.count('<section id="agreement">') == 1
+    assert page.index('<section id="leaderboard"') < page.index('<section id="overview"')
     assert "&lt;b&gt;" in page
     assert "“Does it look good?”, with the answers 1 “No”, 2 “Yes”, without showing the" in methods
     assert "“Where?”, answered by marking points on the image, with the option" in methods
