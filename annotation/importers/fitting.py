@@ -50,9 +50,10 @@ def fit_design(
     elif config.lists.sample or config.lists.gold:
         message = "lists.sample and lists.gold are for benchmarks, and this dataset is rated."
         raise InputError(Problem("study.toml", message))
-    else:
+    fitted = with_context(fitted, config)
+    if not design.pool:
         fitted = with_prompt_groups(fitted, config.rank_by)
-    fitted = _with_tables(with_context(fitted, config), config, tables)
+    fitted = _with_tables(fitted, config, tables)
     if config.asks_about(ITEM):
         raise_problems([*_missing_prompts(fitted, config), *_broken_checks(fitted, config)])
         fitted = fitted.with_warnings([*_idle_checks(fitted, config), *_meetings(fitted, config)])

@@ -3,9 +3,10 @@
 import hashlib
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -152,18 +153,25 @@ def ranked_names(
 
 
 def with_prompt_groups(design: Design, rank_by: str | None) -> Design:
-    """With `rank_by`, a group for each prompt that has several images and no group yet."""
+    """With `rank_by`, a group for each prompt that has several images and no group yet.
+
+    One instruction may be given for several source images. Each then has a group of its own.
+    """
     given = tuple(group for group in design.groups if not group.derived)
     if not rank_by:
         return replace(design, groups=given)
     log = Log()
     grouped = {member.prompt for g in given if g.axis == "image" for member in g.members}
-    by_prompt: dict[str, dict[str, Item]] = defaultdict(dict)
+    content = cache(lambda name: hashlib.sha256(design.files.read(name)).hexdigest())
+    by_prompt: dict[tuple[str, ...], dict[str, Item]] = defaultdict(dict)
     for stimulus in design.stimuli:
         if stimulus.prompt and not stimulus.attention_check and stimulus.prompt not in grouped:
-            by_prompt[stimulus.prompt].setdefault(stimulus.image_id, stimulus)
+            shown = (stimulus.prompt, *map(content, stimulus.context.values()))
+            by_prompt[shown].setdefault(stimulus.image_id, stimulus)
     groups = list(given)
-    for rivals in (list(by_image.values()) for by_image in by_prompt.values()):
+    uses = Counter(shown[0] for shown in by_prompt)
+    for shown, by_image in by_prompt.items():
+        rivals = list(by_image.values())
         if len(rivals) > MAX_MEMBERS:
             message = (
                 f"{len(rivals)} images share this prompt and a ranking takes {MAX_MEMBERS}, so "
@@ -171,18 +179,19 @@ def with_prompt_groups(design: Design, rank_by: str | None) -> Design:
             )
             log.warn(f"{rivals[0].place}, prompt", message)
         elif len(rivals) >= MIN_MEMBERS:
-            groups.append(_derived_group(rivals, design))
+            key = "".join(shown) if uses[shown[0]] > 1 else shown[0]
+            groups.append(_derived_group(rivals, key, design))
     if not groups:
         message = f'rank_by = "{rank_by}" finds no two to nine images with one prompt.'
         log.warn(design.place, message)
     return replace(design, groups=tuple(groups)).with_warnings(log.warnings)
 
 
-def _derived_group(rivals: Sequence[Item], design: Design) -> Group:
+def _derived_group(rivals: Sequence[Item], key: str, design: Design) -> Group:
     prompt = rivals[0].prompt
     # The digest tells apart prompts that start alike, whatever other rows come and go.
     start = "-".join(re.findall(r"[^\W_]+", prompt.upper())[:6])[:40]
-    digest = hashlib.sha256(prompt.encode()).hexdigest()[:8].upper()
+    digest = hashlib.sha256(key.encode()).hexdigest()[:8].upper()
     group_id = "-".join(filter(None, ["GR", start.strip("-"), digest]))
     members = tuple(GroupMember(s.image_id, s.image_id, prompt, s.sample_id) for s in rivals)
     record = {

@@ -146,6 +146,7 @@ def _prompt_groups(
         replace(group, group_id=name, record={**group.record, "group_id": name}, wave=number)
         for group in grouped.groups
         if group.derived and (name := f"{group.group_id}-W{number}")
+        if any(member.sample_id in added.by_id for member in group.members)
     )
 
 

@@ -125,3 +125,13 @@ def test_lists_hold_only_what_some_question_is_about():
     study = stored("file_name,prompt\n1.png,a cat\n2.png,a cat\n", f'rank_by = "prompt"\n{RANKED}')
     assert [(own.sample_ids, len(own.group_ids)) for own in planned_lists(study)] == [((), 1)]
     assert "has no group for the ranking question" in refusal(PLAIN, RANKED)
+
+
+def test_one_instruction_for_two_sources_gives_two_rankings():
+    rows = "".join(
+        f"{n}.png,{n},add a hat,{source}.png\n" for n, source in ("as", "bs", "ct", "dt")
+    )
+    table = f"file_name,sample_id,prompt,source_image\n{rows}"
+    groups = gather_materials(dataset(table, f'rank_by = "prompt"\n{RANKED}')).dataset.groups
+    assert [[member.sample_id for member in g.members] for g in groups] == [["a", "b"], ["c", "d"]]
+    assert groups[0].group_id != groups[1].group_id
