@@ -1,8 +1,10 @@
 """Sessions that should not count, and places that should not be held."""
 
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
+from django.apps import apps
 from django.db.models import F
 
 from annotation.config import QualityRules
@@ -144,3 +146,14 @@ def test_a_rush_of_idle_sessions_is_shown_and_freed_in_one_step(tmp_path):
     assert count_totals(study).people.active == 1
     idle[0].answer(idle[0].trials[:1])
     assert count_totals(study).people.active == 2
+
+
+def test_the_upgrade_frees_the_places_of_those_who_saw_no_image(tmp_path):
+    study = make_study(tmp_path, lists=1)
+    blind = Visitor().arrive().finish(lambda trial: SKIP)
+    partly = Visitor().arrive().finish(lambda t: SKIP if t["position"] > 1 else careful_answer(t))
+    Annotator.objects.update(flags=[], excluded_by_rules=False)  # as format 1 left them
+    study.lists.update(included=2)
+    import_module("annotation.migrations.0006_idle_places").exclude_those_who_saw_no_image(apps)
+    assert reasons() == {blind.name: "6 of 6 images did not load", partly.name: ""}
+    assert study.lists.get().included == 1
