@@ -134,6 +134,7 @@ SECTIONS: dict[str, dict[str, tuple[Setting, ...]]] = {
                 "Spend answers where they decide something",
                 "Pairs stop once the first rating question decides them, which saves about a "
                 "third. Votes go mostly to systems that are close. Each person does one list.",
+                needs=ITEM,
             ),
             Setting(
                 "lists.fillers",

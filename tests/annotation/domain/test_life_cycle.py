@@ -148,13 +148,16 @@ def test_a_researcher_overrules_either_way_with_a_logged_reason(tmp_path):
 
 @pytest.mark.parametrize("counted", [False, True])
 def test_disagreement_is_a_warning_unless_the_plan_counts_it(tmp_path, counted):
-    rules = f"[quality]\nflags_to_exclude = 1\ncorrelation_is_flag = {str(counted).lower()}"
+    rules = "[quality]\nfast_ms = 0\nflags_to_exclude = 1\n"
+    rules += f"correlation_is_flag = {str(counted).lower()}"
     make_study(tmp_path, lists=1, items=5, checks=0, toml=rules)
     Visitor().arrive().finish(lambda trial: {"value": 5 - int(trial["prompt"][-1])})
     for _ in range(5):  # the dissenter finished before there was anyone to compare with
         Visitor().arrive().finish(lambda trial: {"value": 1 + int(trial["prompt"][-1])})
     dissenter, *others = exported("annotators")
-    assert dissenter["flags" if counted else "warnings"] == "correlation -1.00 with the others"
+    said = dissenter["flags" if counted else "warnings"]
+    signs = "" if counted else "; ratings fit chance better than the crowd"
+    assert said == f"correlation -1.00 with the others{signs}"
     assert dissenter["excluded"] == str(counted).lower()
     assert {row["excluded"] for row in others} == {"false"}
 
