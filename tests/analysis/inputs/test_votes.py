@@ -1,15 +1,8 @@
-import shutil
-from pathlib import Path
-from zipfile import ZipFile
-
 import pandas as pd
 import pytest
 
-from analysis.inputs import Options, load_bundle, load_files
+from analysis.inputs import Options, load_files
 from annotation.errors import InputError
-from annotation.files.fileset import open_files
-
-SPECIMEN = Path(__file__).parents[2] / "specimens/format-1-studies/pairs/bundle.zip"
 
 
 @pytest.fixture
@@ -89,22 +82,6 @@ def test_only_included_votes_that_are_no_checks_count(load):
     data = load(*lines, header=header)
     assert records(data, "annotator", "score") == [("007", 1)]
     assert (data.exclusion_reasons, data.provenance.unfinished) == ({"bob": "fast"}, 1)
-
-
-def test_a_bundles_comparisons_are_the_same_votes_as_their_file(load, tmp_path):
-    header = (
-        "annotator,question,prompt,model_a,model_b,winner,sample_id_a,sample_id_b,"
-        "attention_check,status,excluded,exclusion_reason,retired,simulated"
-    )
-    votes = ("x,y,model_a,x1,y1,false", "y,x,both_bad,y1,x1,false", ",,model_b,c1,c2,true")
-    lines = [f"007,look,a cat,{vote},finished,false,,false,false" for vote in votes]
-    from_file = load(*lines, header=header)
-    bundle = shutil.copy(SPECIMEN, tmp_path)
-    with ZipFile(bundle, "a") as archive:
-        archive.write(tmp_path / "v.csv", "comparisons.csv")
-    from_bundle = load_bundle(open_files(Path(bundle)))
-    pd.testing.assert_frame_equal(from_bundle.votes, from_file.votes)
-    assert records(from_bundle, "sample_id_a", "score") == [("x1", 1), ("y1", 0.5)]
 
 
 def test_a_frame_reads_like_its_file(load):

@@ -8,6 +8,7 @@ from random import Random
 import pytest
 
 from analysis.findings.systems.boards import find_leaderboard
+from analysis.inputs import load_files
 from analysis.inputs.bundle import load_bundle
 from analysis.report.methods import methods_paragraph
 from annotation.assignment.lists import plan_study
@@ -288,3 +289,17 @@ def test_tied_members_of_a_ranking_share_a_rank(tmp_path, ties):
         ranks = {row["shown_position"]: row["rank"] for row in exported("rankings")}
         assert ranks == {"4": "1", "1": "2", "3": "2", "2": "4"}
         assert load_bundle(bundle_files(study)).rankings["rank"].tolist() == [1, 2, 2, 4]
+
+
+@pytest.mark.django_db
+def test_a_bundles_comparisons_are_the_same_votes_as_their_file(tmp_path):
+    study = stored(write_systems(tmp_path, f"annotators_per_list = 3\n{VOTE}", prompts=6))
+    command("simulate")
+    command("export", "comparisons", "--out", tmp_path / "votes.csv")
+    columns = ["annotator", "question", "prompt", "model_a", "model_b", "sample_id_a", "score"]
+    stored_votes, from_file = (
+        sorted(data.votes[columns].to_numpy().tolist())
+        for data in (load_bundle(bundle_files(study)), load_files(votes=tmp_path / "votes.csv"))
+    )
+    assert stored_votes == from_file
+    assert {vote[-1] for vote in from_file} == {0, 0.5, 1}
