@@ -30,6 +30,8 @@ def audit(visitor, axe):
     if not page.evaluate("'axe' in window"):
         page.evaluate(axe)
     page.evaluate("() => document.querySelector('.fresh')?.classList.remove('fresh')")
+    # A colour on its way to another has no contrast worth measuring.
+    page.evaluate("document.getAnimations().forEach((a) => a.transitionProperty && a.finish())")
     assert page.evaluate(VIOLATIONS) == []
 
 

@@ -43,7 +43,10 @@ def test_a_study_is_finished(site, default, visit, by):
     expect(visitor.page.get_by_role("link", name="Return to your panel")).to_have_attribute(
         "href", f"https://app.prolific.com/submissions/complete?cc={code}"
     )
-    assert visitor.errors == []
+    # Before consent the page asks whether the panel id is known, and the browser logs the "no".
+    [probe, _] = visitor.sent("POST", "/sessions")
+    assert probe.response().json()["code"] == "consent_required"
+    assert ["status of 400" in error for error in visitor.errors] == [True]
     assert all(each.url.removeprefix("blob:").startswith(site.url) for each in visitor.requests)
     assert visitor.page.context.cookies() == []
 
