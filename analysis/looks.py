@@ -74,13 +74,14 @@ def _at_pairs(stages: Stages) -> tuple[Look, bool, str]:
     undecided = (pair for pair in design.pairs if pair.pair_id not in stopped)
     pairs = look_at_pairs(design, undecided, rated, rule, stage, stages.retired)
     stopped |= {name for name, pair in pairs.items() if pair.stop}
+    lowest = lowest_quarter(design, rated) if config.lists.fillers else ()
     look = Look(
         stage=stage,
         annotators=len(set(rated.annotators)),
         answers=len(rows),
         pairs=pairs,
-        lowest=lowest_quarter(design, rated) if config.lists.fillers else (),
-        places_saved=max(stages.planned_places - stages.places_needed(stopped), 0),
+        lowest=lowest,
+        places_saved=max(stages.planned_places - stages.places_needed(stopped, lowest), 0),
     )
     left = Counter(bool(pair.stop) for pair in pairs.values())
     return look, not left[False], f"{counted(left[True], 'pair')} stopped, {left[False]:,} left."

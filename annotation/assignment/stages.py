@@ -115,14 +115,14 @@ class Stages:
             for pk in (*(ids[name] for name in names), *self._pattern(own.number)[1])
         )
 
-    def places_needed(self, stopped: set[str]) -> int:
-        """In all, if every pair but the `stopped` goes on to the last look."""
+    def places_needed(self, stopped: set[str], lowest: tuple[str, ...]) -> int:
+        """In all, if every pair but the `stopped` goes on, with any fillers from `lowest`."""
         taken = self.lists.filter(included__gt=0) | self.lists.filter(
             pk__in=at_work(self.study).values("study_list")
         )
         had, target = self._had(taken), self.study.config.annotators_per_list
         needs = needs_of(self._dealer, self.design, stopped, target, had)
-        return taken.count() + self._dealer.count_lists(needs)
+        return taken.count() + self._dealer.count_lists(needs, lowest)
 
     def _items(self, stage: int, rng: Random) -> list[list[str]]:
         config, stopped, target = self.study.config, None, stage

@@ -149,6 +149,22 @@ def test_a_verdict_outlasts_erasure_and_the_report_says_that_it_no_longer_follow
 
 
 @pytest.mark.django_db
+def test_the_places_saved_allow_for_those_that_fillers_take(tmp_path):
+    toml = SMALL.replace("size = 4", "size = 4\nfillers = true")
+    toml += "[quality]\nexclude_same_rating = false\n"
+    study = stored(write_pairs(tmp_path, toml, drops=(3,) * 4 + (0,) * 4))
+    for _ in range(2):
+        filled, wanted = places(study)
+        for _ in range(wanted - filled):
+            Visitor().arrive().finish(lambda trial: {"value": int(trial["prompt"][-1])})
+        make_due_looks()
+    look = Stages(study).looks[1]
+    assert sum(not pair.stop for pair in look.pairs.values()) == 4
+    # Of 48 places 24 are filled. Eight members lack 6 ratings each, and a list has room for 3.
+    assert look.places_saved == 48 - 24 - 8 * 6 // 3
+
+
+@pytest.mark.django_db
 def test_a_pair_that_loses_its_test_stops_without_a_verdict(tmp_path):
     study = stored(write_pairs(tmp_path, SMALL))
     retire_stimulus(study, "3-test", "Broken.")
