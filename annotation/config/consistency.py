@@ -51,6 +51,8 @@ def _personal_lists(config: StudyConfig) -> Iterator[Fault]:
         yield key, "gives each person one list. Set lists.per_annotator to 1."
     elif config.adapts_votes and config.asks_about(ITEM):
         yield key, "follows either votes or ratings. Ask about single images in another study."
+    elif config.adapts_votes and any(question.against for question in config.comparisons):
+        yield key, "needs any two systems to meet, so that close ones can. Remove `against`."
     elif config.adapts_pairs and not config.ratings:
         yield key, "needs a rating question, whose answers decide the pairs, or a comparison."
     elif config.adapts_pairs and config.annotators_per_list < (

@@ -269,6 +269,7 @@ def test_an_open_adaptive_study_keeps_its_target_and_takes_no_wave(tmp_path):
             '[[questions]]\ntype = "text"\ntext = "Why?"\n[lists]\nadaptive = true',
             "a rating question",
         ),
+        (f'{VOTE}against = "base"\n[lists]\nadaptive = true', "any two systems to meet"),
         (f"{VOTE}[lists]\npersonal = true", "no question is about one"),
     ],
 )
