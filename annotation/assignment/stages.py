@@ -48,7 +48,7 @@ class Stages:
     def last(self) -> int:
         config = self.study.config
         if config.adapts_votes:
-            return math.ceil(self.planned_places / self._places_a_stage)
+            return math.ceil(self.planned_places / self.places_a_stage)
         return STAGES if config.adapts_pairs else config.annotators_per_list
 
     @cached_property
@@ -185,10 +185,10 @@ class Stages:
         return [(sizes[each.pk], kept[each.pk]) for each in planned]
 
     def _places_by(self, stage: int) -> int:
-        return min(stage * self._places_a_stage, self.planned_places)
+        return min(stage * self.places_a_stage, self.planned_places)
 
     @cached_property
-    def _places_a_stage(self) -> int:
+    def places_a_stage(self) -> int:
         """Of a study of votes."""
         votes = self.study.stimuli.filter(kind=COMPARISON, attention_check=False).count()
         return math.ceil(VOTES_A_STAGE * self.study.lists.count() / votes)

@@ -195,6 +195,16 @@ def test_prolific_is_offered_each_stage_and_nothing_is_bought_unasked(tmp_path, 
 
 
 @pytest.mark.django_db
+def test_prolific_sends_a_study_of_votes_one_stage_of_people_at_a_time(tmp_path, prolific):
+    toml = f"annotators_per_list = 20\n{VOTE}[lists]\nadaptive = true\nsize = 20\n"
+    study = stored(write_systems(tmp_path, toml, systems=("a", "b", "c", "d"), prompts=10))
+    store_token(study, TOKEN)
+    drafts.create_draft(study, api(study), drafts.suggested_draft(study), SITE)
+    assert prolific.study["total_available_places"] == 60
+    assert prolific.study["submissions_config"] == {"max_concurrent_submissions": 500 // 20}
+
+
+@pytest.mark.django_db
 def test_simulate_makes_the_looks_and_a_reset_takes_them_back(tmp_path):
     study = stored(write_pairs(tmp_path, ADAPTIVE, drops=(3,) * 4), opened=False)
     assert (

@@ -145,7 +145,8 @@ def _of_votes(study: StudyDescription) -> Section:
         f"About the first {VOTES_A_STAGE} votes were spread evenly over the pairs of systems. "
         f"After each {VOTES_A_STAGE}, a Bradley–Terry fit to “{question}” sent {percent(FOCUS)} "
         f"of the next to neighbours in its order with |z| < {SEPARATED_Z}, and the rest to any "
-        "pair. The total was fixed beforehand."
+        "pair. Lists that were begun before a look kept their comparisons. The total was fixed "
+        "beforehand."
     )
     often = Counter(" and ".join(sorted(pair)) for look in looks for pair in look.close)
     finding = f"Votes were steered by {counted(len(looks), 'look')}"

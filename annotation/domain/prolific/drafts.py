@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django.utils.html import escape
 
+from annotation.assignment.stages import Stages
 from annotation.domain.importing import new_code
 from annotation.domain.links import panel_link, study_link
 from annotation.domain.locks import lock_study
@@ -176,7 +177,7 @@ def _request(study: Study, draft: Draft, site: str) -> dict[str, Any]:
     if study.config.qualification.trials:
         endings.append((panel.screened_out_code or new_code(), "SCREENED_OUT", review))
     lines = draft.description.splitlines()  # Prolific takes HTML, but no <br>
-    return {
+    request: dict[str, Any] = {
         "name": draft.name,
         "internal_name": study.slug,
         "description": "".join(f"<p>{escape(line)}</p>" for line in lines if line.strip()),
@@ -192,6 +193,10 @@ def _request(study: Study, draft: Draft, site: str) -> dict[str, Any]:
         "filters": [],
         **({"is_external_study_url_secure": True} if panel.signed_links else {}),
     }
+    if study.config.adapts_votes:  # a crowd that comes at once has its lists before any look
+        at_once = min(Stages(study).places_a_stage, draft.places)
+        request["submissions_config"] = {"max_concurrent_submissions": at_once}
+    return request
 
 
 @transaction.atomic
