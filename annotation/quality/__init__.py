@@ -1,23 +1,14 @@
 """Screening annotators. Stored studies and plain files go through the same rules."""
 
 from annotation.quality.crowd import MIN_OTHERS, Crowd, Response
-from annotation.quality.rules import (
-    CONSENT_WITHDRAWN,
-    MAX_SKIPPED,
-    Rating,
-    Verdict,
-    judge_annotators,
-    screen_responses,
-)
+from annotation.quality.rules import CONSENT_WITHDRAWN, MAX_SKIPPED, Verdict, screen_responses
 
 __all__ = [
     "CONSENT_WITHDRAWN",
     "MAX_SKIPPED",
     "MIN_OTHERS",
     "Crowd",
-    "Rating",
     "Response",
     "Verdict",
-    "judge_annotators",
     "screen_responses",
 ]

@@ -4,10 +4,9 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from annotation.config import QualityRules
-from annotation.design.checks import ROUNDING, Check
+from annotation.design.checks import ROUNDING
 from annotation.quality.crowd import Crowd, Response
 from annotation.scale import Scale
 
@@ -18,13 +17,6 @@ MIN_SAME_SIDE = 10  # votes; between equal systems, 1 honest person in 512 keeps
 CHECKS_PER_SLIP = 5
 # An exclusion reason, unlike any flag: no analysis may use these answers, even to test the rules.
 CONSENT_WITHDRAWN = "consent withdrawn: returned on Prolific"
-
-
-class Rating(NamedTuple):
-    annotator: str
-    sample_id: str
-    value: float
-    rt_ms: float | None = None
 
 
 @dataclass(frozen=True)
@@ -68,20 +60,6 @@ def screen_responses(
             signs=() if rules.strict else signs,
         )
     return verdicts
-
-
-def judge_annotators(
-    ratings: Iterable[Rating], checks: Mapping[str, Check], scale: Scale, rules: QualityRules
-) -> dict[str, Verdict]:
-    """For ratings on one scale. `checks` holds the attention checks by sample id."""
-
-    def response(rating: Rating) -> Response:
-        annotator, name, value, rt_ms = rating
-        failed = name in checks and checks[name].fails(value, scale, rules)
-        fault = f"rated {value:g}" if failed else None
-        return Response(annotator, name, (("", value),), rt_ms, name in checks, fault)
-
-    return screen_responses(map(response, ratings), rules, {"": scale} if rules.strict else {})
 
 
 def _verdict(own: Sequence[Response], correlation: float | None, rules: QualityRules) -> Verdict:

@@ -2,7 +2,7 @@ import pytest
 
 from annotation.config import QualityRules
 from annotation.design.checks import Check
-from annotation.quality import Rating, judge_annotators
+from annotation.quality import Response, screen_responses
 from annotation.scale import Scale
 
 RULES = QualityRules()
@@ -28,13 +28,19 @@ def test_which_ratings_fail_a_check(check, scale, failing):
     assert [point for point in scale.points if check.fails(point, scale, RULES)] == failing
 
 
+def rated(annotator, name, value, rt_ms=None):
+    failed = name in CHECKS and CHECKS[name].fails(value, Scale(), RULES)
+    fault = f"rated {value:g}" if failed else None
+    return Response(annotator, name, (("rating", value),), rt_ms, name in CHECKS, fault)
+
+
 def verdict(items, checks=(), fast=0):
     names = [*(f"s{i}" for i in range(len(items))), "c1", "c2"]
     ratings = [
-        Rating("a", name, value, 999 if index < fast else 1000)
+        rated("a", name, value, 999 if index < fast else 1000)
         for index, (name, value) in enumerate(zip(names, [*items, *checks], strict=False))
     ]
-    return judge_annotators(ratings, CHECKS, Scale(), RULES)["a"]
+    return screen_responses(ratings, RULES, {})["a"]
 
 
 @pytest.mark.parametrize(
@@ -64,10 +70,8 @@ def test_one_rating_throughout_excludes_only_where_there_are_checks():
 def test_the_correlation_needs_five_others(others, warnings):
     # Centred, (−2, −1, 0, 1, 2) · (−1, 2, −2, 0, 1) = 2, and each has a square sum of 10.
     people = {"low": [2, 5, 1, 3, 4], **{f"o{i}": [1, 2, 3, 4, 5] for i in range(others)}}
-    ratings = [
-        Rating(who, f"s{i}", v) for who, given in people.items() for i, v in enumerate(given)
-    ]
-    judged = judge_annotators(ratings, {}, Scale(), RULES)
+    ratings = [rated(who, f"s{i}", v) for who, given in people.items() for i, v in enumerate(given)]
+    judged = screen_responses(ratings, RULES, {})
     assert (judged["low"].warnings, judged["low"].flags, judged["o0"].warnings) == (
         warnings,
         (),
